@@ -1,0 +1,1 @@
+"""The plugin itself. docs/architecture.md says which parts run in QGIS and which in the worker."""

@@ -1,0 +1,1 @@
+"""Worker side: arrays in, frozen dataclasses out. Nothing here knows of layers or reports."""

@@ -1,0 +1,25 @@
+"""The one place where independent fits fan out. The worker sets joblib's backend and size."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from .progress import SILENT, Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def thread_count() -> int:
+    """Threads that a library call may use: all that QGIS allows, but 1 inside `fan_out`."""
+    return int(effective_n_jobs(None))
+
+
+def fan_out(work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT) -> list[R]:
+    """`work(item)` for each item, in order. It runs on threads, so it should release the GIL."""
+    results = []
+    for result in Parallel(prefer="threads", return_as="generator")(map(delayed(work), items)):
+        results.append(result)
+        progress.reach(len(results) / len(items))
+    return results

@@ -1,0 +1,1 @@
+"""QGIS side: features to tables, results to sinks, and styles."""

@@ -1,0 +1,1 @@
+"""Worker side: charts and the HTML report."""

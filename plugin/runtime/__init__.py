@@ -1,0 +1,1 @@
+"""QGIS side: library set-up and the launch of the worker."""

@@ -1,0 +1,1 @@
+"""Worker side: one module for each algorithm, which turns a job into a result."""

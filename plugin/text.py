@@ -1,0 +1,16 @@
+"""Translation of the text that users see, the same call in QGIS and in the worker."""
+
+from collections.abc import Callable
+
+_lookup: Callable[[str], str] = str
+
+
+def use_catalogue(lookup: Callable[[str], str]) -> None:
+    global _lookup
+    _lookup = lookup
+
+
+def tr(template: str, /, **values: object) -> str:
+    """Translate a literal template, then fill in its {named} places."""
+    translated = _lookup(template)
+    return translated.format(**values) if values else translated

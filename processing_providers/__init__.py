@@ -1,0 +1,1 @@
+"""The Processing provider, and one declaration for each algorithm."""

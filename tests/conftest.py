@@ -1,0 +1,3 @@
+from support import register_package
+
+register_package()
