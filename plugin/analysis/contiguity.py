@@ -1,0 +1,67 @@
+"""Which polygons touch. Shared vertices settle most pairs, and GEOS measures the rest."""
+
+import numpy as np
+import shapely
+from scipy import sparse
+
+from .arrays import Bools, Ints, Objects
+
+# A gap is a hairline up to a metre, or this share of a typical polygon's width if that is less.
+_HAIRLINE_METRES = 1.0
+_HAIRLINE_SHARE = 1e-3
+# Near a corner, a border runs within a hairline of its neighbour for a few hairlines.
+_SHORTEST_BORDER = 10
+
+
+def hairline(polygons: Objects) -> float:
+    width = float(np.sqrt(np.median(shapely.area(polygons))))
+    return min(_HAIRLINE_METRES, _HAIRLINE_SHARE * width)
+
+
+def touching_pairs(polygons: Objects, *, rook: bool) -> tuple[Ints, Ints]:
+    gap = hairline(polygons)
+    reach = shapely.box(*(shapely.bounds(polygons) + np.array([-gap, -gap, gap, gap])).T)
+    first, second = shapely.STRtree(polygons).query(reach)
+    first, second = first[first < second], second[first < second]
+    if len(first) == 0:
+        return first, second
+
+    touch = _share(polygons, sides=rook)[first, second] > 0
+    unsure = np.flatnonzero(~touch)
+    # Preparing indexes the sides, which makes the distance between detailed outlines cheap.
+    shapely.prepare(polygons)
+    near = unsure[shapely.dwithin(polygons[first[unsure]], polygons[second[unsure]], gap)]
+    shapely.destroy_prepared(polygons)
+    touch[near] = _run_alongside(polygons, first[near], second[near], gap) if rook else True
+    return first[touch], second[touch]
+
+
+def _share(polygons: Objects, *, sides: bool) -> sparse.csr_array:
+    """For each pair of polygons, above zero if they have a vertex, or a whole side, in common."""
+    if sides:
+        rings, ring_owner = shapely.get_parts(shapely.boundary(polygons), return_index=True)
+        xy, ring = shapely.get_coordinates(rings, return_index=True)
+        owner = ring_owner[ring]
+    else:
+        xy, owner = shapely.get_coordinates(polygons, return_index=True)
+    item = np.unique(xy.view(np.complex128).ravel(), return_inverse=True)[1]
+    if sides:
+        start, end = item[:-1], item[1:]
+        real = (ring[:-1] == ring[1:]) & (start != end)
+        side = np.minimum(start, end) * len(xy) + np.maximum(start, end)
+        item, owner = np.unique(side[real], return_inverse=True)[1], owner[1:][real]
+    owns = sparse.csr_array(
+        (np.ones(len(item), dtype=np.float32), (owner, item)), shape=(len(polygons), len(xy))
+    )
+    return sparse.csr_array(owns @ owns.T)
+
+
+def _run_alongside(polygons: Objects, first: Ints, second: Ints, gap: float) -> Bools:
+    """Whether the smaller polygon's outline stays close to the larger for more than a corner."""
+    area = shapely.area(polygons)
+    swap = area[first] > area[second]
+    smaller, larger = np.where(swap, second, first), np.where(swap, first, second)
+    needed, position = np.unique(larger, return_inverse=True)
+    widened = shapely.buffer(polygons[needed], gap, quad_segs=2)
+    border = shapely.intersection(shapely.boundary(polygons[smaller]), widened[position])
+    return np.asarray(shapely.length(border) > _SHORTEST_BORDER * gap)
