@@ -1,0 +1,32 @@
+"""Numbers as a reader wants them."""
+
+import math
+from numbers import Integral
+
+NOTHING = "–"
+
+
+def number(value: float | None, digits: int = 3, *, trim: bool = False) -> str:
+    """To `digits` significant digits, but never rounding the whole part."""
+    if value is None or not math.isfinite(value):
+        return NOTHING
+    if isinstance(value, Integral) or value == 0:
+        text = f"{int(value):,}"
+    elif not 1e-5 <= abs(value) < 1e15:
+        text = f"{value:.{digits - 1}e}"
+    else:
+        decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+        text = f"{value:,.{decimals}f}"
+        if trim and decimals:
+            text = text.rstrip("0").rstrip(".")
+    return text.replace("-", "−")
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return f"{share:.{decimals}%}" if math.isfinite(share) else NOTHING
+
+
+def p_value(p: float) -> str:
+    if not math.isfinite(p):
+        return NOTHING
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,1 @@
+"""Worker side: the plumbing between a job from QGIS and a task."""
