@@ -1,0 +1,103 @@
+"""The search of an AICc curve for its lowest point, and the interval around that point."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Floats
+from ..kernels import nearest_neighbours
+
+# The AICc of each bandwidth tried. It is infinite where the bandwidth cannot be fitted.
+Curve = dict[float, float]
+
+SCAN_RATIO = 1.45
+
+
+def aicc(rows: int, rss: float, enp: float) -> float:
+    if not (rows - enp - 2 > 0 and rss > 0):
+        return math.inf
+    deviance = rows * (math.log(2 * math.pi * rss / rows) + 1)
+    return deviance + 2 * rows * (enp + 1) / (rows - enp - 2)
+
+
+def default_bounds(xy: Floats, terms: int, adaptive: bool) -> tuple[float, float]:
+    """In neighbours, mgwr's bounds, except that the lower gives way on a small layer."""
+    if adaptive:
+        return min(40 + 2 * terms, max(len(xy) // 2, terms + 2)), len(xy)
+    spacing = np.median(nearest_neighbours(np.unique(xy, axis=0), 1)[0])
+    return float(spacing / 2), float(2 * np.hypot(*np.ptp(xy, axis=0)))
+
+
+def ladder(lower: float, upper: float, ratio: float, whole: bool) -> Floats:
+    """Bandwidths `ratio` apart. Ladders with different bounds share their inner rungs."""
+    steps = np.arange(math.ceil(math.log(lower, ratio)), math.floor(math.log(upper, ratio)) + 1)
+    rungs = np.concatenate([[lower], np.clip(ratio**steps, lower, upper), [upper]])
+    return np.unique(rungs.round() if whole else rungs)
+
+
+def best_of(curve: Curve) -> float:
+    """Ties go to the wider bandwidth."""
+    return min(curve, key=lambda bandwidth: (curve[bandwidth], -bandwidth))
+
+
+def scan(rungs: Floats, score: Callable[[float], float]) -> Curve:
+    """Score a few rungs over the whole range, so that no deep valley is missed."""
+    marks = ladder(rungs[0], rungs[-1], SCAN_RATIO, whole=False)
+    return {rung: score(rung) for rung in np.unique(rungs[rungs.searchsorted(marks)]).tolist()}
+
+
+def refine(
+    curve: Curve, rungs: Floats, score: Callable[[float], float], *, slack: float, budget: int
+) -> Curve:
+    """Halve the gaps beside the lowest point, then others that might hide a lower one.
+
+    A gap might, if its better end is within `slack` times the root of its log width of the lowest.
+    `budget` limits the scores spent on such gaps.
+    """
+    curve = dict(curve)
+    while math.isfinite(lowest := min(curve.values())):
+        tried = sorted(curve)
+        gaps = [
+            (
+                (min(curve[left], curve[right]) - lowest) / math.sqrt(math.log(right / left)),
+                left / right,
+                (first + last) // 2,
+            )
+            for (left, right), (first, last) in zip(
+                pairwise(tried), pairwise(rungs.searchsorted(tried).tolist()), strict=True
+            )
+            if last - first > 1
+        ]
+        excess, _, middle = min(gaps, default=(math.inf, 0, 0))
+        budget -= excess > 0
+        if excess > slack or budget < 0:
+            break
+        curve[float(rungs[middle])] = score(float(rungs[middle]))
+    return curve
+
+
+def descend(rungs: Floats, start: float, score: Callable[[float], float]) -> Curve:
+    """Walk downhill from `start` in lengthening strides, and refine the valley."""
+    curve = {start: score(start)}
+    for direction in (-1, 1):
+        at, stride = int(rungs.searchsorted(start)), 2
+        while float(rungs[at]) == best_of(curve):
+            at = min(max(at + direction * stride, 0), len(rungs) - 1)
+            if (rung := float(rungs[at])) in curve:
+                break
+            curve[rung] = score(rung)
+            stride *= 2
+    return refine(curve, rungs, score, slack=0, budget=0)
+
+
+def interval(curve: Curve, whole: bool) -> tuple[float, float]:
+    """The span of the bandwidths that hold 95% of the Akaike weight, on the interpolated curve."""
+    tried = np.array(sorted(rung for rung in curve if math.isfinite(curve[rung])))
+    grid = np.arange(tried[0], tried[-1] + 1) if whole else np.geomspace(tried[0], tried[-1], 4000)
+    scores = np.interp(np.log(grid), np.log(tried), [curve[rung] for rung in tried])
+    ranked = np.argsort(scores, kind="stable")
+    weight = np.cumsum(np.exp(-0.5 * (scores[ranked] - scores.min())))
+    kept = np.append(grid[ranked[: weight.searchsorted(0.95 * weight[-1]) + 1]], best_of(curve))
+    return float(kept.min()), float(kept.max())

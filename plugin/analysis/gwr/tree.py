@@ -1,0 +1,43 @@
+"""A k-d tree of the points, flattened for the compiled loops."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, Ints
+
+LEAF_SIZE = 8
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Cells come before their children. Each covers one run of the points in `order`."""
+
+    order: Ints
+    xy: Floats  # in that order
+    links: Ints  # first point, end of the points, and the next cell that is not inside this one
+    discs: Floats  # centre and radius
+
+
+def build_tree(xy: Floats) -> Tree:
+    source = cKDTree(xy, leafsize=LEAF_SIZE, balanced_tree=False)
+    order = source.indices.astype(np.int64)
+    ordered = np.ascontiguousarray(xy[order], dtype=float)
+    links: list[list[int]] = []
+    discs = []
+
+    def visit(node: Any) -> None:
+        link = [node.start_idx, node.end_idx, 0]
+        points = ordered[node.start_idx : node.end_idx]
+        centre = points.mean(axis=0)
+        links.append(link)
+        discs.append([*centre, np.sqrt(np.square(points - centre).sum(axis=1).max())])
+        if node.lesser is not None:
+            visit(node.lesser)
+            visit(node.greater)
+        link[2] = len(links)
+
+    visit(source.tree)
+    return Tree(order, ordered, np.array(links, dtype=np.int64), np.array(discs))

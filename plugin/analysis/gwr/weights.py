@@ -1,0 +1,207 @@
+"""Kernel-weighted sums around each place: the one operation that every local fit is made of."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar, get_args
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Ints
+from ..kernels import Kernel, just_beyond, squared_distances
+from ..parallel import thread_count
+from . import loops
+from .tree import Tree, build_tree
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# With grouped weights, a cell whose radius is under this share of the bandwidth is not opened.
+COARSENESS = 0.15
+# Past this many neighbours, a large layer's adaptive distances come from a thinned copy of it.
+LISTED_NEIGHBOURS = 256
+PLACES_IN_BLOCK = 576
+ROOM_IN_BLOCK = 1 << 19
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+def in_threads(work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
+    """Like `fan_out`, but for loops of a millisecond, which joblib's polling would swamp."""
+    threads = thread_count() if len(blocks) > 1 else 1
+    return list(map(work, blocks) if threads == 1 else _pool(threads).map(work, blocks))
+
+
+def row_blocks(count: int) -> list[slice]:
+    return [slice(start, start + PLACES_IN_BLOCK) for start in range(0, count, PLACES_IN_BLOCK)]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Sparse rows of weights. Columns past the points are the moments of the tree's cells."""
+
+    places: Ints
+    ends: Ints
+    columns: Ints
+    weights: Floats
+
+    def add_to(self, sums: Floats, table: Floats) -> None:
+        if sums.ndim == 1:
+            loops.sum_vector(
+                self.places, self.ends, self.columns, self.weights, table.ravel(), sums
+            )
+        else:
+            loops.sum_table(self.places, self.ends, self.columns, self.weights, table, sums)
+
+
+def _value_table(tree: Tree, values: Floats, grouped: bool) -> Floats:
+    ordered = values.reshape(len(values), -1)[tree.order]
+    if not grouped:
+        return np.ascontiguousarray(ordered)
+    table = np.zeros((len(values) + 3 * len(tree.links), ordered.shape[1]), values.dtype)
+    table[: len(values)] = ordered
+    loops.add_cell_moments(tree.xy, tree.links, tree.discs, table)
+    return table
+
+
+class Weights:
+    """The weights of one bandwidth, kept for repeated use."""
+
+    def __init__(self, tree: Tree, blocks: list[_Rows], grouped: bool) -> None:
+        self._tree, self._blocks, self._grouped = tree, blocks, grouped
+        self._entries = sum(len(block.weights) for block in blocks)
+        self.nbytes = sum(block.weights.nbytes + block.columns.nbytes for block in blocks)
+
+    def sums(self, values: Floats) -> Floats:
+        table = _value_table(self._tree, values, self._grouped)
+        sums = np.zeros(values.shape, values.dtype)
+        if self._entries * table.shape[1] < 1_000_000:  # Quicker than waking a thread.
+            for block in self._blocks:
+                block.add_to(sums, table)
+        else:
+            in_threads(lambda block: block.add_to(sums, table), self._blocks)
+        return sums
+
+
+class Space:
+    """The points with their kernel, seen from `places`: by default, from the points themselves.
+
+    Unless `exact`, wide bandwidths use grouped weights, whose cost does not grow with their width.
+    """
+
+    def __init__(
+        self,
+        xy: Floats,
+        *,
+        kernel: Kernel,
+        adaptive: bool,
+        exact: bool,
+        places: Floats | None = None,
+        tree: Tree | None = None,
+    ) -> None:
+        self.xy, self.kernel, self.adaptive, self.exact = xy, kernel, adaptive, exact
+        self.tree = tree or build_tree(xy)
+        self.places = np.asarray(xy if places is None else places, dtype=float)
+        # Places that follow one another share neighbours, which then stay in the CPU's cache.
+        self._visits = self.tree.order if places is None else np.arange(len(places))
+        self._neighbours: dict[int, Floats] = {}
+
+    def seen_from(self, places: Floats, *, exact: bool | None = None) -> "Space":
+        return Space(
+            self.xy,
+            kernel=self.kernel,
+            adaptive=self.adaptive,
+            exact=self.exact if exact is None else exact,
+            places=places,
+            tree=self.tree,
+        )
+
+    def reach(self, bandwidth: float) -> Floats:
+        """The bandwidth at each place, in metres."""
+        if not self.adaptive:
+            return np.full(len(self.places), float(bandwidth))
+        return just_beyond(self.neighbour_distance(int(bandwidth)))
+
+    def neighbour_distance(self, count: int) -> Floats:
+        stride = 1
+        while not self.exact and count > stride * LISTED_NEIGHBOURS:
+            stride *= 4
+        if stride not in self._neighbours:
+            self._neighbours[stride] = self._list_neighbours(self.tree.xy[stride // 2 :: stride])
+        listed = self._neighbours[stride]
+        return listed[:, min(round(count / stride), listed.shape[1]) - 1]
+
+    def weights(self, bandwidth: float, *, rough: bool = False) -> Weights:
+        """`rough` groups the weights even in an exact space."""
+        grouped, reaches = rough or not self.exact, self._reaches(bandwidth, None)
+        parts = in_threads(lambda part: self._rows(part, reaches, grouped), self._parts())
+        return Weights(self.tree, [block for part in parts for block in part], grouped)
+
+    def sums(
+        self, values: Floats, bandwidth: float, *, times: float | None = None, rough: bool = False
+    ) -> Floats:
+        """Weighted sums of `values`, without keeping the weights.
+
+        With `times`, a second bandwidth, each weight is the product of the two kernels.
+        """
+        grouped, reaches = rough or not self.exact, self._reaches(bandwidth, times)
+        table = _value_table(self.tree, values, grouped)
+        sums = np.zeros((len(self.places), *values.shape[1:]))
+
+        def add(part: Ints) -> None:
+            for block in self._rows(part, reaches, grouped):
+                block.add_to(sums, table)
+
+        in_threads(add, self._parts())
+        return sums
+
+    def _list_neighbours(self, xy: Floats) -> Floats:
+        if self.exact:
+            listed = np.empty((len(self.places), len(xy)))
+
+            def fill(rows: slice) -> None:
+                squares = squared_distances(self.places[rows], xy)
+                squares.sort(axis=1)
+                np.sqrt(squares, out=listed[rows])
+
+            in_threads(fill, [slice(at, at + 64) for at in range(0, len(listed), 64)])
+            return listed
+        ranks = range(1, min(LISTED_NEIGHBOURS, len(xy)) + 1)
+        return np.asarray(KDTree(xy).query(self.places, k=ranks, workers=thread_count())[0])
+
+    def _reaches(self, bandwidth: float, times: float | None) -> Floats:
+        reach = self.reach(bandwidth)
+        other = np.full_like(reach, np.inf) if times is None else self.reach(times)
+        return np.column_stack([np.minimum(reach, other), np.maximum(reach, other)])
+
+    def _parts(self) -> list[Ints]:
+        return [self._visits[rows] for rows in row_blocks(len(self._visits))]
+
+    def _rows(self, part: Ints, reaches: Floats, grouped: bool) -> list[_Rows]:
+        tree, blocks = self.tree, []
+        room = ROOM_IN_BLOCK + len(self.xy)
+        columns, weights = np.empty(room, np.uint32), np.empty(room)
+        while len(part):
+            ends = np.empty(len(part), np.int64)
+            done = loops.list_weights(
+                self.places[part],
+                reaches[part],
+                get_args(Kernel).index(self.kernel),
+                COARSENESS if grouped else 0.0,
+                tree.xy,
+                tree.links,
+                tree.discs,
+                ends,
+                columns,
+                weights,
+            )
+            used = slice(ends[done - 1])
+            kept = weights[used].astype(np.float32 if grouped else float)
+            blocks.append(_Rows(part[:done], ends[:done], columns[used].copy(), kept))
+            part = part[done:]
+        return blocks
