@@ -1,0 +1,1 @@
+"""A regression forest made for thousands of small refits, its tuning and its SHAP values."""

@@ -1,0 +1,100 @@
+"""The search over 144 forests, at the cost of twelve.
+
+A smaller forest is the start of a larger one, and a shallow tree is a deep one cut short. So one
+fit for each leaf size and share of columns scores every number of trees and every depth.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..folds import splits
+from ..parallel import fan_out
+from ..progress import SILENT, Progress
+from .model import Settings, fit_forest, largest_leaf
+from .trees import UNLIMITED, sum_predictions
+
+# Mean errors this close to the lowest count as a tie: another seed would move them further.
+TIE = 1e-3
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each list runs from the simplest value to the most complex."""
+
+    trees: tuple[int, ...] = (300, 600, 1000)
+    depths: tuple[int, ...] = (6, 9, 12, 0)
+    leaves: tuple[int, ...] = (10, 6, 4, 2)
+    shares: tuple[float, ...] = (0, 0.5, 0.75)
+
+    @classmethod
+    def only(cls, settings: Settings) -> "Grid":
+        return cls((settings.trees,), (settings.depth,), (settings.leaf,), (settings.share,))
+
+    @property
+    def candidates(self) -> list[Settings]:
+        values = product(self.trees, self.depths, self.leaves, self.shares)
+        return [Settings(*combination) for combination in values]
+
+    def for_rows(self, training_rows: int) -> "Grid":
+        """Without the leaf sizes that would leave most trees with no split."""
+        fitting = tuple(leaf for leaf in self.leaves if leaf <= largest_leaf(training_rows))
+        return replace(self, leaves=fitting or (largest_leaf(training_rows),))
+
+
+@dataclass(frozen=True)
+class Search:
+    """`fold_rmse` is candidates x folds.
+
+    `held_out` predicts each fold with the candidate that the other folds choose.
+    """
+
+    candidates: list[Settings]
+    fold_rmse: Floats
+    best: Settings
+    held_out: Floats
+
+
+def search(
+    X: Floats,
+    y: Floats,
+    categorical: Bools,
+    folds: Ints,
+    *,
+    grid: Grid,
+    seed: int,
+    progress: Progress = SILENT,
+) -> Search:
+    parts = list(splits(folds))
+    depths = np.array([depth or UNLIMITED for depth in grid.depths])
+    shape = (len(grid.trees), len(grid.depths), len(grid.leaves), len(grid.shares))
+    predicted = np.empty((*shape, len(y)))
+
+    def score_family(job: tuple[int, int, tuple[Ints, Ints]]) -> None:
+        leaf, share, (train, test) = job
+        largest = Settings(grid.trees[-1], grid.depths[-1], grid.leaves[leaf], grid.shares[share])
+        forest = fit_forest(X[train], y[train], categorical, largest, seed)
+        design, trees = forest.design(X[test]), forest.trees
+        sums = [
+            sum_predictions(trees, trees.roots[first:last], design, depths)
+            for first, last in pairwise((0, *grid.trees))
+        ]
+        means = np.cumsum(sums, axis=0) / np.array(grid.trees)[:, None, None]
+        predicted[:, :, leaf, share][:, :, test] = means
+
+    fan_out(score_family, list(product(range(shape[2]), range(shape[3]), parts)), progress)
+    by_candidate = predicted.reshape(-1, len(y))
+    fold_rmse = np.column_stack(
+        [np.sqrt(np.mean((by_candidate[:, test] - y[test]) ** 2, axis=1)) for _, test in parts]
+    )
+    held_out = np.empty(len(y))
+    for fold, (_, test) in enumerate(parts):
+        held_out[test] = by_candidate[simplest_best(np.delete(fold_rmse, fold, axis=1)), test]
+    return Search(grid.candidates, fold_rmse, grid.candidates[simplest_best(fold_rmse)], held_out)
+
+
+def simplest_best(fold_rmse: Floats) -> int:
+    mean = fold_rmse.mean(axis=1)
+    return int(np.argmax(mean <= mean.min() * (1 + TIE)))
