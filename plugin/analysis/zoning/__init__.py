@@ -1,0 +1,1 @@
+"""REDCAP: connected zones of similar features, found on the sparse neighbour graph."""
