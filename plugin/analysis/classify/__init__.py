@@ -1,0 +1,1 @@
+"""Settlement classification: seven candidate models, an honest comparison and a soft vote."""
