@@ -1,6 +1,9 @@
 """Translation of the text that users see, the same call in QGIS and in the worker."""
 
 from collections.abc import Callable
+from pathlib import Path
+
+CATALOGUES = Path(__file__).parents[1] / "resources" / "i18n"
 
 _lookup: Callable[[str], str] = str
 

@@ -7,7 +7,7 @@ import json
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -52,15 +52,19 @@ def decode(members: Mapping[str, bytes]) -> Any:
     return json.loads(members[MANIFEST], object_hook=fetch)
 
 
-def write(path: Path, members: Mapping[str, bytes], compression: int = zipfile.ZIP_STORED) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
+def write(
+    file: Path | IO[bytes], members: Mapping[str, bytes], compression: int = zipfile.ZIP_STORED
+) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             # A bare ZipInfo has a fixed date, so equal content gives an equal file.
             archive.writestr(zipfile.ZipInfo(name), content, compression)
 
 
-def read(path: Path) -> dict[str, bytes]:
-    with zipfile.ZipFile(path) as archive:
+def read(file: Path | IO[bytes], most_bytes: float = float("inf")) -> dict[str, bytes]:
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > most_bytes:
+            raise ValueError("The archive unpacks to more than its limit")
         return {name: archive.read(name) for name in archive.namelist()}
 
 

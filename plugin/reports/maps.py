@@ -94,7 +94,9 @@ def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, width: f
     size = float(np.clip(300 * width**2 / len(x), 1.5, 36))
     edges = np.where(flagged[::step], "#000000ff", "#00000050")
     widths = np.where(flagged[::step], 1.1, 0.25 * (len(x) < 5000))
-    charts.dots(axes, x, y, c=fills[::step], s=size, alpha=None, edgecolors=edges, linewidths=widths)
+    charts.dots(
+        axes, x, y, c=fills[::step], s=size, alpha=None, edgecolors=edges, linewidths=widths
+    )
 
 
 def _labels(axes: Axes, shapes: Objects, texts: Sequence[Any] | np.ndarray) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ..analysis.arrays import Objects
 from ..analysis.progress import Progress
+from ..errors import Refusal
 from .table import Table
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ class Job:
         self.progress = progress
         self.algorithm: str = message["algorithm"]
         self.title: str = message["title"]
+        self.locale: str = message["locale"]
         self.settings: list[list[str]] = message["settings"]
         """The label, name and value of each parameter, for the report."""
         self.versions: dict[str, str] = message["versions"]
@@ -52,6 +55,18 @@ class Job:
         from .ground import choose_ground
 
         return choose_ground(self.input, self.progress)
+
+    @cached_property
+    def shapes(self) -> Objects:
+        """Every geometry of the input in ground metres, with None for an empty one."""
+        return self.ground.shapes(self.input)
+
+    def drawable_shapes(self) -> tuple[Objects, bool]:
+        """The input's geometries for a map, and whether they are in metres. A map needs no CRS."""
+        try:
+            return self.shapes, True
+        except Refusal:
+            return self.input.shapes, False
 
 
 def _revive(value: Any) -> Any:

@@ -16,7 +16,16 @@ GAP_WORDS = frozenset(
     | {"#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "缺失", "不详"}
 )
 # Gaps among numbers, but answers in their own right among words.
-NUMBER_GAP_WORDS = GAP_WORDS | {"无", "暂无", "none", "inf", "+inf", "-inf", "infinity", "-infinity"}
+NUMBER_GAP_WORDS = GAP_WORDS | {
+    "无",
+    "暂无",
+    "none",
+    "inf",
+    "+inf",
+    "-inf",
+    "infinity",
+    "-infinity",
+}
 
 _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "—": "-", "。": ".", "’": "'", "\u200b": None})
 _NUMBER = re.compile(r"([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]+)? ?(%?)")

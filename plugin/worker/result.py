@@ -62,6 +62,8 @@ class Model:
 
     state: Mapping[str, Any]
     """JSON values, arrays and bytes."""
+    located: bool = False
+    """Whether it needs coordinates. They then come in the plane that it was trained in."""
     gaps: bool = False
     """Whether it can predict for a feature with gaps."""
 

@@ -143,7 +143,7 @@ def select_rows(
     if located:
         from .ground import centres
 
-        shapes = job.ground.shapes(job.input)
+        shapes = job.shapes
         xy = centres(shapes)
         notes[np.isnan(xy[:, 0])] = tr("Left out: no geometry")
 

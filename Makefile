@@ -1,0 +1,46 @@
+export QGIS_VERSION ?= 3.44
+QGIS := scripts/env qgis
+DEV := scripts/env dev
+
+.PHONY: demo test test-all lint format bench package workflows reference translations pins
+
+demo:
+	$(QGIS) python scripts/demo.py
+
+test:
+	$(DEV) pytest tests/worker
+	$(QGIS) pytest tests/in_qgis -m "not matrix"
+
+test-all: test
+	$(QGIS) pytest tests/in_qgis -m matrix
+
+lint:
+	$(DEV) ruff check .
+	$(DEV) ruff format --check .
+	$(DEV) scripts/check-types
+	$(DEV) bandit --quiet --recursive __init__.py plugin processing_providers
+
+format:
+	$(DEV) ruff check --fix .
+	$(DEV) ruff format .
+
+bench:
+	$(DEV) python benchmarks/run.py $(BENCH)
+
+package:
+	$(DEV) python scripts/package.py
+
+workflows:
+	$(QGIS) python scripts/build_workflows.py $(WORKFLOW)
+
+reference:
+	$(QGIS) python scripts/reference.py
+
+translations:
+	$(DEV) python scripts/translations.py
+	$(QGIS) lconvert -i resources/i18n/zh_CN.po -o resources/i18n/zh_CN.qm
+
+pins:
+	$(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
+		--only-binary :all: --no-header --no-annotate \
+		resources/requirements.in -o resources/requirements.txt

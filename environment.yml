@@ -1,0 +1,7 @@
+# QGIS for development and tests. scripts/env adds the version, from QGIS_VERSION.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - qgis
+  - pip

@@ -1,0 +1,91 @@
+"""Signs that a file was loaded wrongly. Reading it is QGIS's job; naming the cause is ours."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Optional
+
+from ..errors import Refusal
+from ..text import tr
+
+Rows = Sequence[Sequence[Optional[str]]]
+_AUTOMATIC_NAME = re.compile(r"field_?[0-9]+", re.IGNORECASE)
+_NUMBER_LIKE = re.compile(r"[-+.,\d\s%]+")
+_UNDECODABLE = "\ufffd"
+
+
+def refuse_header_in_data(layer: str, names: Sequence[str], rows: Rows) -> None:
+    """Fields with automatic names, and a row of words above rows of numbers."""
+    if 2 * sum(bool(_AUTOMATIC_NAME.fullmatch(name)) for name in names) < len(names):
+        return
+    for index, row in enumerate(rows):
+        if any(cell and _NUMBER_LIKE.fullmatch(cell) for cell in row):
+            if any(_is_full_of_words(above) for above in rows[:index]):
+                raise _header_in_data(layer)
+            if _is_full(row):
+                return
+
+
+def missing_field(layer: str, field: str, names: Sequence[str], rows: Rows) -> Refusal:
+    texts = [*names, *(cell for row in rows for cell in row if cell)]
+    if any(_UNDECODABLE in name for name in names):
+        return _garbled(layer, next(name for name in names if _UNDECODABLE in name))
+    if any(field in re.split(r"\s*[,;\t|]\s*", name.replace('"', "")) for name in names):
+        return Refusal(
+            tr(
+                "The columns of layer “{layer}” were not split at their separator. Load the file "
+                "with Layer > Add Layer > Add Delimited Text Layer, and choose the separator.",
+                layer=layer,
+            )
+        )
+    if any(field in re.split(r"\s*[,;\t|]\s*", text.strip()) for text in texts) or (
+        len(names) == 1 and not field.startswith(names[0])
+    ):
+        return _header_in_data(layer)
+    return Refusal(
+        tr(
+            "Layer “{layer}” has no field “{field}”. Choose among: {names}.",
+            layer=layer,
+            field=field,
+            names=", ".join(names[:60]),
+        )
+    )
+
+
+def refuse_garbled_text(layer: str, columns: Mapping[str, Any]) -> None:
+    """Text decoded with the wrong encoding loses letters, so different labels can become one."""
+    for name, column in columns.items():
+        for text in (name, *(column if isinstance(column, list) else ())):
+            if text and _UNDECODABLE in text:
+                raise _garbled(layer, text)
+
+
+def _is_full(row: Sequence[str | None]) -> bool:
+    return 2 * sum(bool(cell) for cell in row) > len(row)
+
+
+def _is_full_of_words(row: Sequence[str | None]) -> bool:
+    return _is_full([None if _NUMBER_LIKE.fullmatch(cell or "") else cell for cell in row])
+
+
+def _header_in_data(layer: str) -> Refusal:
+    return Refusal(
+        tr(
+            "The header of layer “{layer}” seems to have been read as data, perhaps because "
+            "title rows stand above it. Delete them so that the header is the first row, and "
+            "load the file again.",
+            layer=layer,
+        )
+    )
+
+
+def _garbled(layer: str, text: str) -> Refusal:
+    return Refusal(
+        tr(
+            "Layer “{layer}” was read with the wrong text encoding: it holds “{text}”. Choose "
+            "the right one (often GBK for Chinese files) under Layer Properties > Source.",
+            layer=layer,
+            text=text[:60],
+        )
+    )

@@ -1,0 +1,130 @@
+"""The worker's description of a map as QGIS's renderer, labels and map tip."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsExpression,
+    QgsFillSymbol,
+    QgsLinePatternFillSymbolLayer,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsProperty,
+    QgsRuleBasedRenderer,
+    QgsSymbol,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+
+from ..text import tr
+
+Rule = QgsRuleBasedRenderer.Rule
+_column = QgsExpression.quotedColumnRef
+_FADED_PERCENT = 25
+
+
+def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
+    """By rules, since a graduated renderer cannot draw NULL, nor put a title in the legend."""
+    faded, flagged = style["faded"], style["flagged"]
+    classes = Rule(None, label=style["title"])
+    for entry in style["classes"]:
+        symbol = _symbol(layer, entry["colour"])
+        if faded:
+            opacity = QgsProperty.fromExpression(f"if({_equals(faded)}, {_FADED_PERCENT}, 100)")
+            symbol.setDataDefinedProperty(QgsSymbol.Property.Opacity, opacity)
+        classes.appendChild(_rule(symbol, _filter(style["field"], entry), entry["label"]))
+    if faded:
+        # Only for the legend: the features themselves keep the hue of their class.
+        classes.appendChild(_rule(_symbol(layer, "#f1ecec"), "false", faded["label"]))
+    missing = f"{_column(style['field'])} IS NULL"
+    classes.appendChild(_rule(_symbol(layer, style["missing"]), missing, tr("No result")))
+
+    root = Rule(None)
+    root.appendChild(classes)
+    if flagged:
+        root.appendChild(_rule(_flag(layer), _equals(flagged), flagged["label"]))
+    layer.setRenderer(QgsRuleBasedRenderer(root))
+    layer.setLabeling(_labels(layer, style["label"]) if style["label"] else None)
+    layer.setLabelsEnabled(bool(style["label"]))
+    if style["tip"]:
+        layer.setDisplayExpression(_column(style["tip"][0][0]))
+        layer.setMapTipTemplate("".join(_tip_line(*line) for line in style["tip"]))
+
+
+def _rule(symbol: QgsSymbol, expression: str, label: str) -> Rule:
+    return Rule(symbol, filterExp=expression, label=label)
+
+
+def _equals(mark: Mapping[str, Any]) -> str:
+    value = int(mark["value"]) if isinstance(mark["value"], bool) else mark["value"]
+    return f"{_column(mark['field'])} = {QgsExpression.quotedValue(value)}"
+
+
+def _filter(field: str, entry: Mapping[str, Any]) -> str:
+    if entry["value"] is not None:
+        return _equals({"field": field, "value": entry["value"]})
+    tests = [
+        f"{_column(field)} {operator} {limit!r}"
+        for operator, limit in ((">=", entry["low"]), ("<", entry["high"]))
+        if limit is not None
+    ]
+    return " AND ".join(tests) or f"{_column(field)} IS NOT NULL"
+
+
+def _marker_size(layer: QgsVectorLayer) -> float:
+    return float(min(3.0, max(0.8, 70 / max(layer.featureCount(), 1) ** 0.5)))
+
+
+def _symbol(layer: QgsVectorLayer, colour: str) -> QgsSymbol:
+    if layer.geometryType() == Qgis.GeometryType.Line:
+        return QgsLineSymbol.createSimple({"color": colour, "width": "0.6"})
+    crowded = layer.featureCount() > 5000
+    look = {"color": colour, "outline_color": f"40,40,40,{25 if crowded else 80}"}
+    if layer.geometryType() == Qgis.GeometryType.Polygon:
+        return QgsFillSymbol.createSimple({**look, "outline_width": "0.1"})
+    size = str(_marker_size(layer))
+    return QgsMarkerSymbol.createSimple({**look, "outline_width": "0.12", "size": size})
+
+
+def _flag(layer: QgsVectorLayer) -> QgsSymbol:
+    """Black hatching or a black ring, which show over any colour."""
+    if layer.geometryType() == Qgis.GeometryType.Line:
+        return QgsLineSymbol.createSimple({"color": "black", "line_style": "dot"})
+    look = {"color": "0,0,0,0", "outline_color": "black", "outline_width": "0.3"}
+    if layer.geometryType() != Qgis.GeometryType.Polygon:
+        return QgsMarkerSymbol.createSimple({**look, "size": str(_marker_size(layer) + 1.2)})
+    symbol = QgsFillSymbol.createSimple(look)
+    hatching = QgsLinePatternFillSymbolLayer()
+    hatching.setDistance(1.1)
+    hatching.setSubSymbol(QgsLineSymbol.createSimple({"color": "black", "width": "0.15"}))
+    symbol.appendSymbolLayer(hatching)
+    return symbol
+
+
+def _labels(layer: QgsVectorLayer, field: str) -> QgsVectorLayerSimpleLabeling:
+    text = QgsTextFormat()
+    text.setSize(11)
+    text.setForcedBold(True)
+    text.buffer().setEnabled(True)
+    settings = QgsPalLayerSettings()
+    settings.fieldName = field
+    settings.setFormat(text)
+    if layer.geometryType() == Qgis.GeometryType.Polygon:
+        settings.placement = Qgis.LabelPlacement.Horizontal
+    return QgsVectorLayerSimpleLabeling(settings)
+
+
+def _tip_line(field: str, alias: str) -> str:
+    """Names and values both stay text: neither can open a tag or an expression."""
+    label = html.escape(alias).replace("[", "&#91;")
+    name = QgsExpression.quotedString(field).replace("%]", "%' || ']")
+    value = f"attribute({name})"
+    shown = f"if({value} IS NULL, '', to_string({value}))"
+    escaped = f"replace({shown}, array('&', '<'), array('&amp;', '&lt;'))"
+    return f"<div><b>{label}</b>: [% {escaped} %]</div>"

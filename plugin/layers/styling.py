@@ -1,0 +1,84 @@
+"""Puts styles on an output, saves them with its file, and shows its views in the project."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
+
+from ..text import tr
+from .renderers import apply_style
+
+Styles = Sequence[Mapping[str, Any]]
+
+
+def style_output(layer: QgsVectorLayer, styles: Styles, aliases: Mapping[str, str]) -> str:
+    """The first style is the layer's own. Returns the error from saving them, if there is one."""
+    # The project may hold this file from an earlier run, with that run's fields.
+    layer.reload()
+    for name, alias in aliases.items():
+        layer.setFieldAlias(layer.fields().indexOf(name), alias)
+    if not styles or not layer.isSpatial():
+        return ""
+    storage = layer.dataProvider().storageType()
+    if storage not in ("GPKG", "SQLite"):
+        apply_style(layer, styles[0])
+        path = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+        if not path.get("path"):
+            return ""
+        message, saved = layer.saveNamedStyle(str(Path(path["path"]).with_suffix(".qml")))
+        return "" if saved else str(message)
+
+    count, ids, *_ = layer.listStylesInDatabase()
+    for style_id in ids[: max(count, 0)]:
+        layer.deleteStyleFromDatabase(style_id)
+    names: set[str] = set()
+    error = ""
+    # The default comes last, so that it stays on the layer.
+    for style in [*styles[1:], styles[0]]:
+        apply_style(layer, style)
+        name = style["field"] if style["field"] not in names else style["title"]
+        names.add(name)
+        error = error or layer.saveStyleToDatabase(name, style["title"], style is styles[0], "")
+    return error or ""
+
+
+class ViewGroup(QgsProcessingLayerPostProcessorInterface):
+    """Adds a group below the loaded layer, in which one view shows at a time."""
+
+    # QGIS calls a post-processor only while Python still holds a reference to it.
+    _waiting: list[ViewGroup] = []  # noqa: RUF012
+
+    def __init__(self, views: Styles) -> None:
+        super().__init__()
+        self._views = views
+        self._waiting.append(self)
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        self._waiting.remove(self)
+        project = layer.project()
+        node = project.layerTreeRoot().findLayer(layer) if project else None
+        if node is None:
+            return
+        place = node.parent().children().index(node)
+        group = node.parent().insertGroup(place, tr("{layer}: more maps", layer=layer.name()))
+        for style in self._views:
+            view = layer.clone()
+            view.setName(style["title"])
+            apply_style(view, style)
+            project.addMapLayer(view, False)
+            group.addLayer(view)
+        group.setIsMutuallyExclusive(True, 0)
+        group.setItemVisibilityChecked(False)
+        group.setExpanded(False)

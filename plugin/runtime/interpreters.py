@@ -1,0 +1,90 @@
+"""Finding a Python to build the worker's environment from.
+
+On Windows and macOS `sys.executable` is QGIS itself, so its Python is found by layout.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import Refusal
+from ..text import tr
+from .process import run_process
+
+SUPPORTED = ((3, 11), (3, 12), (3, 13))
+_PROBE = "import sys, venv; print(*sys.version_info[:2])"
+
+
+@dataclass(frozen=True)
+class Host:
+    platform: str
+    prefix: Path
+    """Of the Python inside QGIS."""
+    executable: Path
+    version: tuple[int, int]
+    search_path: tuple[Path, ...] = ()
+    """Folders in which another Python may be installed."""
+
+    @staticmethod
+    def current() -> Host:
+        folders = [Path(folder) for folder in os.get_exec_path()]
+        # QGIS's launchers replace PATH, so the installers' usual places are added.
+        for major, minor in SUPPORTED:
+            folders += [
+                Path(os.environ.get("LOCALAPPDATA", "/"), f"Programs/Python/Python{major}{minor}"),
+                Path(os.environ.get("PROGRAMFILES", "/"), f"Python{major}{minor}"),
+                Path(f"/Library/Frameworks/Python.framework/Versions/{major}.{minor}/bin"),
+            ]
+        folders += [Path("/opt/homebrew/bin"), Path("/usr/local/bin")]
+        version = sys.version_info[:2]
+        return Host(sys.platform, Path(sys.prefix), Path(sys.executable), version, tuple(folders))
+
+
+def candidates(host: Host) -> list[Path]:
+    """The interpreters that exist, QGIS's own first."""
+    if host.platform == "win32":
+        # apps/Python312 in OSGeo4W and the installer, and the environment's root in conda.
+        # OSGeo4W's bin/python.exe is passed over: it does not start without PYTHONHOME.
+        paths = [folder / "python.exe" for folder in (host.prefix, *host.search_path)]
+        paths = [path for path in paths if "WindowsApps" not in path.parts]
+    else:
+        own = ["python{}.{}".format(*host.version), "python3", "python"]
+        folders = [host.prefix / "bin"]
+        if host.platform == "darwin":
+            # Contents/MacOS/bin in the bundles up to 3.40, and Contents/MacOS in later ones.
+            folders += [host.executable.parent / "bin", host.executable.parent]
+        paths = [folder / name for folder in folders for name in own]
+        others = ["python{}.{}".format(*version) for version in reversed(SUPPORTED)]
+        paths += [folder / name for folder in host.search_path for name in others]
+    return list(dict.fromkeys(path for path in paths if path.is_file()))
+
+
+def choose(paths: Iterable[Path], is_cancelled: Callable[[], bool]) -> Path:
+    """The first interpreter that starts and has a version that the pins support."""
+    tried = []
+    for path in paths:
+        version = _version(path, is_cancelled)
+        if version in SUPPORTED:
+            return path
+        tried.append(f"{path} ({'.'.join(map(str, version)) or tr('does not start')})")
+    raise Refusal(
+        tr(
+            "The libraries need Python 3.11, 3.12 or 3.13, and none was found. Install Python "
+            "3.12 from python.org (on Windows it needs no administrator rights), then run "
+            "“Install libraries” again, choosing it as the Python interpreter. Tried: {tried}",
+            tried="; ".join(tried) or "–",
+        )
+    )
+
+
+def _version(path: Path, is_cancelled: Callable[[], bool]) -> tuple[int, ...]:
+    lines: list[str] = []
+    try:
+        run_process([path, "-I", "-c", _PROBE], on_line=lines.append, is_cancelled=is_cancelled)
+        return tuple(int(part) for part in lines[-1].split())
+    except (OSError, IndexError, ValueError):
+        return ()

@@ -1,0 +1,103 @@
+"""Prepares a layer for a saved model. The task module that saved it has the `apply` function."""
+
+import importlib
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis.arrays import Bools, Floats
+from ..errors import Refusal
+from ..reports.document import Report
+from ..text import tr
+from ..worker.job import Job
+from ..worker.model_file import SavedModel, damaged_model, read_model
+from ..worker.predictors import Predictor, as_column
+from ..worker.result import Field, FieldList, Result
+from ..worker.sample import Sample, select_rows
+from ..worker.styles import Mark
+
+SAVERS = ("classifysettlements", "forestshap", "gwxgboost", "gwr", "mgwr")
+
+
+def run(job: Job) -> Result:
+    model = read_model(job["MODEL"]["content"], job["MODEL"]["name"])
+    if model.algorithm not in SAVERS:
+        raise damaged_model(job["MODEL"]["name"])
+    if model.ground:
+        from ..worker.ground import Ground
+
+        # Choosing the layer's own plane is what checks its CRS against its coordinates.
+        job.ground  # noqa: B018
+        job.ground = Ground(model.ground["crs"], model.ground["metres_per_unit"])
+    read = [_read(job, predictor) for predictor in model.predictors]
+    columns = list(zip(model.predictors, (values for values, _ in read), strict=True))
+    sample = select_rows(job, columns, located=bool(model.ground), gaps=model.gaps)
+    if not len(sample):
+        raise Refusal(tr("No feature has values for the model's predictors. Fill them in."))
+    sample = replace(sample, target=model.target)
+    task = importlib.import_module(f".{model.algorithm}", __package__)
+    result: Result = task.apply(job, sample, model.state)
+
+    unseen = np.column_stack([new_labels for _, new_labels in read])[sample.rows]
+    beyond = (model.lowest > sample.X) | (model.highest < sample.X) | unseen
+    notes = _notes(sample, model, beyond)
+    outside = Field("outside", tr("Outside the training range"), np.array(notes) != "")
+    if len(result.notes):
+        notes = ["; ".join(filter(None, pair)) for pair in zip(result.notes, notes, strict=True)]
+    style = result.style
+    if style and not style.flagged:
+        style = replace(style, flagged=Mark(outside, 1, outside.alias))
+    wanted = {f"shap_{name}" for name in sample.names}
+    shap = FieldList([field for field in result.fields if field.name in wanted])
+
+    def report() -> Report:
+        from ..reports.applied_model import applied_model_report
+
+        return applied_model_report(model, sample, beyond, int(np.sum(outside.values)))
+
+    return replace(
+        result,
+        report=report,
+        sample=sample,
+        fields=[*result.fields, outside],
+        notes=notes,
+        style=style,
+        values={"OUTSIDE": int(np.sum(outside.values)), "SHAP_FIELDS": shap},
+    )
+
+
+def _read(job: Job, predictor: Predictor) -> tuple[Floats, Bools]:
+    """The column as the model knows it, and where it has a label that the model never saw."""
+    table = job.input
+    spelled = {name.strip().casefold(): name for name in table.aliases}
+    exact = predictor.name in table.aliases
+    name = predictor.name if exact else spelled.get(predictor.name.strip().casefold())
+    if name is None:
+        raise Refusal(
+            tr(
+                "The model needs the field “{field}”, which layer “{layer}” lacks. Add it, or "
+                "rename the field that holds it.",
+                field=predictor.name,
+                layer=table.name,
+            )
+        )
+    if predictor.levels is None:
+        return table.numbers(name), np.zeros(len(table), dtype=bool)
+    labels = table.labels(name)
+    known = labels.recode(predictor.levels)
+    return as_column(known), (known.codes < 0) & (labels.codes >= 0)
+
+
+def _notes(sample: Sample, model: SavedModel, beyond: Bools) -> list[str]:
+    names = np.array(sample.names, dtype=object)
+    far = np.zeros(len(sample), dtype=bool)
+    if model.ground:
+        west, south, east, north = model.ground["extent"]
+        # A millimetre's grace, for coordinates that have been through another CRS.
+        far = ((sample.xy + 1e-3 < (west, south)) | (sample.xy - 1e-3 > (east, north))).any(axis=1)
+    notes = []
+    for row, is_far in zip(beyond, far, strict=True):
+        causes = [*names[row], *([tr("location")] if is_far else [])]
+        text = tr("Outside the training range: {fields}", fields=", ".join(causes))
+        notes.append(text if causes else "")
+    return notes

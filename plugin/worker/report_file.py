@@ -1,0 +1,60 @@
+"""A task's report, completed with the main map and the record of the run."""
+
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import date
+from importlib import metadata
+
+import numpy as np
+
+from ..reports.document import Chart, Report
+from ..text import tr
+from .job import Job
+from .result import Result
+
+_LIBRARIES = {"sklearn": "scikit-learn"} | {
+    name: name
+    for name in "numpy scipy numba xgboost lightgbm catboost shap mgwr spreg shapely pyproj".split()  # noqa: SIM905
+}
+
+
+def report_page(
+    job: Job, result: Result, report: Report, log: Sequence[str], renamed: Mapping[str, str]
+) -> str:
+    from ..reports.page import Record, render
+
+    main_map = _main_map(job, result)
+    subject = date.today().isoformat()
+    if job.tables:
+        subject = tr(
+            "Layer “{layer}”, {count:,} features, {date}",
+            layer=job.input.name,
+            count=len(job.input),
+            date=subject,
+        )
+    versions = {**job.versions, "Python": platform.python_version(), **_library_versions()}
+    record = Record(job.title, subject, job.locale, log, job.settings, versions, renamed)
+    return render(report, record, main_map)
+
+
+def _library_versions() -> dict[str, str]:
+    """Of the libraries that this run loaded."""
+    return {
+        name: getattr(sys.modules[module], "__version__", None) or metadata.version(name)
+        for module, name in _LIBRARIES.items()
+        if module in sys.modules
+    }
+
+
+def _main_map(job: Job, result: Result) -> Chart | None:
+    if result.style is None or job.input.geometry not in ("point", "polygon"):
+        return None
+    from ..reports.maps import draw_map
+
+    shapes, in_metres = job.drawable_shapes()
+    if all(shape is None for shape in shapes):
+        return None
+    rows = result.sample.rows if result.sample else np.arange(len(shapes))
+    left_out = np.delete(shapes, rows)
+    return Chart(draw_map(shapes[rows], result.style, left_out=left_out, in_metres=in_metres))

@@ -1,0 +1,32 @@
+"""The last step of set-up: import each library, and fit a tiny model with each native one."""
+
+import importlib
+
+
+def main() -> None:
+    for name in ("jinja2", "joblib", "matplotlib.figure", "mgwr.gwr", "pyproj", "shapely"):
+        importlib.import_module(name)
+
+    import numba
+    import numpy as np
+    from catboost import CatBoostRegressor
+    from lightgbm import LGBMRegressor
+    from sklearn.ensemble import RandomForestRegressor
+    from xgboost import XGBRegressor
+
+    x = np.arange(60.0)[:, None]
+    for model in (
+        RandomForestRegressor(n_estimators=5),
+        XGBRegressor(n_estimators=5),
+        LGBMRegressor(n_estimators=5, verbose=-1),
+        CatBoostRegressor(n_estimators=5, verbose=False, allow_writing_files=False),
+    ):
+        fitted = model.fit(x, x[:, 0]).predict(x)
+        if not fitted[0] < fitted[-1]:
+            raise SystemExit(f"{type(model).__name__} did not learn a straight line")
+    if numba.njit(lambda values: values.sum())(x) != x.sum():
+        raise SystemExit("numba compiled a wrong sum")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What every declaration is made from, and the one class that runs them."""

@@ -1,0 +1,158 @@
+"""The Processing algorithm that stands for a declaration."""
+
+from __future__ import annotations
+
+import html
+import os
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ...plugin import language
+from ...plugin.about import icon_path, version
+from ...plugin.errors import Refusal
+from ...plugin.runtime.launch import require_libraries, run_in_worker
+from ...plugin.text import tr
+from .declaration import Declaration
+from .delivery import Delivery
+from .destinations import plan_destinations
+from .outputs import Destination
+from .run import Run
+
+
+class DeclaredAlgorithm(QgsProcessingAlgorithm):
+    """How a declaration shows in the toolbox. A subclass says in `perform` what a run does."""
+
+    def __init__(self, declaration: Declaration) -> None:
+        super().__init__()
+        self.declaration = declaration
+
+    def createInstance(self) -> DeclaredAlgorithm:
+        return type(self)(self.declaration)
+
+    def name(self) -> str:
+        return self.declaration.name
+
+    def displayName(self) -> str:
+        return self.declaration.title
+
+    def group(self) -> str:
+        return self.declaration.group.title
+
+    def groupId(self) -> str:
+        return self.declaration.group.value
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.groupId())
+
+    def tags(self) -> list[str]:
+        return [tag.strip() for tag in self.declaration.tags.replace("，", ",").split(",")]
+
+    def shortDescription(self) -> str:
+        return self.declaration.summary
+
+    def shortHelpString(self) -> str:
+        declaration = self.declaration
+        parts = {
+            tr("When to use it"): declaration.when,
+            tr("How to read the result"): declaration.reading,
+        }
+        if declaration.limit:
+            parts[tr("Limit")] = tr(
+                "Up to {rows:,} features and {fields} chosen fields.",
+                rows=declaration.limit.rows,
+                fields=declaration.limit.fields,
+            )
+        lines = [html.escape(declaration.summary, quote=False)]
+        for title, text in parts.items():
+            lines += [f"<b>{title}</b>", html.escape(text, quote=False)]
+        return "\n".join(lines)
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.declaration.parameters:
+            definition = parameter.define()
+            if parameter.is_advanced:
+                definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
+            definition.setHelp(parameter.help)
+            self.addParameter(definition)
+        for output in self.declaration.outputs:
+            if isinstance(output, Destination):
+                definition = output.define()
+                definition.setHelp(output.help)
+                self.addParameter(definition)
+            else:
+                self.addOutput(output.define())
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> dict[str, Any]:
+        run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
+        try:
+            return self.perform(run)
+        except Refusal as refusal:
+            message = str(refusal)
+        # Raised outside the handler, or QGIS would show the cause's traceback with the message.
+        raise QgsProcessingException(message)
+
+    def perform(self, run: Run) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class WorkerAlgorithm(DeclaredAlgorithm):
+    """Reads the layers, runs the task of the same name in the worker, and writes its reply."""
+
+    # QGIS makes a new instance for each run, and styles are set in a later call on that instance.
+    _delivery: Delivery | None = None
+
+    def perform(self, run: Run) -> dict[str, Any]:
+        require_libraries()
+        places = plan_destinations(run)
+        parameters = self.declaration.parameters
+        run.feedback.setProgressText(tr("Reading the layers"))
+        values = {parameter.name: parameter.read(run) for parameter in parameters}
+        job = {
+            "algorithm": self.name(),
+            "title": self.displayName(),
+            "locale": language.current(),
+            "threads": _thread_count(run.context),
+            "values": values,
+            "destinations": {name: place.extension for name, place in places.items()},
+            "settings": [[p.label, p.name, p.show(values[p.name])] for p in parameters],
+            "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},
+        }
+        run.feedback.setProgressText(tr("Analysing"))
+        delivery = Delivery(run_in_worker(job, run.feedback))
+        run.feedback.setProgressText(tr("Writing the results"))
+        delivery.write(run, places)
+        run.feedback.setProgress(100)
+        self._delivery = delivery
+        return delivery.results
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        delivery, self._delivery = self._delivery, None
+        if delivery is None:
+            return {}
+        delivery.style(context, feedback or QgsProcessingFeedback())
+        return delivery.results
+
+
+def _thread_count(context: QgsProcessingContext) -> int:
+    """QGIS gives -1 where the user has set no limit."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    allowed = context.maximumThreads()
+    return int(min(allowed, cores or 1) if allowed > 0 else cores or 1)

@@ -1,0 +1,36 @@
+"""What parameters read their values from during one run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
+
+from ...plugin.layers.reader import ReadLayer
+from ...plugin.runtime.process import Cancelled
+
+if TYPE_CHECKING:
+    from .declaration import Declaration
+
+
+@dataclass
+class Run:
+    declaration: Declaration
+    algorithm: QgsProcessingAlgorithm
+    parameters: dict[str, Any]
+    context: QgsProcessingContext
+    feedback: QgsProcessingFeedback
+    layers: dict[str, ReadLayer] = field(default_factory=dict)
+    """The layers read so far, by parameter, in the order of the declaration."""
+
+    def arguments(self, name: str) -> tuple[dict[str, Any], str, QgsProcessingContext]:
+        """For the algorithm's `parameterAs...` methods."""
+        return self.parameters, name, self.context
+
+    def is_given(self, name: str) -> bool:
+        return bool(self.algorithm.parameterAsString(*self.arguments(name)).strip())
+
+    def stop_if_cancelled(self) -> None:
+        if self.feedback.isCanceled():
+            raise Cancelled

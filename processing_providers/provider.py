@@ -1,0 +1,41 @@
+"""The provider. Each other module here declares the algorithm of its own name."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from pathlib import Path
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..plugin.about import RESOURCES, icon_path, version
+from .framework.algorithm import WorkerAlgorithm
+from .framework.workflow import Workflow
+
+PROVIDER_ID = "settlementlab"
+
+
+class SettlementLabProvider(QgsProcessingProvider):
+    def id(self) -> str:
+        return PROVIDER_ID
+
+    def name(self) -> str:
+        return "Settlement Lab"
+
+    def versionInfo(self) -> str:
+        return version()
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return icon_path("plugin")
+
+    def loadAlgorithms(self) -> None:
+        for found in pkgutil.iter_modules([str(Path(__file__).parent)]):
+            module = importlib.import_module(f".{found.name}", __package__)
+            if hasattr(module, "declare"):
+                self.addAlgorithm(getattr(module, "Algorithm", WorkerAlgorithm)(module.declare()))
+        for path in sorted((RESOURCES / "workflows").glob("*.model3")):
+            self.addAlgorithm(Workflow(path))

@@ -1,0 +1,79 @@
+"""map_picture.py PICTURE.png LAYER...: QGIS's own drawing of layers (top first), with a legend."""
+
+import sys
+
+from qgis.core import (
+    Qgis,
+    QgsLayoutExporter,
+    QgsLayoutItemLegend,
+    QgsLayoutItemMap,
+    QgsLayoutItemScaleBar,
+    QgsLayoutPoint,
+    QgsLayoutSize,
+    QgsLegendRenderer,
+    QgsPrintLayout,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QRectF
+from session import qgis_session
+
+
+def open_layer(path):
+    layer = (QgsRasterLayer if path.endswith(".tif") else QgsVectorLayer)(path, "")
+    if not layer.isValid():
+        raise SystemExit(f"Cannot open {path}")
+    return layer
+
+
+def draw(picture, paths):
+    project = QgsProject()
+    layers = project.addMapLayers([open_layer(str(path)) for path in paths])
+    layout = QgsPrintLayout(project)
+    layout.initializeDefaults()
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(250, 150))
+
+    view = QgsLayoutItemMap(layout)
+    view.attemptSetSceneRect(QRectF(2, 2, 165, 138))
+    view.setCrs(layers[-1].crs())
+    view.setLayers(layers)
+    view.zoomToExtent(layers[-1].extent().scaled(1.03))
+    layout.addLayoutItem(view)
+
+    legend = QgsLayoutItemLegend(layout)
+    legend.setLinkedMap(view)
+    legend.setAutoUpdateModel(False)
+    legend.setResizeToContents(False)
+    for node in legend.model().rootGroup().findLayers():
+        QgsLegendRenderer.setNodeLegendStyle(node, Qgis.LegendComponent.Hidden)
+    style = legend.rstyle(Qgis.LegendComponent.SymbolLabel)
+    text = style.textFormat()
+    text.setSize(9)
+    style.setTextFormat(text)
+    legend.attemptSetSceneRect(QRectF(167, 6, 83, 140))
+    layout.addLayoutItem(legend)
+
+    if not layers[-1].crs().isGeographic():
+        bar = QgsLayoutItemScaleBar(layout)
+        bar.setLinkedMap(view)
+        bar.setStyle("Line Ticks Up")
+        bar.applyDefaultSize(Qgis.DistanceUnit.Kilometers)
+        bar.setNumberOfSegments(2)
+        bar.setNumberOfSegmentsLeft(0)
+        bar.setHeight(1.5)
+        bar.setLabelBarSpace(1)
+        bar.setTextFormat(text)
+        bar.attemptMove(QgsLayoutPoint(6, 140))
+        layout.addLayoutItem(bar)
+
+    settings = QgsLayoutExporter.ImageExportSettings()
+    settings.dpi = 110
+    settings.exportMetadata = False
+    if QgsLayoutExporter(layout).exportToImage(str(picture), settings):
+        raise SystemExit(f"Cannot write {picture}")
+
+
+if __name__ == "__main__":
+    with qgis_session():
+        draw(sys.argv[1], sys.argv[2:])

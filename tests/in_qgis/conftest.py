@@ -1,0 +1,22 @@
+import pytest
+
+from settlement_lab import classFactory
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plugin(qgis_app, qgis_processing):
+    loaded = classFactory(None)
+    loaded.initProcessing()
+    yield loaded
+    loaded.unload()
+
+
+@pytest.fixture(scope="session")
+def demo(plugin, tmp_path_factory):
+    """The files of the synthetic demo county, by output name. Tests must not change them."""
+    from support.in_qgis import run
+
+    folder = tmp_path_factory.mktemp("demo")
+    layers = ("OUTPUT", "RIVERS", "ROADS", "CITIES", "HAZARDS")
+    files = {name: str(folder / f"{name.lower()}.gpkg") for name in layers}
+    return run("demodata", **files, DEM=str(folder / "dem.tif"))
