@@ -1,0 +1,121 @@
+"""The report of `summarizeclasses`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..analysis.arrays import Ints
+from ..analysis.patches import Patches
+from ..text import tr
+from ..worker import styles
+from ..worker.labels import Labels
+from ..worker.result import Field, Sheet
+from ..worker.sample import Sample
+from . import colours
+from .class_charts import stacked_bars
+from .document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
+from .formatting import number, percent
+from .maps import draw_map
+
+_MOST_BARS = 40
+
+
+def summary_report(
+    sample: Sample,
+    after: Labels,
+    before: Labels | None,
+    counts: Ints,
+    strategies: Sequence[str | None],
+    stages: Mapping[str, Patches],
+    pattern: Sheet,
+) -> Report:
+    totals = counts.sum(axis=0)[:-1]
+    finding: list[str | Caution] = [
+        tr(
+            "{count} of {total} features have a type. The commonest is “{name}” ({share}).",
+            count=number(totals.sum()),
+            total=number(len(sample)),
+            name=after.names[totals.argmax()],
+            share=percent(totals.max() / totals.sum()),
+        )
+    ]
+    headlines = [Headline(tr("Features with a type"), number(totals.sum()))]
+    sections = [Section(tr("Types"), [_types_grid(after, totals, strategies)])]
+    if sample.groups:
+        sections.append(Section(tr("Plan by group"), _by_group(sample.groups, after, counts)))
+    if stages:
+        finding += _pattern_finding(stages)
+        headlines += _pattern_headlines(stages)
+        maps = [_maps(sample, before, after)] if before else []
+        caption = tr("A patch is a set of neighbouring features of one type.")
+        sections.append(Section(tr("Patches"), [*maps, Grid.of(pattern, caption)]))
+    return Report(finding, headlines, sections)
+
+
+def _pattern_finding(stages: Mapping[str, Patches]) -> list[str | Caution]:
+    patterns = [patches.overall for patches in stages.values()]
+    first, last = patterns[0], patterns[-1]
+    finding: list[str | Caution] = []
+    if np.isfinite(last.like_share):
+        finding.append(
+            tr(
+                "{share} of neighbours are of the same type, against {chance} if the types lay at "
+                "random.",
+                share=percent(last.like_share),
+                chance=percent(last.like_by_chance),
+            )
+        )
+    if first.features < last.features:
+        text = tr(
+            "Features without a type split patches, so filling them in always makes patches "
+            "larger. That is no evidence that the new types are right."
+        )
+        finding.append(Caution(text))
+    return finding
+
+
+def _pattern_headlines(stages: Mapping[str, Patches]) -> list[Headline]:
+    shown = [
+        (number(p.patches), number(p.mean_patch_size), percent(p.like_share))
+        for p in (patches.overall for patches in stages.values())
+    ]
+    labels = tr("Patches"), tr("Mean patch size (features)"), tr("Share of like neighbours")
+    return [
+        Headline(label, now, tr("before: {value}", value=earlier) if len(shown) > 1 else "")
+        for label, now, earlier in zip(labels, shown[-1], shown[0], strict=True)
+    ]
+
+
+def _types_grid(classes: Labels, totals: Ints, strategies: Sequence[str | None]) -> Grid:
+    width = 4 if any(strategies) else 3
+    rows = [
+        [name, total, percent(total / totals.sum()), strategy][:width]
+        for name, total, strategy in zip(classes.names, totals, strategies, strict=True)
+    ]
+    return Grid([tr("Type"), tr("Features"), tr("Share"), tr("Strategy")][:width], rows)
+
+
+def _by_group(groups: Labels, classes: Labels, counts: Ints) -> list[Block]:
+    names, palette = classes.names, colours.distinct(len(classes.levels))
+    if counts[:, -1].any():
+        names, palette = [*names, tr("No type")], [*palette, colours.MISSING]
+    counts = counts[:, : len(names)]
+    largest = np.argsort(-counts.sum(axis=1), kind="stable")[:_MOST_BARS]
+    chart = stacked_bars(
+        [groups.names[group] for group in largest], counts[largest], names, palette, tr("Features")
+    )
+    rows = [
+        [group, *row, row.sum(), names[row.argmax()]]
+        for group, row in zip(groups.names, counts, strict=True)
+    ]
+    cut = tr("The {count} largest groups.", count=_MOST_BARS) if len(counts) > _MOST_BARS else ""
+    return [Chart(chart, cut), Grid([tr("Group"), *names, tr("All"), tr("Leading type")], rows)]
+
+
+def _maps(sample: Sample, before: Labels, after: Labels) -> Gallery:
+    def small_map(title: str, classes: Labels) -> Chart:
+        field = Field("class", title, classes.decode(classes.codes))
+        style = styles.categorical(field, levels=classes.levels)
+        return Chart(draw_map(sample.shapes, style, small=True))
+
+    return Gallery([small_map(tr("Before"), before), small_map(tr("After"), after)])
