@@ -37,6 +37,11 @@ def declare() -> Declaration:
         ],
         outputs=[
             TableOutput("OUTPUT", tr("Predictions"), tr("The villages, with the model's results.")),
+            TableOutput(
+                "SHAP_VALUES",
+                tr("SHAP values"),
+                tr("For a classification: each predictor's contribution, village by village."),
+            ),
             common.report(),
             Value("OUTSIDE", tr("Villages outside the training range")),
             TextValue("SHAP_FIELDS", tr("SHAP fields")),

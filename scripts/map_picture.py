@@ -67,10 +67,7 @@ def draw(picture, paths):
         bar.attemptMove(QgsLayoutPoint(6, 140))
         layout.addLayoutItem(bar)
 
-    settings = QgsLayoutExporter.ImageExportSettings()
-    settings.dpi = 110
-    settings.exportMetadata = False
-    if QgsLayoutExporter(layout).exportToImage(str(picture), settings):
+    if not QgsLayoutExporter(layout).renderPageToImage(0, dpi=110).save(str(picture)):
         raise SystemExit(f"Cannot write {picture}")
 
 

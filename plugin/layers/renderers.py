@@ -22,8 +22,6 @@ from qgis.core import (
     QgsVectorLayerSimpleLabeling,
 )
 
-from ..text import tr
-
 Rule = QgsRuleBasedRenderer.Rule
 _column = QgsExpression.quotedColumnRef
 _FADED_PERCENT = 25
@@ -42,8 +40,9 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
     if faded:
         # Only for the legend: the features themselves keep the hue of their class.
         classes.appendChild(_rule(_symbol(layer, "#f1ecec"), "false", faded["label"]))
-    missing = f"{_column(style['field'])} IS NULL"
-    classes.appendChild(_rule(_symbol(layer, style["missing"]), missing, tr("No result")))
+    missing, is_null = style["missing"], f"{_column(style['field'])} IS NULL"
+    if next(layer.getFeatures(is_null), None) is not None:
+        classes.appendChild(_rule(_symbol(layer, missing["colour"]), is_null, missing["label"]))
 
     root = Rule(None)
     root.appendChild(classes)
@@ -54,7 +53,11 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
     layer.setLabelsEnabled(bool(style["label"]))
     if style["tip"]:
         layer.setDisplayExpression(_column(style["tip"][0][0]))
-        layer.setMapTipTemplate("".join(_tip_line(*line) for line in style["tip"]))
+        lines = [
+            _tip_line(name, alias, not layer.fields().field(name).isNumeric())
+            for name, alias in style["tip"]
+        ]
+        layer.setMapTipTemplate("".join(lines))
 
 
 def _rule(symbol: QgsSymbol, expression: str, label: str) -> Rule:
@@ -120,11 +123,14 @@ def _labels(layer: QgsVectorLayer, field: str) -> QgsVectorLayerSimpleLabeling:
     return QgsVectorLayerSimpleLabeling(settings)
 
 
-def _tip_line(field: str, alias: str) -> str:
+def _tip_line(field: str, alias: str, is_text: bool) -> str:
     """Names and values both stay text: neither can open a tag or an expression."""
-    label = html.escape(alias).replace("[", "&#91;")
-    name = QgsExpression.quotedString(field).replace("%]", "%' || ']")
-    value = f"attribute({name})"
-    shown = f"if({value} IS NULL, '', to_string({value}))"
+    value = f"attribute({_literal(field)})"
+    shown = f"to_string({value})" if is_text else f"to_string(round({value}, 3))"
     escaped = f"replace({shown}, array('&', '<'), array('&amp;', '&lt;'))"
-    return f"<div><b>{label}</b>: [% {escaped} %]</div>"
+    start = _literal(f"<div><b>{html.escape(alias)}</b>: ")
+    return f"[% if({value} IS NULL, '', {start} || {escaped} || '</div>') %]"
+
+
+def _literal(text: str) -> str:
+    return str(QgsExpression.quotedString(text)).replace("%]", "%' || ']")

@@ -48,8 +48,15 @@ def style_output(layer: QgsVectorLayer, styles: Styles, aliases: Mapping[str, st
         apply_style(layer, style)
         name = style["field"] if style["field"] not in names else style["title"]
         names.add(name)
-        error = error or layer.saveStyleToDatabase(name, style["title"], style is styles[0], "")
-    return error or ""
+        error = _save_in_database(layer, name, style["title"], style is styles[0]) or error
+    return error
+
+
+def _save_in_database(layer: QgsVectorLayer, name: str, description: str, default: bool) -> str:
+    if hasattr(layer, "saveStyleToDatabaseV2"):
+        return str(layer.saveStyleToDatabaseV2(name, description, default, "")[1])
+    # QGIS before 3.44.
+    return str(layer.saveStyleToDatabase(name, description, default, "") or "")
 
 
 class ViewGroup(QgsProcessingLayerPostProcessorInterface):

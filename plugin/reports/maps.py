@@ -127,7 +127,7 @@ def _legend(axes: Axes, style: Style, has_missing: bool, small: bool) -> None:
         hatched = {"facecolor": "none", "edgecolor": "black", "hatch": "/////"}
         entries.append((style.flagged.label, hatched))
     if has_missing:
-        entries.append((tr("No result"), {"facecolor": colours.MISSING}))
+        entries.append((style.missing or tr("No result"), {"facecolor": colours.MISSING}))
     axes.legend(
         [Patch(linewidth=0.4, **{"edgecolor": "#777777", **look}) for _, look in entries],
         [charts.shorten(label, 22 if small else 44) for label, _ in entries],

@@ -24,7 +24,8 @@ class Ground:
 
     def shapes(self, table: Table) -> Objects:
         """The table's geometries in metres, with None for an empty one."""
-        require_location(table)
+        if self.crs or table.geometry == "none":
+            require_location(table)
         shapes: Objects = shapely.transform(
             table.shapes, lambda xy: _move(xy, table.crs, self.crs) * self.metres_per_unit
         )

@@ -61,10 +61,17 @@ class Job:
         """Every geometry of the input in ground metres, with None for an empty one."""
         return self.ground.shapes(self.input)
 
+    def allow_missing_crs(self) -> None:
+        """For a method that needs no distance: a layer with no CRS keeps its own coordinates."""
+        from .ground import Ground
+
+        if not self.input.crs:
+            self.ground = Ground("", 1.0)
+
     def drawable_shapes(self) -> tuple[Objects, bool]:
         """The input's geometries for a map, and whether they are in metres. A map needs no CRS."""
         try:
-            return self.shapes, True
+            return self.shapes, bool(self.ground.crs)
         except Refusal:
             return self.input.shapes, False
 

@@ -106,7 +106,8 @@ def _sheet(job: Job, key: str, sheet: Sheet) -> tuple[Names, dict[str, Any]]:
     if sheet.shapes is not None:
         import shapely
 
-        shapes = job.ground.restore(np.asarray(sheet.shapes, dtype=object), job.input.crs)
+        message["crs"] = job.input.crs if job.tables else job.ground.crs
+        shapes = job.ground.restore(np.asarray(sheet.shapes, dtype=object), message["crs"])
         message["dimension"] = shapely.get_dimensions(shapes).max(initial=0)
         message["wkb"] = wire.join_blobs([blob or b"" for blob in shapely.to_wkb(shapes)])
     return names, message
@@ -142,7 +143,7 @@ def _style(style: Style, names: Names) -> dict[str, Any]:
         "title": style.title,
         "field": names.of(style.field),
         "classes": [asdict(entry) for entry in style.classes],
-        "missing": colours.MISSING,
+        "missing": {"label": style.missing or tr("No result"), "colour": colours.MISSING},
         "faded": mark(style.faded),
         "flagged": mark(style.flagged),
         "label": names.of(style.label) if style.label else None,

@@ -44,6 +44,8 @@ class Style:
     faded: Mark | None = None
     flagged: Mark | None = None
     label: Field | None = None
+    missing: str = ""
+    """The legend entry for NULL, where "No result" would not fit."""
     tip: Sequence[Field] = ()
     """Shown when the pointer rests on a feature. The first also names it in Identify."""
 

@@ -59,9 +59,12 @@ class Delivery:
             error = style_output(layer, styles, self._aliases[name])
             if error:
                 feedback.pushWarning(tr("The style was not saved ({error}).", error=error))
-            if len(styles) > 1 and context.willLoadLayerOnCompletion(destination):
+            if context.willLoadLayerOnCompletion(destination):
                 details = context.layerToLoadOnCompletionDetails(destination)
-                details.setPostProcessor(ViewGroup(styles[1:]))
+                # Points over lines over polygons over rasters.
+                details.layerSortKey = 5 - layer.geometryType() if layer.isSpatial() else 0
+                if len(styles) > 1:
+                    details.setPostProcessor(ViewGroup(styles[1:]))
         for name, grid in self._reply["rasters"].items():
             layer = QgsProcessingUtils.mapLayerFromString(self.results[name], context)
             if layer is not None:
