@@ -19,6 +19,7 @@ lint:
 	$(DEV) ruff format --check .
 	$(DEV) scripts/check-types
 	$(DEV) bandit --quiet --recursive __init__.py plugin processing_providers
+	$(QGIS) python scripts/reference.py --check
 
 format:
 	$(DEV) ruff check --fix .
@@ -28,7 +29,7 @@ bench:
 	$(DEV) python benchmarks/run.py $(BENCH)
 
 package:
-	$(DEV) python scripts/package.py
+	python3 scripts/package.py
 
 workflows:
 	$(QGIS) python scripts/build_workflows.py $(WORKFLOW)

@@ -6,7 +6,7 @@ import importlib
 import pkgutil
 from pathlib import Path
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..plugin.about import RESOURCES, icon_path, version
@@ -37,5 +37,8 @@ class SettlementLabProvider(QgsProcessingProvider):
             module = importlib.import_module(f".{found.name}", __package__)
             if hasattr(module, "declare"):
                 self.addAlgorithm(getattr(module, "Algorithm", WorkerAlgorithm)(module.declare()))
+        # A model finds its steps through the registry, so it loads on the refresh after joining.
+        if QgsApplication.processingRegistry().providerById(PROVIDER_ID) is None:
+            return
         for path in sorted((RESOURCES / "workflows").glob("*.model3")):
             self.addAlgorithm(Workflow(path))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from qgis.core import (
     Qgis,
+    QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsCoordinateReferenceSystem,
     QgsRasterBlock,
@@ -66,11 +67,15 @@ def style_raster(layer: QgsRasterLayer, grid: Mapping[str, Any]) -> None:
     stops = np.linspace(bottom, top, len(grid["colours"])).tolist()
     ramp.setColorRampItemList(
         [
-            QgsColorRampShader.ColorRampItem(stop, QColor(colour), f"{stop:.3g}")
+            QgsColorRampShader.ColorRampItem(stop, QColor(colour), _short(stop))
             for stop, colour in zip(stops, grid["colours"])
         ]
     )
     ramp.setSourceColorRamp(ramp.createColorRamp())
+    legend = QgsColorRampLegendNodeSettings()
+    legend.setMinimumLabel(_short(bottom))
+    legend.setMaximumLabel(_short(top))
+    ramp.setLegendSettings(legend)
     shader = QgsRasterShader(bottom, top)
     shader.setRasterShaderFunction(ramp)
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
@@ -78,3 +83,7 @@ def style_raster(layer: QgsRasterLayer, grid: Mapping[str, Any]) -> None:
     renderer.setClassificationMax(top)
     layer.setRenderer(renderer)
     layer.saveNamedStyle(layer.styleURI())
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

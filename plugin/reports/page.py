@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..text import tr
 from .charts import to_svg
-from .document import Chart, Grid, Report, Section
+from .document import Caution, Chart, Grid, Report, Section
 from .formatting import NOTHING, number
 
 MOST_ROWS = 300
@@ -27,7 +27,7 @@ class Record:
     title: str
     subject: str
     locale: str
-    log: Sequence[str]
+    log: Sequence[str | Caution]
     settings: Sequence[Sequence[str]]
     versions: Mapping[str, str]
     renamed: Mapping[str, str]

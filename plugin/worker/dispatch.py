@@ -11,6 +11,7 @@ from joblib import parallel_config
 from .. import wire
 from ..analysis.progress import Progress
 from ..errors import Refusal
+from ..reports.document import Caution
 from ..text import CATALOGUES, tr, use_catalogue
 from .job import Job
 from .reply import build_reply
@@ -23,11 +24,11 @@ def run_job(folder: Path, send: Callable[[str, float | str], None]) -> None:
     catalogue = CATALOGUES / f"{message['locale']}.mo"
     if catalogue.exists():
         use_catalogue(gettext.GNUTranslations(io.BytesIO(catalogue.read_bytes())).gettext)
-    log: list[str] = []
+    log: list[str | Caution] = []
 
     def record(kind: str, value: float | str) -> None:
         if kind in ("log", "warning"):
-            log.append(str(value))
+            log.append(str(value) if kind == "log" else Caution(str(value)))
         send(kind, value)
 
     job = Job(message, Progress(record, end=_TASK_SHARE))

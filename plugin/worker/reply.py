@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import wire
 from ..reports import colours
+from ..reports.document import Caution
 from ..text import tr
 from .job import Job
 from .model_file import pack_model
@@ -19,7 +20,7 @@ from .styles import Mark, Style
 NOTE = "note"
 
 
-def build_reply(job: Job, result: Result, log: Sequence[str]) -> dict[str, Any]:
+def build_reply(job: Job, result: Result, log: Sequence[str | Caution]) -> dict[str, Any]:
     reply: dict[str, Any] = {"files": {}}
     names = name_fields({}, [], prefix="", shapefile=False)
     if job.wants("OUTPUT") and "OUTPUT" not in result.sheets:

@@ -3,27 +3,38 @@
 import platform
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
-from importlib import metadata
 
 import numpy as np
 
-from ..reports.document import Chart, Report
+from ..reports.document import Caution, Chart, Report
 from ..text import tr
 from .job import Job
 from .result import Result
 
-_LIBRARIES = {"sklearn": "scikit-learn"} | {
-    name: name
-    for name in "numpy scipy numba xgboost lightgbm catboost shap mgwr spreg shapely pyproj".split()  # noqa: SIM905
-}
+_LIBRARIES = (
+    *("numpy", "scipy", "numba", "sklearn", "xgboost", "lightgbm", "catboost"),
+    *("mgwr", "spreg", "shapely", "pyproj"),
+)
 
 
 def report_page(
-    job: Job, result: Result, report: Report, log: Sequence[str], renamed: Mapping[str, str]
+    job: Job,
+    result: Result,
+    report: Report,
+    log: Sequence[str | Caution],
+    renamed: Mapping[str, str],
 ) -> str:
     from ..reports.page import Record, render
 
+    if result.sample and len(result.sample) < len(job.input):
+        missed = tr(
+            "{count:,} of the {total:,} features could not be used, and have no result.",
+            count=len(job.input) - len(result.sample),
+            total=len(job.input),
+        )
+        report = replace(report, finding=[*report.finding, Caution(missed)])
     main_map = _main_map(job, result)
     subject = date.today().isoformat()
     if job.tables:
@@ -40,11 +51,7 @@ def report_page(
 
 def _library_versions() -> dict[str, str]:
     """Of the libraries that this run loaded."""
-    return {
-        name: getattr(sys.modules[module], "__version__", None) or metadata.version(name)
-        for module, name in _LIBRARIES.items()
-        if module in sys.modules
-    }
+    return {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
 
 
 def _main_map(job: Job, result: Result) -> Chart | None:

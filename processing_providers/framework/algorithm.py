@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import html
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from qgis.core import (
     Qgis,
@@ -25,6 +26,21 @@ from .delivery import Delivery
 from .destinations import plan_destinations
 from .outputs import Destination
 from .run import Run
+
+T = TypeVar("T")
+
+
+def with_clear_errors(work: Callable[[], T]) -> T:
+    try:
+        return work()
+    except Refusal as refusal:
+        message = str(refusal)
+    # Raised outside the handler, or QGIS would show the cause's traceback with the message.
+    raise QgsProcessingException(message)
+
+
+def split_tags(tags: str) -> list[str]:
+    return [tag.strip() for tag in tags.replace("，", ",").split(",")]
 
 
 class DeclaredAlgorithm(QgsProcessingAlgorithm):
@@ -56,7 +72,7 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
         return icon_path(self.groupId())
 
     def tags(self) -> list[str]:
-        return [tag.strip() for tag in self.declaration.tags.replace("，", ",").split(",")]
+        return split_tags(self.declaration.tags)
 
     def shortDescription(self) -> str:
         return self.declaration.summary
@@ -100,12 +116,7 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
         run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
-        try:
-            return self.perform(run)
-        except Refusal as refusal:
-            message = str(refusal)
-        # Raised outside the handler, or QGIS would show the cause's traceback with the message.
-        raise QgsProcessingException(message)
+        return with_clear_errors(lambda: self.perform(run))
 
     def perform(self, run: Run) -> dict[str, Any]:
         raise NotImplementedError
@@ -119,7 +130,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
 
     def perform(self, run: Run) -> dict[str, Any]:
         require_libraries()
-        places = plan_destinations(run)
+        places = plan_destinations(self, run.parameters, run.context)
         parameters = self.declaration.parameters
         run.feedback.setProgressText(tr("Reading the layers"))
         values = {parameter.name: parameter.read(run) for parameter in parameters}

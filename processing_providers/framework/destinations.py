@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     QgsDataSourceUri,
+    QgsMapLayer,
     QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingDestinationParameter,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProperty,
     QgsProviderRegistry,
 )
 
 from ...plugin.errors import Refusal
 from ...plugin.text import tr
-from .outputs import Destination, FileOutput
-from .run import Run
+
+_INPUT_TYPES = ("source", "vector", "raster", "multilayer", "file")
 
 
 @dataclass(frozen=True)
@@ -38,14 +46,23 @@ class Place:
         return _same_file(self.path, other.path) and (len(tables) == 1 or "" in tables)
 
 
-def plan_destinations(run: Run) -> dict[str, Place]:
+def plan_destinations(
+    algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any], context: QgsProcessingContext
+) -> dict[str, Place]:
     """The outputs that are wanted."""
-    inputs = [_source(uri) for p in run.declaration.parameters for uri in p.files(run)]
+    inputs = [
+        _source(value, context)
+        for definition in algorithm.parameterDefinitions()
+        if definition.type() in _INPUT_TYPES
+        for value in _as_list(parameters.get(definition.name()))
+    ]
     places: dict[str, Place] = {}
-    for output in run.declaration.outputs:
-        place = _place(run, output) if isinstance(output, Destination) else None
-        if place is None:
+    for output in algorithm.destinationParameterDefinitions():
+        # Read by hand: `parameterAsOutputLayer` would already queue the layer for loading.
+        text = _as_text(parameters.get(output.name()) or output.defaultValue(), context)
+        if not text:
             continue
+        place = _destination(text, output)
         if any(place.overwrites(source) for source in inputs):
             raise Refusal(
                 tr("{path} is an input, and would be lost. Choose another file.", path=place.path)
@@ -56,20 +73,25 @@ def plan_destinations(run: Run) -> dict[str, Place]:
             )
         if place.path:
             _require_writable(place.path)
-        places[output.name] = place
+        places[output.name()] = place
     return places
 
 
-def _place(run: Run, output: Destination) -> Place | None:
-    # Read by hand: `parameterAsOutputLayer` would already queue the layer for loading.
-    value = run.parameters.get(output.name)
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def _as_text(value: Any, context: QgsProcessingContext) -> str:
     if isinstance(value, QgsProcessingOutputLayerDefinition):
         value = value.sink
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source
     if isinstance(value, QgsProperty):
-        value = value.valueAsString(run.context.expressionContext())[0]
-    if not value:
-        return Place() if output.name == "OUTPUT" else None
-    text = str(value)
+        value = value.valueAsString(context.expressionContext())[0]
+    return str(value) if isinstance(value, (str, Path)) else ""
+
+
+def _destination(text: str, output: QgsProcessingDestinationParameter) -> Place:
     if text.startswith("ogr:"):
         uri = QgsDataSourceUri(text[4:])
         return Place(Path(uri.database()), uri.table()) if uri.database() else Place(Path(text[4:]))
@@ -80,13 +102,17 @@ def _place(run: Run, output: Destination) -> Place | None:
     ):
         return Place()
     path = Path(text)
-    if not path.suffix and not isinstance(output, FileOutput):
-        extension = run.algorithm.parameterDefinition(output.name).defaultFileExtension()
-        path = path.with_name(f"{path.name}.{extension}")
+    if not path.suffix and output.type() == "sink":
+        path = path.with_name(f"{path.name}.{output.defaultFileExtension()}")
     return Place(path)
 
 
-def _source(uri: str) -> Place:
+def _source(value: Any, context: QgsProcessingContext) -> Place:
+    uri = _as_text(value, context)
+    if not isinstance(value, QgsMapLayer):
+        # An id or a name stands for a loaded layer.
+        value = QgsProcessingUtils.mapLayerFromString(uri, context, False)
+    uri = uri if value is None else value.source()
     provider = "delimitedtext" if uri.startswith("file:") else "ogr"
     parts = QgsProviderRegistry.instance().decodeUri(provider, uri)
     path = Path(parts.get("path") or uri)

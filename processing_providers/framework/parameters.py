@@ -43,10 +43,6 @@ class Parameter:
             return "; ".join(self.show(item) for item in value)
         return "" if value is None else str(value)
 
-    def files(self, run: Run) -> list[str]:
-        """The data sources that it reads, which no output may overwrite."""
-        return []
-
     @property
     def is_advanced(self) -> bool:
         return bool(getattr(self, "advanced", False))
@@ -173,11 +169,8 @@ class File(Parameter):
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterFile(self.name, self.label, fileFilter=self.file_filter)
 
-    def files(self, run: Run) -> list[str]:
-        return [run.algorithm.parameterAsFile(*run.arguments(self.name))]
-
     def read(self, run: Run) -> dict[str, Any]:
-        path = Path(self.files(run)[0])
+        path = Path(run.algorithm.parameterAsFile(*run.arguments(self.name)))
         try:
             return {"name": path.name, "content": path.read_bytes()}
         except OSError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +10,10 @@ from qgis.core import (
     Qgis,
     QgsFeatureSource,
     QgsProcessingFeatureSource,
-    QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterMultipleLayers,
-    QgsProcessingUtils,
 )
 
 from ...plugin.errors import Refusal
@@ -52,10 +49,6 @@ class Source(Parameter):
             self.name, self.label, types, None, self.optional
         )
 
-    def files(self, run: Run) -> list[str]:
-        layer = self._layer(run)
-        return [layer.source()] if layer else []
-
     def read(self, run: Run) -> dict[str, Any] | None:
         source = run.algorithm.parameterAsSource(*run.arguments(self.name))
         if source is None:
@@ -76,13 +69,6 @@ class Source(Parameter):
     def show(self, value: Any) -> str:
         return value["table"]["name"] if value else ""
 
-    def _layer(self, run: Run) -> Any:
-        value = run.parameters.get(self.name)
-        if isinstance(value, QgsProcessingFeatureSourceDefinition):
-            reference = value.source.valueAsString(run.context.expressionContext())[0]
-            return QgsProcessingUtils.mapLayerFromString(reference, run.context)
-        return run.algorithm.parameterAsVectorLayer(*run.arguments(self.name))
-
 
 @dataclass(frozen=True)
 class Sources(Parameter):
@@ -91,12 +77,11 @@ class Sources(Parameter):
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(self.name, self.label, _Type.VectorAnyGeometry)
 
-    def files(self, run: Run) -> list[str]:
-        return [layer.source() for layer in self._layers(run)]
-
     def read(self, run: Run) -> list[dict[str, Any]]:
         tables = []
-        for index, layer in enumerate(self._layers(run)):
+        for index, layer in enumerate(
+            run.algorithm.parameterAsLayerList(*run.arguments(self.name))
+        ):
             source = QgsProcessingFeatureSource(layer, run.context)
             read = _read(run, f"{self.name}{index}", source, 0, False)
             tables.append({"table": to_table(read, read.fields.names(), run.stop_if_cancelled)})
@@ -104,9 +89,6 @@ class Sources(Parameter):
 
     def show(self, value: Any) -> str:
         return "; ".join(item["table"]["name"] for item in value)
-
-    def _layers(self, run: Run) -> Sequence[Any]:
-        return list(run.algorithm.parameterAsLayerList(*run.arguments(self.name)))
 
 
 def _read(

@@ -14,7 +14,9 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...plugin.about import icon_path
 from ...plugin.text import tr
+from .algorithm import split_tags, with_clear_errors
 from .declaration import Group
+from .destinations import plan_destinations
 
 
 class Workflow(QgsProcessingModelAlgorithm):
@@ -27,11 +29,27 @@ class Workflow(QgsProcessingModelAlgorithm):
             raise ValueError(f"Not a Processing model: {path}")
         self._title = tr(super().name())
         self.setHelpContent({key: tr(text) for key, text in self.helpContent().items()})
+        self._name_outputs()
         for definition in self.parameterDefinitions():
             definition.setDescription(tr(definition.description()))
             definition.setHelp(tr(definition.help()))
             if definition.type() == "enum":
                 definition.setOptions([tr(option) for option in definition.options()])
+
+    def _name_outputs(self) -> None:
+        """QGIS derives the names from the labels, and the order from the steps' ids."""
+        named = []
+        unnamed = {d.description(): d for d in self.destinationParameterDefinitions()}
+        for output in self.orderedOutputs():
+            definition = unnamed[output.name()].clone()
+            self.removeParameter(definition.name())
+            name = self.helpContent()[f"NAME {output.childId()}:{output.childOutputName()}"]
+            definition.setName(name)
+            definition.setDescription(tr(output.name()))
+            definition.setCreateByDefault(name != "MODEL")
+            named.append(definition)
+        for definition in named:
+            self.addParameter(definition)
 
     def createInstance(self) -> Workflow:
         return Workflow(self.path)
@@ -55,16 +73,22 @@ class Workflow(QgsProcessingModelAlgorithm):
         return icon_path(self.groupId())
 
     def tags(self) -> list[str]:
-        return [tag.strip() for tag in self.helpContent()["TAGS"].replace("，", ",").split(",")]
+        return split_tags(self.helpContent()["TAGS"])
+
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> bool:
+        # A late step knows only its own input, and would overwrite the model's.
+        with_clear_errors(lambda: plan_destinations(self, parameters, context))
+        return True
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        """Group the results, with the first declared output on top."""
-        order = [definition.name() for definition in self.destinationParameterDefinitions()]
-        for destination, loading in context.layersToLoadOnCompletion().items():
+        for destination in context.layersToLoadOnCompletion():
             details = context.layerToLoadOnCompletionDetails(destination)
-            details.groupName = details.groupName or self._title
-            if loading.outputName in order:
-                details.layerSortKey = -order.index(loading.outputName)
+            details.name, details.groupName = tr(details.name), tr(details.groupName)
         return {}

@@ -74,14 +74,15 @@ class Builder:
     def output(self, name, label, step, source="OUTPUT"):
         """Makes a step's destination one of the model's. Declare the top layer first."""
         child = self.model.childAlgorithm(step.id)
-        output = QgsProcessingModelOutput(name, name)
+        output = QgsProcessingModelOutput(label, label)
         output.setChildId(step.id)
         output.setChildOutputName(source)
         outputs = child.modelOutputs()
         output.setPosition(child.position() + QPointF(330, 45 * len(outputs)))
-        child.setModelOutputs({**outputs, name: output})
+        child.setModelOutputs({**outputs, label: output})
         self._outputs.append(f"{step.id}:{source}")
-        self._help[f"LABEL_{name}"] = label
+        # QGIS names an output after its label; the provider gives it this name instead.
+        self._help[f"NAME {step.id}:{source}"] = name
 
     def save(self, path):
         self.model.setHelpContent(self._help)

@@ -1,0 +1,76 @@
+"""Runs the six main algorithms on the demo county through qgis_process, and makes a project."""
+
+import json
+import subprocess
+
+from map_picture import draw
+from qgis.core import QgsProject, QgsReferencedRectangle, QgsVectorLayer
+from session import ROOT, qgis_session
+
+FOLDER = ROOT / "demo"
+SURVEY = """aging_rate population outflow income idle_homes built_up transfer farm_pc nature
+    transport resources gas tap_water sewage clinic school market""".split()  # noqa: SIM905
+DRIVERS = ["dist_city", "elevation", "farmland", "tourism", "noise"]
+
+
+def run(algorithm, report=True, **inputs):
+    print(f"Running {algorithm}", flush=True)
+    inputs["OUTPUT"] = str(FOLDER / f"{algorithm}.gpkg")
+    if report:
+        inputs["REPORT"] = str(FOLDER / f"{algorithm}.html")
+    finished = subprocess.run(
+        ["qgis_process", "run", f"settlementlab:{algorithm}", "-"],
+        input=json.dumps({"inputs": inputs}),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return json.loads(finished.stdout)["results"]
+
+
+def analyse():
+    """The result layers, by title, in the order of the work."""
+    county = run("demodata", report=False)["OUTPUT"]
+    cleaned = run("cleanoutliers", INPUT=county, FIELDS=SURVEY)["OUTPUT"]
+    types = run(
+        "classifysettlements",
+        INPUT=cleaned,
+        TARGET="type",
+        PREDICTORS=[*SURVEY, *DRIVERS],
+        CATEGORICAL=["resources"],
+    )
+    density = run("lookde", INPUT=county)
+    hollowing = {"INPUT": county, "TARGET": "hollow_pop", "PREDICTORS": DRIVERS}
+    multiscale, boosted = run("mgwr", **hollowing), run("gwxgboost", **hollowing)
+    zones = run("redcap", INPUT=boosted["OUTPUT"], FIELDS=boosted["SHAP_FIELDS"])
+    return {
+        "Cleaned survey": cleaned,
+        "Settlement types": types["OUTPUT"],
+        "Village density": density["OUTPUT"],
+        "Hollowing by MGWR": multiscale["OUTPUT"],
+        "Hollowing by GWXGBoost": boosted["OUTPUT"],
+        "Policy zones": zones["OUTPUT"],
+    }
+
+
+def make_project(results):
+    project = QgsProject()
+    project.setTitle("Settlement Lab: the synthetic demo county")
+    group = project.layerTreeRoot().addGroup("Synthetic demo county")
+    for title, path in results.items():
+        layer = project.addMapLayer(QgsVectorLayer(path, title), False)
+        group.addLayer(layer)
+        draw(path.removesuffix(".gpkg") + ".png", [path])
+    group.setIsMutuallyExclusive(True, 1)
+    project.setCrs(layer.crs())
+    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
+    if not project.write(str(FOLDER / "demo.qgz")):
+        raise SystemExit(project.error())
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    layers = analyse()
+    with qgis_session():
+        make_project(layers)
+    print(f"Open {FOLDER / 'demo.qgz'}. The reports and a picture of each map are beside it.")
