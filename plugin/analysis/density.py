@@ -16,6 +16,7 @@ from .arrays import Floats, Ints
 from .progress import SILENT, Progress
 
 M2_PER_KM2 = 1e6
+_SHORTEST, _LONGEST = 0.001, 1e9  # Metres.
 _SPACING = 0.4  # Of the lattice, in bandwidths.
 _REACH = 16  # Lattice nodes on each side of a point.
 _TILE = 2 * _REACH  # Nodes on a side of a tile, so that a point touches 2 x 2 tiles.
@@ -42,9 +43,22 @@ class Sensitivity:
 
 def default_bandwidth(xy: Floats) -> float:
     """Scott's rule in two dimensions."""
-    if not np.ptp(xy, axis=0).any():
+    if np.ptp(xy, axis=0).max() < _SHORTEST:
         raise Refusal(tr("All features lie at one place. Check the layer's coordinates."))
     return float(xy.std(axis=0, ddof=1).mean() * len(xy) ** (-1 / 6))
+
+
+def choose_bandwidth(xy: Floats, given: float | None, progress: Progress) -> float:
+    """A `given` bandwidth of 0, like none, asks for the default."""
+    if given and not _SHORTEST <= given <= _LONGEST:
+        raise Refusal(
+            tr("The bandwidth {value:g} is out of range. Give it in metres.", value=given)
+        )
+    if given:
+        return given
+    bandwidth = default_bandwidth(xy)
+    progress.log(tr("The bandwidth is {value:,.0f} m, by Scott's rule.", value=bandwidth))
+    return bandwidth
 
 
 def leave_one_out_density(xy: Floats, bandwidth: float, *, weights: Floats | None = None) -> Floats:
@@ -94,13 +108,18 @@ def agreement(main: Floats, other: Floats) -> Agreement:
     )
 
 
+def named_as_density(field: str) -> bool:
+    return "kde" in field.casefold() or "核密度" in field
+
+
 def resembles_density(xy: Floats, values: Floats) -> bool:
     """Whether `values` rank the points as their own kernel density does."""
+    if values.min() < 0 or np.ptp(xy, axis=0).max() < _SHORTEST:
+        return False
     bandwidth = default_bandwidth(xy)
     return any(
         (agreement(values, leave_one_out_density(xy, factor * bandwidth)).spearman or 0) > 0.95
         for factor in (1, 0.5, 2)
-        if values.min() >= 0
     )
 
 

@@ -1,5 +1,6 @@
 """Spatial cross-validation: how a model's score falls as the test features get further away."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,10 @@ class Partition:
     repeat: int
     folds: Ints
 
+    @property
+    def name(self) -> tuple[str, int]:
+        return self.design, self.repeat
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -50,9 +55,27 @@ class Trial:
     partition: Partition
     buffer: float
     folds: list[Fold]
-    coverage: float
     scores: Scores | None
-    predicted: Floats | None  # Kept for the first repeat only. NaN in invalid folds.
+    predicted: Floats  # NaN in invalid folds. Empty after the first repeat, to save memory.
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One design under one buffer. `scores` has an entry for each repeat that was scored."""
+
+    scores: list[Scores]
+    repeats: int
+    folds: int
+    valid_folds: int
+
+    def spread(self, score: str) -> Floats:
+        """Mean, SD, lowest, the three quartiles and highest; NaN where there are too few."""
+        values = [getattr(scores, score) for scores in self.scores] or [np.nan]
+        deviation = np.std(values, ddof=1) if len(values) > 1 else np.nan
+        return np.array([np.mean(values), deviation, *np.quantile(values, np.linspace(0, 1, 5))])
+
+    def mean(self, score: str) -> float:
+        return float(self.spread(score)[0])
 
 
 def partitions(
@@ -70,7 +93,7 @@ def partitions(
 
 def default_cell(xy: Floats) -> float:
     """About 20 occupied cells, of a round size."""
-    return float(f"{xy.std(axis=0).mean():.2g}")
+    return max(1.0, float(f"{xy.std(axis=0).mean():.2g}"))
 
 
 def buffered_splits(xy: Floats, folds: Ints, buffer: float) -> Iterator[tuple[Ints, Ints]]:
@@ -82,8 +105,8 @@ def buffered_splits(xy: Floats, folds: Ints, buffer: float) -> Iterator[tuple[In
         yield train, test
 
 
-def fewest_training_rows(rows: int, predictors: int) -> int:
-    return max(10, predictors + 3, min(rows // 10, 100))
+def fewest_training_rows(rows: int, linear_terms: int) -> int:
+    return max(10, linear_terms + 3, min(rows // 10, 100))
 
 
 def validate(
@@ -111,10 +134,26 @@ def validate(
         known = np.isfinite(predicted)
         enough = known.mean() >= LEAST_COVERAGE and not is_constant(y[known])
         pooled = score(y[known], predicted[known]) if enough else None
-        kept = predicted if partition.repeat == 0 else None
-        return Trial(partition, buffer, folds, float(known.mean()), pooled, kept)
+        kept = predicted if partition.repeat == 0 else np.empty(0)
+        return Trial(partition, buffer, folds, pooled, kept)
 
     return fan_out(run, [(design, buffer) for design in designs for buffer in buffers], progress)
+
+
+def summarise(trials: Sequence[Trial]) -> dict[tuple[str, float], Summary]:
+    """By design and buffer."""
+    repeats = defaultdict(list)
+    for trial in trials:
+        repeats[trial.partition.design, trial.buffer].append(trial)
+    return {
+        key: Summary(
+            scores=[trial.scores for trial in alike if trial.scores],
+            repeats=len(alike),
+            folds=sum(len(trial.folds) for trial in alike),
+            valid_folds=sum(bool(fold.scores) for trial in alike for fold in trial.folds),
+        )
+        for key, alike in repeats.items()
+    }
 
 
 def forest_learner(
@@ -128,10 +167,10 @@ def forest_learner(
     return learn
 
 
-def xgboost_learner(X: Floats, y: Floats, categorical: Bools, trees: int, seed: int) -> Learner:
+def xgboost_learner(X: Floats, y: Floats, categorical: Bools, seed: int) -> Learner:
     import xgboost
 
-    options = {"max_depth": 4, "eta": min(0.3, 10 / trees), "max_bin": 64, "nthread": 1}
+    options = {"max_depth": 4, "eta": 0.1, "max_bin": 64, "nthread": 1}
 
     def learn(train: Ints, test: Ints) -> Floats:
         encoding = Encoding.learn(X[train], categorical, soften_tails=False)
@@ -139,7 +178,7 @@ def xgboost_learner(X: Floats, y: Floats, categorical: Bools, trees: int, seed: 
         # XGBoost takes a gain under 1e-6 for none, and a density can be that small.
         centre, spread = y[train].mean(), y[train].std()
         data = xgboost.DMatrix(known, (y[train] - centre) / spread, nthread=1)
-        model = xgboost.train({**options, "subsample": 0.8, "seed": seed}, data, trees)
+        model = xgboost.train({**options, "subsample": 0.8, "seed": seed}, data, 100)
         return np.asarray(model.inplace_predict(asked).astype(float) * spread + centre)
 
     return learn

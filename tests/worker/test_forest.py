@@ -16,7 +16,7 @@ from settlement_lab.plugin.analysis.scores import score
 from settlement_lab.plugin.errors import Refusal
 
 NUMBERS = np.zeros(5, dtype=bool)
-SMALL = Grid(trees=(20, 40), depths=(2, 0), leaves=(10, 2), shares=(0.5, 1))
+SMALL = Grid(trees=(20, 40), depth=(2, 0), leaf=(10, 2), share=(0.5, 1))
 
 
 def data(rows=300, seed=0):

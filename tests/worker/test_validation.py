@@ -67,7 +67,7 @@ def test_folds_left_without_training_rows_are_listed_but_not_scored():
     learner = validation.ols_learner(X, y, np.zeros(X.shape[1], bool))
     design = designs(xy, np.arange(100))[:1]
     (trial,) = validation.validate(xy, y, learner, design, buffers=[1e6], fewest=10)
-    assert (trial.scores, trial.coverage) == (None, 0)
+    assert trial.scores is None
     assert [(fold.excluded, fold.scores) for fold in trial.folds] == [(80, None)] * 5
 
 
@@ -77,7 +77,7 @@ def test_random_folds_flatter_and_buffered_folds_expose(model):
     y, numbers = y * 1e-6, np.zeros(X.shape[1], bool)
     learner = validation.forest_learner(X, y, numbers, Settings(), 0)
     if model == "xgboost":
-        learner = validation.xgboost_learner(X, y, numbers, 100, 0)
+        learner = validation.xgboost_learner(X, y, numbers, 0)
     random, _, blocks, _ = designs(xy, np.arange(500))
     trials = validation.validate(xy, y, learner, [random, blocks], buffers=[0, 1e4], fewest=50)
     assert trials[0].scores.r2 > 0.6

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...text import tr
 from ..arrays import Bools, Floats, Ints
 from ..classify.encoding import Encoding
 from ..explanation import Explanation
@@ -31,6 +32,16 @@ class Settings:
 
     def columns_tried(self, columns: int) -> int:
         return max(1, int(self.share * columns if self.share else np.sqrt(columns)))
+
+    def describe(self) -> str:
+        return tr(
+            "The forest has {trees} trees. Depth: {depth}. Smallest leaf: {leaf}. "
+            "Predictors tried at a split: {share}.",
+            trees=self.trees,
+            depth=self.depth or tr("no limit"),
+            leaf=self.leaf,
+            share=f"{self.share:.0%}" if self.share else tr("the square root of their number"),
+        )
 
     def for_rows(self, training_rows: int) -> "Settings":
         """With leaves small enough that the trees still split."""

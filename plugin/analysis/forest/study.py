@@ -92,7 +92,7 @@ def _adapted(grid: Grid, training_rows: int, progress: Progress) -> Grid:
         progress.log(
             tr(
                 "With so few rows, leaves of at most {size} rows are tried.",
-                size=max(adapted.leaves),
+                size=max(adapted.leaf),
             )
         )
     return adapted

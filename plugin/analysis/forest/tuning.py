@@ -6,6 +6,7 @@ fit for each leaf size and share of columns scores every number of trees and eve
 
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 
@@ -25,23 +26,23 @@ class Grid:
     """Each list runs from the simplest value to the most complex."""
 
     trees: tuple[int, ...] = (300, 600, 1000)
-    depths: tuple[int, ...] = (6, 9, 12, 0)
-    leaves: tuple[int, ...] = (10, 6, 4, 2)
-    shares: tuple[float, ...] = (0, 0.5, 0.75)
+    depth: tuple[int, ...] = (6, 9, 12, 0)
+    leaf: tuple[int, ...] = (10, 6, 4, 2)
+    share: tuple[float, ...] = (0, 0.5, 0.75)
 
-    @classmethod
-    def only(cls, settings: Settings) -> "Grid":
-        return cls((settings.trees,), (settings.depth,), (settings.leaf,), (settings.share,))
+    def fixing(self, **settings: Any) -> "Grid":
+        """With only the given value of each setting that is named."""
+        return replace(self, **{name: (value,) for name, value in settings.items()})
 
     @property
     def candidates(self) -> list[Settings]:
-        values = product(self.trees, self.depths, self.leaves, self.shares)
+        values = product(self.trees, self.depth, self.leaf, self.share)
         return [Settings(*combination) for combination in values]
 
     def for_rows(self, training_rows: int) -> "Grid":
         """Without the leaf sizes that would leave most trees with no split."""
-        fitting = tuple(leaf for leaf in self.leaves if leaf <= largest_leaf(training_rows))
-        return replace(self, leaves=fitting or (largest_leaf(training_rows),))
+        fitting = tuple(leaf for leaf in self.leaf if leaf <= largest_leaf(training_rows))
+        return replace(self, leaf=fitting or (largest_leaf(training_rows),))
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,13 @@ def search(
     progress: Progress = SILENT,
 ) -> Search:
     parts = list(splits(folds))
-    depths = np.array([depth or UNLIMITED for depth in grid.depths])
-    shape = (len(grid.trees), len(grid.depths), len(grid.leaves), len(grid.shares))
+    depths = np.array([depth or UNLIMITED for depth in grid.depth])
+    shape = (len(grid.trees), len(grid.depth), len(grid.leaf), len(grid.share))
     predicted = np.empty((*shape, len(y)))
 
     def score_family(job: tuple[int, int, tuple[Ints, Ints]]) -> None:
         leaf, share, (train, test) = job
-        largest = Settings(grid.trees[-1], grid.depths[-1], grid.leaves[leaf], grid.shares[share])
+        largest = Settings(grid.trees[-1], grid.depth[-1], grid.leaf[leaf], grid.share[share])
         forest = fit_forest(X[train], y[train], categorical, largest, seed)
         design, trees = forest.design(X[test]), forest.trees
         sums = [

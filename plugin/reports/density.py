@@ -1,0 +1,74 @@
+"""The report of the leave-one-out kernel density."""
+
+import numpy as np
+
+from ..analysis.arrays import Floats
+from ..text import tr
+from ..worker.result import Sheet
+from . import charts
+from .document import Caution, Chart, Grid, Headline, Report, Section
+from .formatting import number
+
+_FIRM_RANKING = 0.95
+
+
+def shared_points_caution() -> Caution:
+    return Caution(
+        tr(
+            "This outcome is a density: neighbouring values share points and are not "
+            "independent. Random folds and ordinary p-values flatter any model of it."
+        )
+    )
+
+
+def density_report(values: Floats, unit: str, bandwidth: float, sensitivity: Sheet) -> Report:
+    width = number(bandwidth / 1000)
+    spread = tr(
+        "At a bandwidth of {width} km, the median density is {median} {unit}. The most clustered "
+        "fifth of the villages have {high} or more, and the least clustered {low} or less.",
+        width=width,
+        median=number(np.median(values)),
+        unit=unit,
+        high=number(np.quantile(values, 0.8)),
+        low=number(np.quantile(values, 0.2)),
+    )
+    return Report(
+        finding=[spread, _firmness(sensitivity), shared_points_caution()],
+        headlines=[
+            Headline(tr("Bandwidth"), f"{width} km"),
+            Headline(tr("Mean density"), number(values.mean()), unit),
+            Headline(tr("Highest density"), number(values.max()), unit),
+        ],
+        sections=[
+            Section(tr("Spread of the density"), [Chart(charts.histogram(values, unit))]),
+            Section(
+                tr("Would other choices change the picture?"),
+                [
+                    tr(
+                        "Each version is compared with the main one. “Unique locations” counts "
+                        "villages at the same point once."
+                    ),
+                    Grid.of(sensitivity),
+                    tr("Villages outside the layer are not counted, so its edges read low."),
+                ],
+            ),
+        ],
+    )
+
+
+def _firmness(sensitivity: Sheet) -> str:
+    spearman = next(field.values for field in sensitivity.fields if field.name == "spearman")
+    lowest = float(np.min(spearman[:2]))
+    if np.isnan(lowest):
+        return tr("The density does not vary, so the villages cannot be ranked by it.")
+    if lowest >= _FIRM_RANKING:
+        return tr(
+            "The ranking of the villages hardly changes with a bandwidth a quarter smaller or "
+            "larger (rank correlation {value} or more).",
+            value=number(lowest),
+        )
+    return tr(
+        "The ranking of the villages depends on the bandwidth (rank correlation down to {value}), "
+        "so choose one that suits your question.",
+        value=number(lowest),
+    )

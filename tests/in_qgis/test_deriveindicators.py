@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from osgeo import gdal
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsPointXY,
+    QgsProject,
+    QgsRasterLayer,
+)
+
+from support.in_qgis import (
+    METRIC_CRS,
+    ORIGIN,
+    cells,
+    make_layer,
+    numbers,
+    refusal,
+    report_text,
+    run,
+)
+
+SITES = np.array([[15.0, 15], [-585, 315], [615, -435]])
+
+
+def write_dem(path, heights, west, north, cell, crs=METRIC_CRS, no_data=None):
+    rows, columns = heights.shape
+    dem = gdal.GetDriverByName("GTiff").Create(str(path), columns, rows, 1, gdal.GDT_Float64)
+    dem.SetGeoTransform((west, cell, 0, north, 0, -cell))
+    dem.SetProjection(QgsCoordinateReferenceSystem(crs).toWkt())
+    dem.GetRasterBand(1).WriteArray(heights)
+    if no_data is not None:
+        dem.GetRasterBand(1).SetNoDataValue(no_data)
+    dem.FlushCache()
+    return path
+
+
+def plane(east, north):
+    """Rises 5 in 10, and faces 36.87 degrees west of north."""
+    return 800 + 0.3 * east - 0.4 * north
+
+
+def plane_dem(path, crs, cell):
+    systems = [QgsCoordinateReferenceSystem(name) for name in (METRIC_CRS, crs)]
+    there, back = (QgsCoordinateTransform(*s, QgsProject()) for s in (systems, systems[::-1]))
+    centre = there.transform(QgsPointXY(*ORIGIN))
+    offsets = (np.arange(100) - 49.5) * cell
+    places = [back.transform(centre.x() + x, centre.y() - y) for y in offsets for x in offsets]
+    heights = plane(*(np.array([[p.x(), p.y()] for p in places]) - ORIGIN).T).reshape(100, 100)
+    return write_dem(path, heights, centre.x() - 50 * cell, centre.y() + 50 * cell, cell, crs)
+
+
+def reprojected(layer, crs):
+    return run("native:reprojectlayer", INPUT=layer, TARGET_CRS=crs)["OUTPUT"]
+
+
+def lines(columns, *paths):
+    points = [", ".join(f"{x} {y}" for x, y in np.array(path) + ORIGIN) for path in paths]
+    return make_layer(columns, wkt=[f"LINESTRING({text})" for text in points], name="lines")
+
+
+def test_terrain_equals_the_known_values_of_a_plane(tmp_path):
+    dem = plane_dem(tmp_path / "dem.tif", METRIC_CRS, 30)
+    result = run("deriveindicators", INPUT=make_layer({}, xy=SITES), DEM=dem, RELIEF_WINDOW=300)
+    expected = {
+        "elevation": plane(*SITES.T),
+        "slope": np.degrees(np.arctan(0.5)),
+        "aspect": 360 - np.degrees(np.arctan(0.75)),
+        "aspect_sin": -0.6,
+        "aspect_cos": 0.8,
+        "relief": 300 * (0.3 + 0.4),
+    }
+    for field, value in expected.items():
+        np.testing.assert_allclose(numbers(result["OUTPUT"], field), value, rtol=1e-8)
+    assert result["INDICATOR_FIELDS"] == "elevation;slope;aspect_sin;aspect_cos;relief"
+
+
+@pytest.mark.parametrize(("crs", "cell"), [("EPSG:4326", 0.0003), ("EPSG:3857", 35)])
+def test_a_dem_in_degrees_or_web_mercator_gives_slopes_on_the_ground(tmp_path, crs, cell):
+    villages = reprojected(make_layer({}, xy=SITES), "EPSG:32650")
+    dem = plane_dem(tmp_path / "dem.tif", crs, cell)
+    output = run("deriveindicators", INPUT=villages, DEM=dem)["OUTPUT"]
+    np.testing.assert_allclose(numbers(output, "elevation"), plane(*SITES.T), atol=12)
+    np.testing.assert_allclose(numbers(output, "slope"), np.degrees(np.arctan(0.5)), rtol=1e-4)
+    np.testing.assert_allclose(numbers(output, "aspect_sin"), -0.6, rtol=1e-3)
+    np.testing.assert_allclose(numbers(output, "relief"), 700, rtol=0.07)
+
+
+def test_slope_and_aspect_equal_those_of_qgis_on_rough_ground(tmp_path):
+    heights = np.random.default_rng(0).uniform(0, 40, (100, 100))
+    dem = write_dem(tmp_path / "dem.tif", heights, *(ORIGIN + np.array([-1500, 1500])), 30)
+    output = run("deriveindicators", INPUT=make_layer({}, xy=SITES), DEM=dem)["OUTPUT"]
+    for tool in ("slope", "aspect"):
+        peer = QgsRasterLayer(run(f"native:{tool}", INPUT=dem)["OUTPUT"])
+        expected = [peer.dataProvider().sample(QgsPointXY(*xy), 1)[0] for xy in SITES + ORIGIN]
+        np.testing.assert_allclose(numbers(output, tool), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(("hole", "declared"), [(-1, -1), (-32768, None)])
+def test_sea_level_is_a_height_and_no_data_is_not(tmp_path, hole, declared):
+    heights = np.zeros((4, 4))
+    heights[1, 1] = hole
+    dem = write_dem(tmp_path / "dem.tif", heights, *ORIGIN, 10, no_data=declared)
+    villages = make_layer({}, xy=[[5, -5], [15, -15], [95, -5]])
+    output = run("deriveindicators", INPUT=villages, DEM=dem)["OUTPUT"]
+    for field in ("elevation", "slope", "relief", "aspect_cos"):
+        assert cells(output, field) == [0, None, None]
+    assert cells(output, "aspect") == [None] * 3
+    assert ["elevation model" in (note or "") for note in cells(output, "note")] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("crs", [METRIC_CRS, "EPSG:4326"])
+def test_distances_attributes_and_counts_equal_known_values(tmp_path, crs):
+    roads = lines({"class": ["A", "B"]}, [(-900, 0), (900, 0)], [(600, -900), (600, -100)])
+    rivers = lines({"order": [3]}, [(1000, -900), (1000, 900)])
+    hazards = make_layer({}, xy=[[15, 514], [15, 516], [15, 15], [615, -400]])
+    result = run(
+        "deriveindicators",
+        INPUT=reprojected(make_layer({}, xy=SITES), crs),
+        ROADS=reprojected(roads, "EPSG:3857"),
+        ROAD_FIELD="class",
+        RIVERS=rivers,
+        RIVER_FIELD="order",
+        CITIES=reprojected(make_layer({}, xy=[[3015, 4015]]), "EPSG:4326"),
+        EVENTS=reprojected(hazards, "EPSG:32650"),
+        RADIUS=500,
+        REPORT=tmp_path / "report.html",
+    )
+    output = result["OUTPUT"]
+    np.testing.assert_allclose(numbers(output, "dist_road"), [15, 315, 15], atol=0.05)
+    np.testing.assert_allclose(numbers(output, "dist_river"), [985, 1585, 385], atol=0.05)
+    assert numbers(output, "dist_city")[0] == pytest.approx(5000, abs=0.05)
+    assert cells(output, "road_class") == ["A", "A", "B"]
+    assert cells(output, "river_order") == [3, 3, 3]
+    assert cells(output, "events") == [2, 0, 1]
+    assert "Events within 0.5 km" in report_text(result["REPORT"])
+
+
+def test_sources_that_cannot_serve_are_refused(tmp_path):
+    villages, flat = make_layer({}, xy=SITES), np.zeros((4, 4))
+    far = write_dem(tmp_path / "far.tif", flat, 0, 0, 10)
+    nowhere = write_dem(tmp_path / "nowhere.tif", flat, 0, 0, 10, crs="")
+    roads = make_layer({}, xy=SITES, crs="", name="roads")
+    assert "nothing to measure" in refusal("deriveindicators", INPUT=villages)
+    assert "covers none" in refusal("deriveindicators", INPUT=villages, DEM=far)
+    assert "Assign projection" in refusal("deriveindicators", INPUT=villages, DEM=nowhere)
+    assert "“roads” has no coordinate" in refusal("deriveindicators", INPUT=villages, ROADS=roads)
