@@ -77,6 +77,10 @@ class SpatialRegression:
     direct: Floats
     total: Floats
 
+    @property
+    def models(self) -> dict[str, Model]:
+        return {"ols": self.ols, "lag": self.lag, "error": self.error}
+
 
 def fit_spatial_models(
     X: Floats, y: Floats, graph: Graph, *, seed: int = 0, progress: Progress = SILENT

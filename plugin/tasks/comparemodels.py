@@ -1,0 +1,43 @@
+import numpy as np
+
+from ..analysis.comparison import residual_patterns
+from ..errors import Refusal
+from ..reports.comparison_tables import Comparison
+from ..reports.document import Report
+from ..text import tr
+from ..worker.job import Job
+from ..worker.result import Result
+from .spatial.fitted_layers import line_up
+from .spatial.graphs import excuse_crs_for_contiguity, model_graph
+
+
+def run(job: Job) -> Result:
+    if not job["LAYERS"]:
+        raise Refusal(tr("Choose at least one fitted layer."))
+    excuse_crs_for_contiguity(job)
+    lined_up = line_up(job)
+    models = lined_up.candidates
+    job.progress.log(tr("Models found: {models}.", models=", ".join(m.name for m in models)))
+    patterns = residual_patterns(
+        models,
+        lined_up.xy,
+        model_graph(job, lined_up.xy, lined_up.shapes),
+        correct=job["CORRECT"],
+        seed=job["SEED"],
+        progress=job.progress.part(0.1, 1, tr("Testing the residuals")),
+    )
+    comparison = Comparison(
+        lined_up.y, lined_up.shapes, job.input.is_located, models, patterns, job["CORRECT"]
+    )
+    ranked = sorted((m for m in models if np.isfinite(m.aicc)), key=lambda model: model.aicc)
+
+    def report() -> Report:
+        from ..reports.comparison import comparison_report
+
+        return comparison_report(comparison, lined_up.outcome_name, ranked)
+
+    return Result(
+        report=report,
+        values={"MODEL_COUNT": len(models), "BEST_MODEL": ranked[0].name if ranked else ""},
+        sheets={"OUTPUT": comparison.fits(), "RESIDUAL_TESTS": comparison.residual_tests()},
+    )

@@ -1,0 +1,210 @@
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+import shapely
+
+from ..analysis.arrays import Floats, Objects
+from ..analysis.neighbours import Graph, link_parts
+from ..analysis.ols import is_constant
+from ..analysis.zoning.hierarchy import LINKAGES
+from ..analysis.zoning.outlines import zone_outlines
+from ..analysis.zoning.profiles import profile_zones
+from ..analysis.zoning.redcap import MinimumSize, comparable, compare_linkages, find_zones
+from ..errors import Refusal
+from ..reports.document import Report
+from ..reports.formatting import number
+from ..reports.zone_table import ZoneTable
+from ..text import tr
+from ..worker import styles
+from ..worker.job import Job
+from ..worker.result import Field, Result, Sheet
+from ..worker.sample import Sample, take_sample
+from .spatial.graphs import chosen_neighbours, polygons_of
+from .spatial.zone_fields import ZoneFields
+
+# The time of the other linkages can grow with the square of the rows.
+_QUICK_LINKAGES = ("ward", "skater")
+_MOST_ROWS_TO_COMPARE_ALL = 10_000
+_MOST_ROWS_FOR_SLOW_LINKAGES = 100_000
+_MOST_BRIDGES_NAMED = 30
+
+
+def run(job: Job) -> Result:
+    progress = job.progress
+    fields = ZoneFields.of(job["FIELDS"], job.input.aliases)
+    themes = fields.themes(job["THEMES"])
+    _check_size(job)
+    read = list(dict.fromkeys([*fields.names, *filter(None, [job["SIZE_FIELD"]])]))
+    sample = take_sample(job, read, minimum=3)
+    raw = sample.X[:, : len(fields.names)]
+    values, minimum = _scaled(job, fields, raw), _minimum_size(job, sample)
+    outcome = _outcome(job, sample)
+    polygons = polygons_of(job, sample.shapes)
+
+    progress.part(0.05, 0.2, tr("Finding neighbours"))
+    graph, notes = _connected_graph(job, sample, polygons)
+    zoning = find_zones(
+        values,
+        graph,
+        zones=job["ZONES"],
+        linkage=job["LINKAGE"],
+        refined=job["REFINE"],
+        minimum=minimum,
+        progress=progress.part(0.2, 0.6, tr("Drawing the zones")),
+    )
+    outlines = np.empty(0, dtype=object)
+    if polygons is None or job.wants("ZONE_POLYGONS"):
+        outlines = zone_outlines(zoning.zone, sample.xy, polygons, progress.part(0.6, 0.75))
+    if polygons is None:
+        areas = shapely.area(outlines)
+    else:
+        areas = np.bincount(zoning.zone - 1, shapely.area(polygons))
+    profiles = profile_zones(
+        zoning.zone, raw, areas, outcome, contributions=fields.are_contributions, themes=themes
+    )
+    known = outcome[np.isfinite(outcome)]
+    overall = known.mean() if len(known) else np.nan
+    table = ZoneTable(profiles, fields.names, fields.titles, _outcome_name(job), overall)
+
+    curves = {}
+    if job.wants("REPORT"):
+        stage = progress.part(0.75, 1, tr("Comparing the linkages"))
+        others = _linkages_to_compare(job, len(sample))
+        curves = compare_linkages(
+            values, graph, zoning.count, others, minimum=minimum, progress=stage
+        )
+
+    def report() -> Report:
+        from ..reports.zoning import zoning_report
+
+        return zoning_report(zoning, table, job["LINKAGE"], curves, job["REFINE"])
+
+    zone, columns = Field("zone", tr("Zone"), zoning.zone), table.columns()
+    polygon_style = replace(
+        _zone_style(columns["zone"], table),
+        label=columns["label"],
+        tip=[columns["label"], columns["profile"]],
+    )
+    return Result(
+        report=report,
+        sample=sample,
+        fields=[zone],
+        notes=notes,
+        style=_zone_style(zone, table),
+        values={"ZONE_COUNT": zoning.count, "RATIO": zoning.ratio},
+        sheets={
+            "ZONE_POLYGONS": Sheet(list(columns.values()), outlines, polygon_style),
+            "PROFILES": Sheet(list(columns.values())),
+        },
+    )
+
+
+def _zone_style(zone: Field, table: ZoneTable) -> styles.Style:
+    legend = {index + 1: table.legend(index) for index in table.zones}
+    title = tr("Zones, with their leading driver")
+    return styles.categorical(zone, title, levels=list(legend), labels=dict(legend))
+
+
+def _check_size(job: Job) -> None:
+    if job["LINKAGE"] not in _QUICK_LINKAGES and len(job.input) > _MOST_ROWS_FOR_SLOW_LINKAGES:
+        raise Refusal(
+            tr(
+                "The limit of this linkage is {limit:,} features. Choose Ward's or SKATER.",
+                limit=_MOST_ROWS_FOR_SLOW_LINKAGES,
+            )
+        )
+
+
+def _linkages_to_compare(job: Job, rows: int) -> tuple[str, ...]:
+    if rows > _MOST_ROWS_TO_COMPARE_ALL:
+        job.progress.log(
+            tr(
+                "Above {rows:,} features, the report compares only the quick linkages.",
+                rows=_MOST_ROWS_TO_COMPARE_ALL,
+            )
+        )
+    affordable = _QUICK_LINKAGES if rows > _MOST_ROWS_TO_COMPARE_ALL else LINKAGES
+    return tuple(linkage for linkage in affordable if linkage != job["LINKAGE"])
+
+
+def _scaled(job: Job, fields: ZoneFields, raw: Floats) -> Floats:
+    everything = np.ones(len(fields.names), dtype=bool)
+    unscaled = {"automatic": fields.is_shap, "all": ~everything, "none": everything}[job["SCALING"]]
+    kept, scaled, constant = (
+        ", ".join(compress(fields.names, chosen))
+        for chosen in (unscaled, ~unscaled, is_constant(raw))
+    )
+    if kept:
+        job.progress.log(tr("Zoned by these fields, not standardised: {fields}.", fields=kept))
+    if scaled:
+        job.progress.log(tr("Zoned by these fields, standardised: {fields}.", fields=scaled))
+    if constant:
+        job.progress.warn(tr("Constant fields have no effect: {fields}.", fields=constant))
+    return comparable(raw, unscaled)
+
+
+def _minimum_size(job: Job, sample: Sample) -> MinimumSize:
+    name = job["SIZE_FIELD"]
+    if not name:
+        return MinimumSize(job["MIN_SIZE"])
+    sizes = sample.X[:, sample.names.index(name)]
+    if sizes.min() < 0:
+        raise Refusal(
+            tr(
+                "The size field “{field}” is negative for feature {feature}. Correct it, or "
+                "choose another size field.",
+                field=name,
+                feature=job.input.ids[sample.rows[sizes.argmin()]],
+            )
+        )
+    return MinimumSize(job["MIN_SIZE"], sizes)
+
+
+def _outcome(job: Job, sample: Sample) -> Floats:
+    parts = [job.input.numbers(name)[sample.rows] for name in job["TARGET"]]
+    return np.sum(parts, axis=0) if parts else np.full(len(sample), np.nan)
+
+
+def _outcome_name(job: Job) -> str:
+    if len(job["TARGET"]) != 1:
+        return tr("The outcome")
+    name = job["TARGET"][0]
+    return f"“{job.input.aliases[name] or name}”"
+
+
+def _connected_graph(job: Job, sample: Sample, polygons: Objects | None) -> tuple[Graph, Objects]:
+    """With islands and exclaves linked and named in the log, and a note for each link."""
+    graph = chosen_neighbours(job).build(
+        sample.xy, polygons, for_points="delaunay", progress=job.progress
+    )
+    graph, bridges = link_parts(graph, sample.xy, polygons)
+    names = job.input.cells(job["NAME_FIELD"]) if bridges and job["NAME_FIELD"] else None
+
+    def named(row: int) -> str:
+        place = sample.rows[row]
+        feature = job.input.ids[place]
+        return f"{feature} ({names[place]})" if names and names[place] else str(feature)
+
+    notes = np.full(len(sample), "", dtype=object)
+    for count, bridge in enumerate(bridges):
+        notes[bridge.row] = tr("Detached, and linked to feature {other}", other=named(bridge.other))
+        if count < _MOST_BRIDGES_NAMED:
+            job.progress.log(
+                tr(
+                    "Feature {feature} is in an island or detached part (features in it: {size}). "
+                    "It is linked to feature {other}, {distance} km away.",
+                    feature=named(bridge.row),
+                    size=bridge.size,
+                    other=named(bridge.other),
+                    distance=number(bridge.distance / 1000, 2, trim=True),
+                )
+            )
+    if len(bridges) > _MOST_BRIDGES_NAMED:
+        job.progress.warn(
+            tr(
+                "In all, {count} parts were linked. The field “note” marks them.",
+                count=len(bridges),
+            )
+        )
+    return graph, notes

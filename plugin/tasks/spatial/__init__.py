@@ -1,0 +1,1 @@
+"""Parts that the tasks built on a neighbour graph share."""

@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from ..plugin.text import tr
+from .framework import common
+from .framework.declaration import Declaration, Group, Limit
+from .framework.neighbours import correction, neighbours
+from .framework.outputs import LayerOutput, Value
+from .framework.sources import FieldName
+
+
+def declare() -> Declaration:
+    return Declaration(
+        name="autocorrelation",
+        title=tr("Spatial autocorrelation and hot spots"),
+        group=Group.PATTERNS,
+        summary=tr("Tests whether similar values lie together, and maps where they do."),
+        when=tr(
+            "Use it to learn whether a rate or an index, such as hollowing, forms clusters, and "
+            "to find groups of villages that call for a common response."
+        ),
+        reading=tr(
+            "Moran's I is near 0 for no pattern, and near 1 where neighbours are much alike. A "
+            "hot spot is a neighbourhood with higher values than chance would give, and a cold "
+            "spot one with lower values. The second map (LISA) also shows villages that are "
+            "unlike their neighbours."
+        ),
+        tags=tr("Moran, LISA, Getis-Ord, Gi*, hot spot, cold spot, cluster"),
+        limit=Limit(rows=500_000),
+        parameters=[
+            common.villages(),
+            FieldName("TARGET", tr("Field"), tr("The number to test, such as a vacancy rate.")),
+            *neighbours(
+                tr("Automatic means touching polygons (queen), or the k nearest points."),
+                advanced=False,
+            ),
+            correction(),
+            common.seed(),
+            common.prefix(),
+        ],
+        outputs=[
+            LayerOutput(
+                "OUTPUT", tr("Hot spots"), tr("The villages, with “gi_class” and “lisa_class”.")
+            ),
+            common.report(),
+            Value("MORAN_I", tr("Moran's I")),
+            Value("MORAN_Z", tr("z of Moran's I")),
+            Value("MORAN_P", tr("p of Moran's I")),
+            Value("HOT_SPOTS", tr("Features in hot spots")),
+            Value("COLD_SPOTS", tr("Features in cold spots")),
+        ],
+    )
