@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
@@ -35,7 +36,7 @@ matplotlib.rcParams.update(
         "axes.spines.right": False,
         "axes.titlesize": 10,
         "axes.formatter.useoffset": False,
-        "axes.prop_cycle": matplotlib.cycler(color=colours.distinct(12)),
+        "axes.prop_cycle": cycler(color=colours.distinct(12)),
         "xtick.color": "#55626b",
         "ytick.color": "#55626b",
         "legend.frameon": False,

@@ -2,11 +2,12 @@
 
 import math
 from numbers import Integral
+from typing import Any
 
 NOTHING = "–"
 
 
-def number(value: float | None, digits: int = 3, *, trim: bool = False) -> str:
+def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:
     """To `digits` significant digits, but never rounding the whole part."""
     if value is None or not math.isfinite(value):
         return NOTHING

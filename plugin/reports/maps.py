@@ -11,7 +11,6 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
 
 from ..analysis.arrays import Bools, Floats, Objects
 from ..text import tr
@@ -100,13 +99,10 @@ def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, width: f
 
 
 def _labels(axes: Axes, shapes: Objects, texts: Sequence[Any] | np.ndarray) -> None:
-    halo = [withStroke(linewidth=2.5, foreground="white")]
+    # A box, not a halo: matplotlib draws outlined text as curves, in a font with no Chinese.
+    box = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "boxstyle": "round,pad=0.2"}
     for place, text in zip(shapely.point_on_surface(shapes), texts, strict=True):
-        # matplotlib draws outlined text as curves, in a font with no Chinese: use a box for that.
-        plain = str(text).isascii()
-        box = None if plain else {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5}
-        look = {"path_effects": halo if plain else [], "bbox": box, "weight": "bold"}
-        axes.text(place.x, place.y, str(text), ha="center", va="center", **look)
+        axes.text(place.x, place.y, str(text), ha="center", va="center", bbox=box, weight="bold")
 
 
 def _scale_bar(axes: Axes, x: float, y: float, span: float) -> None:
@@ -118,6 +114,7 @@ def _scale_bar(axes: Axes, x: float, y: float, span: float) -> None:
 
 
 def _legend(axes: Axes, style: Style, has_missing: bool, small: bool) -> None:
+    entries: list[tuple[str, dict[str, Any]]]
     entries = [(entry.label, {"facecolor": entry.colour}) for entry in style.classes]
     if len(entries) > _MOST_LEGEND_ENTRIES:
         entries[_MOST_LEGEND_ENTRIES:] = [("…", {"facecolor": "none", "edgecolor": "none"})]
@@ -128,8 +125,9 @@ def _legend(axes: Axes, style: Style, has_missing: bool, small: bool) -> None:
         entries.append((style.flagged.label, hatched))
     if has_missing:
         entries.append((style.missing or tr("No result"), {"facecolor": colours.MISSING}))
+    outline: dict[str, Any] = {"edgecolor": "#777777", "linewidth": 0.4}
     axes.legend(
-        [Patch(linewidth=0.4, **{"edgecolor": "#777777", **look}) for _, look in entries],
+        [Patch(**(outline | look)) for _, look in entries],
         [charts.shorten(label, 22 if small else 44) for label, _ in entries],
         loc="center left",
         bbox_to_anchor=(1, 0.5),

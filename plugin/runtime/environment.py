@@ -15,6 +15,7 @@ from qgis.core import QgsApplication
 from ..about import RESOURCES, version
 
 HOME_VARIABLE = "SETTLEMENT_LAB_HOME"
+VENV_PYTHON = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 
 
 class State(enum.Enum):
@@ -39,7 +40,7 @@ class Environment:
 
     @property
     def python(self) -> Path:
-        return self.folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+        return self.folder / VENV_PYTHON
 
     @property
     def state(self) -> State:

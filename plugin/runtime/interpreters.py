@@ -7,16 +7,17 @@ from __future__ import annotations
 
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import Refusal
 from ..text import tr
+from .environment import VENV_PYTHON
 from .process import run_process
 
 SUPPORTED = ((3, 11), (3, 12), (3, 13))
-_PROBE = "import sys, venv; print(*sys.version_info[:2])"
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,13 @@ def candidates(host: Host) -> list[Path]:
 
 
 def choose(paths: Iterable[Path], is_cancelled: Callable[[], bool]) -> Path:
-    """The first interpreter that starts and has a version that the pins support."""
+    """The first interpreter that works and has a version that the pins support."""
     tried = []
     for path in paths:
         version = _version(path, is_cancelled)
         if version in SUPPORTED:
             return path
-        tried.append(f"{path} ({'.'.join(map(str, version)) or tr('does not start')})")
+        tried.append(f"{path} ({'.'.join(map(str, version)) or tr('not usable')})")
     raise Refusal(
         tr(
             "The libraries need Python 3.11, 3.12 or 3.13, and none was found. Install Python "
@@ -82,9 +83,15 @@ def choose(paths: Iterable[Path], is_cancelled: Callable[[], bool]) -> Path:
 
 
 def _version(path: Path, is_cancelled: Callable[[], bool]) -> tuple[int, ...]:
+    """Asked of a trial environment: some macOS bundles' Python starts, but its venvs do not."""
     lines: list[str] = []
-    try:
-        run_process([path, "-I", "-c", _PROBE], on_line=lines.append, is_cancelled=is_cancelled)
-        return tuple(int(part) for part in lines[-1].split())
-    except (OSError, IndexError, ValueError):
-        return ()
+    with tempfile.TemporaryDirectory() as trial:
+        try:
+            for command in (
+                [path, "-I", "-m", "venv", "--without-pip", trial],
+                [Path(trial, VENV_PYTHON), "-I", "-c", "import sys; print(*sys.version_info[:2])"],
+            ):
+                run_process(command, on_line=lines.append, is_cancelled=is_cancelled)
+            return tuple(int(part) for part in lines[-1].split())
+        except (OSError, IndexError, ValueError):
+            return ()

@@ -94,7 +94,7 @@ def _notes(sample: Sample, model: SavedModel, beyond: Bools) -> list[str]:
     if model.ground:
         west, south, east, north = model.ground["extent"]
         # A millimetre's grace, for coordinates that have been through another CRS.
-        far = ((sample.xy + 1e-3 < (west, south)) | (sample.xy - 1e-3 > (east, north))).any(axis=1)
+        far[:] = ((sample.xy + 1e-3 < (west, south)) | (sample.xy - 1e-3 > (east, north))).any(1)
     notes = []
     for row, is_far in zip(beyond, far, strict=True):
         causes = [*names[row], *([tr("location")] if is_far else [])]

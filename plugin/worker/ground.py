@@ -125,7 +125,9 @@ def _scale_error(ground: Ground, degrees: Floats) -> float:
     """The worst relative error of a 100 m step, in four directions from each place."""
     starts = np.repeat(degrees, 4, axis=0)
     bearings = np.tile([0.0, 45, 90, 135], len(degrees))
-    ends = Geod(ellps="WGS84").fwd(*starts.T, bearings, np.full(len(starts), 100.0))[:2]
+    ends = Geod(ellps="WGS84").fwd(
+        starts[:, 0], starts[:, 1], bearings, np.full(len(starts), 100.0)
+    )[:2]
     before, after = np.split(_move(np.r_[starts, np.column_stack(ends)], _DEGREES, ground.crs), 2)
     lengths = np.hypot(*(after - before).T) * ground.metres_per_unit
     return float(np.nan_to_num(np.abs(lengths / 100 - 1), nan=np.inf).max())

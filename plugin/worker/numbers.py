@@ -28,6 +28,8 @@ NUMBER_GAP_WORDS = GAP_WORDS | {
 }
 
 _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "—": "-", "。": ".", "’": "'", "\u200b": None})
+# Normalising alone would read 10² as 102.
+_POWERS = str.maketrans({power: "^" + power for power in "⁰¹²³⁴⁵⁶⁷⁸⁹"})
 _NUMBER = re.compile(r"([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]+)? ?(%?)")
 _UNGROUPED = re.compile(r"([0-9]*)(?:([.,])([0-9]*))?")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)([.,])([0-9]*))?")
@@ -52,7 +54,7 @@ class _Reading:
 
 def fold(text: str) -> str:
     """Text without the differences of width, case and spacing that typing brings."""
-    plain = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    plain = unicodedata.normalize("NFKC", text.translate(_POWERS)).translate(_LOOKALIKES)
     return " ".join(plain.casefold().split())
 
 

@@ -139,7 +139,8 @@ def select_rows(
     if columns:
         notes[np.isnan(X).all(axis=1)] = tr("Left out: no value in any of the chosen fields")
 
-    xy, shapes = np.zeros((count, 0)), np.empty(count, dtype=object)
+    xy: Floats = np.zeros((count, 0))
+    shapes: Objects = np.empty(count, dtype=object)
     if located:
         from .ground import centres
 

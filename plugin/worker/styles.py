@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def categorical(
     title: str = "",
     *,
     levels: Sequence[Label] | None = None,
-    labels: Mapping[Label, str] | None = None,
+    labels: Mapping[Any, str] | None = None,
     palette: Sequence[str] | None = None,
 ) -> Style:
     """For classes: `levels` in legend order (else those present, sorted), one colour each."""
