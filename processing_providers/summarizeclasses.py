@@ -3,6 +3,7 @@ from __future__ import annotations
 from ..plugin.text import tr
 from .framework import common
 from .framework.declaration import Declaration, Group, Limit
+from .framework.neighbours import neighbours
 from .framework.outputs import TableOutput, Value
 from .framework.parameters import Flag
 from .framework.sources import FieldName, Shapes, Source
@@ -50,6 +51,7 @@ def declare() -> Declaration:
                     "Chinese names. A table of your own replaces them."
                 ),
             ),
+            *neighbours(tr("Automatic means polygons that touch, or points joined in triangles.")),
             common.prefix(),
         ],
         outputs=[

@@ -40,7 +40,7 @@ class Patches:
 def find_patches(graph: Graph, classes: Ints, class_count: int) -> Patches:
     """`classes` has -1 for an unclassified feature. Patches are numbered from the largest."""
     rows, known = len(classes), classes >= 0
-    first, second = pairs(from_pairs(*graph.nonzero(), rows))
+    first, second = pairs(graph + graph.T)
     both = known[first] & known[second]
     like = both & (classes[first] == classes[second])
     links, like_links = (

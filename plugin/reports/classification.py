@@ -86,6 +86,9 @@ def _finding(outcome: Outcome) -> list[str | Caution]:
         return [Caution(text), *finding]
     titles = ", ".join(outcome.wording.titles[column] for column in leading)
     finding.append(tr("The type is most strongly associated with: {fields}.", fields=titles))
+    if accuracy.value >= 0.99:
+        text = tr("The score is nearly perfect. Check that no predictor merely restates the type.")
+        finding.append(Caution(text))
     if accuracy.low <= commonest.value:
         text = tr("The model is not clearly more accurate than the commonest type alone.")
         finding.append(Caution(text))

@@ -9,6 +9,7 @@ from ..analysis.arrays import Floats, Ints, Objects
 from ..analysis.classify import storage
 from ..analysis.classify.balancing import Balancing
 from ..analysis.classify.classifier import Classified, affordable_walks, classify, disputed, train
+from ..analysis.classify.encoding import varies
 from ..analysis.classify.ensemble import Recipe
 from ..analysis.classify.learners import SVM_ROWS
 from ..analysis.classify.validation import Validation, split_ninety_ten, validate
@@ -152,9 +153,8 @@ def _check_classes(job: Job, sample: Sample, y: Ints) -> None:
 
 
 def _check_predictors(job: Job, sample: Sample, X: Floats) -> None:
-    varies = np.fmax.reduce(X) > np.fmin.reduce(X)
-    idle = ", ".join(np.array(sample.names)[~varies])
-    if not varies.any():
+    idle = ", ".join(np.array(sample.names)[~varies(X)])
+    if not varies(X).any():
         raise Refusal(
             tr(
                 "No predictor varies among the labelled features: {fields}. Add others.",

@@ -92,9 +92,7 @@ def _given_rules(job: Job) -> dict[str, Rule | None]:
         job.progress.log(tr("No rules were given, so each field's kind was inferred."))
         if len(template) >= _TEMPLATE_HINT_FROM:
             job.progress.warn(
-                tr(
-                    "Many fields are named as in the indicator template. Use it to find more errors."
-                )
+                tr("Many fields match the indicator template. Use it to find more errors.")
             )
     return {name: given.get(name) for name in job["FIELDS"]}
 

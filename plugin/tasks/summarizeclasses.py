@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..analysis.arrays import Ints
-from ..analysis.neighbours import Neighbourhood
 from ..analysis.patches import Patches, composition, find_patches
 from ..errors import Refusal
 from ..text import tr
@@ -15,6 +14,7 @@ from ..worker.job import Job
 from ..worker.labels import Labels, parse_labels
 from ..worker.result import Field, Result, Sheet
 from ..worker.sample import Sample, take_sample
+from .spatial.graphs import chosen_neighbours, polygons_of
 from .survey.strategies import read_strategies, template_for
 from .survey.user_table import UserTable
 
@@ -104,15 +104,15 @@ def _strategies(job: Job, classes: Labels) -> list[str | None]:
 
 
 def _stages(job: Job, sample: Sample, after: Labels, before: Labels | None) -> dict[str, Patches]:
-    polygons = sample.shapes if job.input.geometry == "polygon" else None
-    graph = Neighbourhood().build(sample.xy, polygons, for_points="delaunay", progress=job.progress)
+    choice, polygons = chosen_neighbours(job), polygons_of(job, sample.shapes)
+    graph = choice.build(sample.xy, polygons, for_points="delaunay", progress=job.progress)
     stages = {tr("Before"): before, tr("After"): after} if before else {job["TARGET"]: after}
     return {name: find_patches(graph, of.codes, len(of.levels)) for name, of in stages.items()}
 
 
 def _patch_fields(patches: Patches) -> list[Field]:
     def where_classified(values: Ints) -> np.ndarray:
-        return np.where(patches.patch >= 0, values.astype(object), None)
+        return np.where(patches.patch >= 0, values.astype(object), np.nan)
 
     return [
         Field("patch", tr("Patch (1 is the largest)"), where_classified(patches.patch + 1)),

@@ -209,9 +209,9 @@ def test_contributions_add_up_and_find_the_true_drivers(all_seven):
 def test_unfamiliar_rows_are_marked_and_ordinary_ones_are_not(all_seven):
     model = all_seven[1]
     X, _ = villages(500, seed=3)
-    X[0, 4], X[1, 1:] = 30, np.nan
+    X[0, 4], X[1, 1:], X[2, 2] = 30, np.nan, 1.5
     unfamiliar = model.familiarity.unfamiliar(X, model.ensemble.encoding)
-    assert unfamiliar[:2].all() and unfamiliar.mean() < 0.04
+    assert unfamiliar[:3].all() and unfamiliar.mean() < 0.04
 
 
 def test_every_kind_of_member_survives_saving_whatever_the_rows_and_threads(all_seven):

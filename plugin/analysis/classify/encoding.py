@@ -33,7 +33,7 @@ class Encoding:
                 columns += [(index, levels[k], counts[k] / len(known), 0.5) for k in commonest]
             elif len(known):
                 columns.append((index, np.nan, *_centre_and_scale(known, soften_tails)))
-        source, level, centre, scale = np.array(columns or [(0, np.nan, 0, 1)]).T
+        source, level, centre, scale = np.array(columns).T
         return cls(source.astype(np.int64), level, centre, scale, soften_tails)
 
     def apply(self, X: Floats) -> "Design":
@@ -42,6 +42,14 @@ class Encoding:
         codes = columns[:, coded]
         columns[:, coded] = np.where(np.isnan(codes), np.nan, codes == self.level[coded])
         return Design(self, columns)
+
+    def has_new_category(self, X: Floats) -> Bools:
+        new = np.zeros(len(X), dtype=bool)
+        for index in np.unique(self.source[~np.isnan(self.level)]):
+            levels = self.level[self.source == index]
+            if len(levels) < MOST_CATEGORIES:
+                new |= ~np.isnan(X[:, index]) & ~np.isin(X[:, index], levels)
+        return new
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,11 @@ class Design:
         scaled = (self.columns - self.encoding.centre) / self.encoding.scale
         scaled[np.isnan(scaled)] = 0.0
         return np.ascontiguousarray(np.arcsinh(scaled) if self.encoding.soften_tails else scaled)
+
+
+def varies(X: Floats) -> Bools:
+    """The columns with two or more different values."""
+    return np.asarray(np.fmax.reduce(X) > np.fmin.reduce(X))
 
 
 def _centre_and_scale(known: Floats, robust: bool) -> tuple[float, float]:

@@ -36,15 +36,11 @@ class Familiarity:
             most_gaps=int(np.isnan(X).sum(axis=1).max()),
         )
 
-    def outside(self, X: Floats, margin: float = 0.0) -> Bools:
-        """The cells beyond the training range, widened by a share of itself."""
-        allowance = margin * (self.highest - self.lowest)
-        return np.asarray((self.lowest - allowance > X) | (self.highest + allowance < X))
-
     def unfamiliar(self, X: Floats, encoding: Encoding) -> Bools:
-        """Far out on one predictor, far from every example, or mostly blank."""
+        """Far out on one predictor, of a new category, far from every example, or mostly blank."""
+        margin = _RANGE_MARGIN * (self.highest - self.lowest)
+        far_out = ((self.lowest - margin > X) | (self.highest + margin < X)).any(axis=1)
         search = NearestNeighbors(n_neighbors=1).fit(self.examples)
-        nearest = search.kneighbors(encoding.apply(X).filled)[0][:, 0]
+        alone = search.kneighbors(encoding.apply(X).filled)[0][:, 0] > self.reach * (1 + 1e-6)
         blank = np.isnan(X).sum(axis=1) > max(self.most_gaps, X.shape[1] / 2)
-        far_out = self.outside(X, _RANGE_MARGIN).any(axis=1)
-        return np.asarray(far_out | (nearest > self.reach * (1 + 1e-6)) | blank)
+        return np.asarray(far_out | encoding.has_new_category(X) | alone | blank)

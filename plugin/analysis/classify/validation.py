@@ -1,5 +1,6 @@
 """Cross-validation of the candidates, and of the whole procedure that makes the ensemble."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..arrays import Bools, Floats, Ints
 from ..folds import stratified_folds
 from ..parallel import fan_out
 from ..progress import SILENT, Progress
+from .encoding import varies
 from .ensemble import Recipe, choose_members, vote
 from .learners import LEARNERS
 from .metrics import ClassScores, accuracy, confusion_matrix, macro_f1, score_classes
@@ -99,7 +101,7 @@ def _candidate_probabilities(
     X: Floats,
     y: Ints,
     categorical: Bools,
-    parts: list[tuple[Ints, Ints]],
+    parts: Sequence[tuple[Ints, Ints]],
     recipe: Recipe,
     progress: Progress,
 ) -> dict[str, Floats]:
@@ -107,17 +109,18 @@ def _candidate_probabilities(
     prepared = []
     for training, test in parts:
         present, dense = np.unique(y[training], return_inverse=True)
-        data = recipe.prepare(X[training], dense, categorical) if len(present) > 1 else None
-        if data is None or not (np.nanstd(data.design.columns, axis=0) > 0).any():
+        if not (1 < len(present) < len(training) and varies(X[training]).any()):
             raise Refusal(
                 tr(
-                    "One validation fold leaves a single class, or no varying predictor, to learn "
-                    "from. Label more features of the small classes, or use stratified folds."
+                    "One validation fold leaves too little to learn from, such as a single class. "
+                    "Label more features of the small classes, or use stratified folds."
                 )
             )
+        data = recipe.prepare(X[training], dense, categorical)
         prepared.append((data, data.design.encoding.apply(X[test]), np.ix_(test, present)))
 
-    probabilities = {name: np.zeros((len(y), int(y.max()) + 1)) for name in LEARNERS}
+    shape = len(y), int(y.max()) + 1
+    probabilities: dict[str, Floats] = {name: np.zeros(shape) for name in LEARNERS}
 
     def predict(job: tuple[int, str]) -> Floats:
         data, test, _ = prepared[job[0]]
