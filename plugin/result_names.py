@@ -26,6 +26,12 @@ class EarlierRun:
         by_lower = {name.lower(): name for name in self.names}
         return by_lower.get(full) or by_lower.get(short)
 
+    def is_ambiguous(self, result: str) -> bool:
+        """Whether its name was cut short, and so was another's to the same letters."""
+        name = self.field(result) or ""
+        cut = len(name) < len(self.prefix + result + self.suffix)
+        return cut and any(other.startswith(f"{name[:-2]}~") for other in self.names)
+
     def shap_fields(self) -> dict[str, str]:
         """Each per-predictor SHAP field, with the name of its predictor."""
         pattern = re.compile(f"{re.escape(self.prefix)}shap_(.+?)(?:{self.suffix})?", re.IGNORECASE)

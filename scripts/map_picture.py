@@ -1,6 +1,7 @@
 """map_picture.py PICTURE.png LAYER...: QGIS's own drawing of layers (top first), with a legend."""
 
 import sys
+from pathlib import Path
 
 from qgis.core import (
     Qgis,
@@ -72,5 +73,7 @@ def draw(picture, paths):
 
 
 if __name__ == "__main__":
+    if absent := [path for path in sys.argv[2:] if not Path(path.split("|")[0]).exists()]:
+        sys.exit(f"No such file: {absent[0]}")
     with qgis_session():
         draw(sys.argv[1], sys.argv[2:])

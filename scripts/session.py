@@ -23,6 +23,8 @@ def qgis_session():
     Processing.initialize()
     plugin = classFactory(None)
     plugin.initProcessing()
-    yield
-    plugin.unload()
+    try:
+        yield
+    finally:
+        plugin.unload()
     application.exitQgis()

@@ -1,9 +1,11 @@
 """The one place where independent fits fan out. The worker sets joblib's backend and size."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import threadpool_limits
 
 from .progress import SILENT, Progress
 
@@ -19,7 +21,9 @@ def thread_count() -> int:
 def fan_out(work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT) -> list[R]:
     """`work(item)` for each item, in order. It runs on threads, so it should release the GIL."""
     results = []
-    for result in Parallel(prefer="threads", return_as="generator")(map(delayed(work), items)):
-        results.append(result)
-        progress.reach(len(results) / len(items))
+    # Matrix products inside the threads would otherwise fight over one pool of their own.
+    with threadpool_limits(1, "blas") if thread_count() > 1 else nullcontext():
+        for result in Parallel(prefer="threads", return_as="generator")(map(delayed(work), items)):
+            results.append(result)
+            progress.reach(len(results) / len(items))
     return results

@@ -73,8 +73,8 @@ def _header_in_data(layer: str) -> Refusal:
     return Refusal(
         tr(
             "The header of layer “{layer}” seems to have been read as data, perhaps because "
-            "title rows stand above it. Delete them so that the header is the first row, and "
-            "load the file again.",
+            "title rows stand above it. Delete them and load the file again. If the header is "
+            "the first row already, save the sheet as CSV UTF-8 and load that.",
             layer=layer,
         )
     )

@@ -40,8 +40,8 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
     if faded:
         # Only for the legend: the features themselves keep the hue of their class.
         classes.appendChild(_rule(_symbol(layer, "#f1ecec"), "false", faded["label"]))
-    missing, is_null = style["missing"], f"{_column(style['field'])} IS NULL"
-    if next(layer.getFeatures(is_null), None) is not None:
+    if missing := style["missing"]:
+        is_null = f"{_column(style['field'])} IS NULL"
         classes.appendChild(_rule(_symbol(layer, missing["colour"]), is_null, missing["label"]))
 
     root = Rule(None)

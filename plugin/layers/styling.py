@@ -49,6 +49,8 @@ def style_output(layer: QgsVectorLayer, styles: Styles, aliases: Mapping[str, st
         name = style["field"] if style["field"] not in names else style["title"]
         names.add(name)
         error = _save_in_database(layer, name, style["title"], style is styles[0]) or error
+    # Saving changes the file's journal mode, which breaks the connections that were open.
+    layer.reload()
     return error
 
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from ..result_names import SHAPEFILE_NAME_BYTES
 from .result import Field
-
-SHAPEFILE_NAME_BYTES = 10
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,9 @@ def _features(job: Job, result: Result) -> tuple[Names, dict[str, Any]]:
         "input_names": [names.of(name) for name in table.aliases],
         "replaced": replaced,
         "columns": added,
-        "styles": [_style(style, names) for style in (result.style, *result.views) if style],
+        "styles": [
+            _style(style, names, len(table)) for style in (result.style, *result.views) if style
+        ],
     }
 
 
@@ -102,7 +104,7 @@ def _sheet(job: Job, key: str, sheet: Sheet) -> tuple[Names, dict[str, Any]]:
             }
             for field in sheet.fields
         ],
-        "styles": [_style(sheet.style, names)] if sheet.style else [],
+        "styles": [_style(sheet.style, names, count)] if sheet.style else [],
     }
     if sheet.shapes is not None:
         import shapely
@@ -134,17 +136,18 @@ def _column(values: Values, rows: np.ndarray, count: int) -> dict[str, Any]:
     return {"type": kind, "values": np.where(np.isfinite(numbers), numbers, np.nan)}
 
 
-def _style(style: Style, names: Names) -> dict[str, Any]:
+def _style(style: Style, names: Names, count: int) -> dict[str, Any]:
     def mark(marked: Mark | None) -> dict[str, Any] | None:
         if marked is None:
             return None
         return {"field": names.of(marked.field), "value": marked.value, "label": marked.label}
 
+    missing = {"label": style.missing or tr("No result"), "colour": colours.MISSING}
     return {
         "title": style.title,
         "field": names.of(style.field),
         "classes": [asdict(entry) for entry in style.classes],
-        "missing": {"label": style.missing or tr("No result"), "colour": colours.MISSING},
+        "missing": missing if (style.positions() >= 0).sum() < count else None,
         "faded": mark(style.faded),
         "flagged": mark(style.flagged),
         "label": names.of(style.label) if style.label else None,

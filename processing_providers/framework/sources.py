@@ -92,7 +92,7 @@ class Sources(Parameter):
 
 
 def _read(
-    run: Run, key: str, source: QgsFeatureSource, used_fields: int, may_be_empty: bool
+    run: Run, key: str, source: QgsFeatureSource, used_fields: int, optional: bool
 ) -> ReadLayer:
     name, limit = source.sourceName(), run.declaration.limit
 
@@ -104,11 +104,13 @@ def _read(
 
     check(source.featureCount())
     layer = run.layers[key] = read_layer(source, name, check)
-    if not layer.features and not may_be_empty:
+    if not layer.features and not optional:
         raise Refusal(
             tr("Layer “{layer}” has no features. Check its selection and filter.", layer=name)
         )
-    loading_faults.refuse_header_in_data(name, layer.fields.names(), first_rows(layer))
+    # Tables of rules are all words, so QGIS often misses their header, and their readers find it.
+    if not optional:
+        loading_faults.refuse_header_in_data(name, layer.fields.names(), first_rows(layer))
     return layer
 
 
