@@ -1,1 +1,1 @@
-"""Geographically weighted regression, single and multiscale. `fit.fit_local_model` is the way in."""
+"""Geographically weighted regression, single and multiscale. Start at `fit.fit_local_model`."""

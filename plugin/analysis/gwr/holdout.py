@@ -5,11 +5,11 @@ import numpy as np
 from ...errors import Refusal
 from ...text import tr
 from ..arrays import Floats
+from ..ols import Scaling
 from . import single
 from .search import default_bounds
+from .settings import EXACT_ROWS
 from .weights import Space
-
-EXACT_ROWS = 5000
 
 
 def predict_held_out(xy: Floats, X: Floats, y: Floats, new_xy: Floats, new_X: Floats) -> Floats:
@@ -17,9 +17,9 @@ def predict_held_out(xy: Floats, X: Floats, y: Floats, new_xy: Floats, new_X: Fl
 
     No value may be missing. Predictors that are constant or redundant in training are left out.
     """
-    centre, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
-    design, new = (np.column_stack([np.ones(len(a)), (a - centre) / scale]) for a in (X, new_X))
-    space = Space(xy, kernel="bisquare", adaptive=True, exact=len(y) <= EXACT_ROWS)
+    scaling = Scaling.of(X)
+    design, new = (np.column_stack([np.ones(len(a)), scaling.apply(a)]) for a in (X, new_X))
+    space = Space(xy, kernel="bisquare", adaptive=True, exact=len(y) <= EXACT_ROWS["gwr"])
     while True:
         try:
             bounds = default_bounds(xy, design.shape[1], adaptive=True)

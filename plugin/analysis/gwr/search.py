@@ -97,7 +97,12 @@ def interval(curve: Curve, whole: bool) -> tuple[float, float]:
     tried = np.array(sorted(rung for rung in curve if math.isfinite(curve[rung])))
     grid = np.arange(tried[0], tried[-1] + 1) if whole else np.geomspace(tried[0], tried[-1], 4000)
     scores = np.interp(np.log(grid), np.log(tried), [curve[rung] for rung in tried])
+    low, high = akaike_span(grid, scores)
+    return min(low, best_of(curve)), max(high, best_of(curve))
+
+
+def akaike_span(bandwidths: Floats, scores: Floats) -> tuple[float, float]:
     ranked = np.argsort(scores, kind="stable")
     weight = np.cumsum(np.exp(-0.5 * (scores[ranked] - scores.min())))
-    kept = np.append(grid[ranked[: weight.searchsorted(0.95 * weight[-1]) + 1]], best_of(curve))
+    kept = bandwidths[ranked[: weight.searchsorted(0.95 * weight[-1]) + 1]]
     return float(kept.min()), float(kept.max())

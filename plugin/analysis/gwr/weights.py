@@ -19,7 +19,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # With grouped weights, a cell whose radius is under this share of the bandwidth is not opened.
-COARSENESS = 0.15
+ROUGH, FINE = 0.15, 0.11
 # Past this many neighbours, a large layer's adaptive distances come from a thinned copy of it.
 LISTED_NEIGHBOURS = 256
 PLACES_IN_BLOCK = 576
@@ -136,11 +136,17 @@ class Space:
         listed = self._neighbours[stride]
         return listed[:, min(round(count / stride), listed.shape[1]) - 1]
 
+    def median_counts(self, radii: Floats) -> Floats:
+        """The points within each radius of a typical point, from a sample of a few hundred."""
+        sample = self.tree.xy[:: max(1, len(self.xy) // 200)]
+        squares = squared_distances(sample, self.xy)
+        return np.array([np.median(np.sum(squares <= r * r, axis=1)) for r in radii]).round()
+
     def weights(self, bandwidth: float, *, rough: bool = False) -> Weights:
-        """`rough` groups the weights even in an exact space."""
-        grouped, reaches = rough or not self.exact, self._reaches(bandwidth, None)
-        parts = in_threads(lambda part: self._rows(part, reaches, grouped), self._parts())
-        return Weights(self.tree, [block for part in parts for block in part], grouped)
+        """`rough` weights, for searches, are coarsely grouped even in an exact space."""
+        coarseness, reaches = self._coarseness(rough), self._reaches(bandwidth, None)
+        parts = in_threads(lambda part: self._rows(part, reaches, coarseness), self._parts())
+        return Weights(self.tree, [block for part in parts for block in part], coarseness > 0)
 
     def sums(
         self, values: Floats, bandwidth: float, *, times: float | None = None, rough: bool = False
@@ -149,12 +155,12 @@ class Space:
 
         With `times`, a second bandwidth, each weight is the product of the two kernels.
         """
-        grouped, reaches = rough or not self.exact, self._reaches(bandwidth, times)
-        table = _value_table(self.tree, values, grouped)
+        coarseness, reaches = self._coarseness(rough), self._reaches(bandwidth, times)
+        table = _value_table(self.tree, values, coarseness > 0)
         sums = np.zeros((len(self.places), *values.shape[1:]))
 
         def add(part: Ints) -> None:
-            for block in self._rows(part, reaches, grouped):
+            for block in self._rows(part, reaches, coarseness):
                 block.add_to(sums, table)
 
         in_threads(add, self._parts())
@@ -174,6 +180,9 @@ class Space:
         ranks = range(1, min(LISTED_NEIGHBOURS, len(xy)) + 1)
         return np.asarray(KDTree(xy).query(self.places, k=ranks, workers=thread_count())[0])
 
+    def _coarseness(self, rough: bool) -> float:
+        return ROUGH if rough else 0.0 if self.exact else FINE
+
     def _reaches(self, bandwidth: float, times: float | None) -> Floats:
         reach = self.reach(bandwidth)
         other = np.full_like(reach, np.inf) if times is None else self.reach(times)
@@ -182,7 +191,7 @@ class Space:
     def _parts(self) -> list[Ints]:
         return [self._visits[rows] for rows in row_blocks(len(self._visits))]
 
-    def _rows(self, part: Ints, reaches: Floats, grouped: bool) -> list[_Rows]:
+    def _rows(self, part: Ints, reaches: Floats, coarseness: float) -> list[_Rows]:
         tree, blocks = self.tree, []
         room = ROOM_IN_BLOCK + len(self.xy)
         columns, weights = np.empty(room, np.uint32), np.empty(room)
@@ -192,7 +201,7 @@ class Space:
                 self.places[part],
                 reaches[part],
                 get_args(Kernel).index(self.kernel),
-                COARSENESS if grouped else 0.0,
+                coarseness,
                 tree.xy,
                 tree.links,
                 tree.discs,
@@ -201,7 +210,7 @@ class Space:
                 weights,
             )
             used = slice(ends[done - 1])
-            kept = weights[used].astype(np.float32 if grouped else float)
+            kept = weights[used].astype(np.float32 if coarseness else float)
             blocks.append(_Rows(part[:done], ends[:done], columns[used].copy(), kept))
             part = part[done:]
         return blocks

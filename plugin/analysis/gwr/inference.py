@@ -1,0 +1,97 @@
+"""MGWR at given bandwidths, with the traces and variances of its hat matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lu_factor, lu_solve
+
+from ..arrays import Floats
+from ..kernels import distances, kernel_weights
+from ..progress import SILENT, Progress
+from .backfit import Smoother, converge
+from .weights import Space
+
+PROBES = 384
+# The relative error that 95% of standard errors stay under, even for a global term.
+PROBE_ERROR = 1.96 / (2 * PROBES) ** 0.5
+PROBES_AT_ONCE = 32
+# A smoother reproduces a constant coefficient, so I - S is singular with no damping at all.
+LEAST_DAMPING = 1e-9
+
+
+@dataclass(frozen=True)
+class Inference:
+    coefficients: Floats
+    variances: Floats  # For a unit error variance.
+    enp: Floats  # For each term.
+    converged: bool = True
+
+
+def infer_exactly(
+    space: Space,
+    X: Floats,
+    y: Floats,
+    bandwidths: Floats,
+    damping: float,
+    progress: Progress = SILENT,
+) -> Inference:
+    """Solve for the point that backfitting converges to, without iterating.
+
+    There b = B (e + x b) for each term, where B is its local regression and e the residual.
+    So b = G e with G = B inv(I - x B), and e = inv(I + sum of x G) y.
+    """
+    rows, between = len(y), distances(space.xy, space.xy)
+    total, gains = np.eye(rows), []
+    for term, x in enumerate(progress.part(0, 0.6).each(X.T)):
+        local = kernel_weights(between, space.reach(bandwidths[term])[:, None], space.kernel)
+        local *= x
+        local /= (local @ x)[:, None]
+        system = local * -x[:, None]
+        system.flat[:: rows + 1] += 1 + max(damping, LEAST_DAMPING)
+        # Transposed, the arrays are in LAPACK's order and need no copy.
+        factors = lu_factor(system.T, overwrite_a=True, check_finite=False)
+        gains.append(lu_solve(factors, local.T, overwrite_b=True, check_finite=False).T)
+        total += x[:, None] * gains[-1]
+    to_overall = np.linalg.pinv(X)
+    factors = lu_factor(total, overwrite_a=True, check_finite=False)
+    to_residual = lu_solve(factors, np.eye(rows) - X @ to_overall, check_finite=False)
+    coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
+    for term, gain in enumerate(progress.part(0.6, 1).each(gains)):
+        to_coefficient = gain @ to_residual
+        to_coefficient += to_overall[term]
+        coefficients[:, term] = to_coefficient @ y
+        variances[:, term] = np.einsum("ij,ij->i", to_coefficient, to_coefficient)
+        enp[term] = X[:, term] @ np.diagonal(to_coefficient)
+    return Inference(coefficients, variances, enp)
+
+
+def infer_by_probes(
+    space: Space,
+    X: Floats,
+    y: Floats,
+    smoothers: list[Smoother],
+    seed: int,
+    progress: Progress = SILENT,
+) -> Inference:
+    """Estimate the traces and variances from backfits of random outcomes.
+
+    Each row is +1 or -1 in one probe and 0 in the rest. Rows that share a probe lie far apart,
+    so local terms are almost exact, and with a probe for each row the result would be exact.
+    """
+    rows, terms = X.shape
+    to_overall = np.linalg.pinv(X)
+    overall = to_overall @ y
+    departures, converged = converge(smoothers, y - X @ overall, np.zeros((terms, rows)), 1e-8)
+    signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
+    probe_of = np.argsort(space.tree.order) % PROBES
+    # The global fit's share is known, so only what the local fits add to it is estimated.
+    variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
+    for first in progress.each(range(0, min(PROBES, rows), PROBES_AT_ONCE)):
+        probes = (probe_of[:, None] == np.arange(first, first + PROBES_AT_ONCE)) * signs[:, None]
+        left = (probes - X @ (to_overall @ probes)).astype(np.float32)
+        start = np.zeros((terms, *probes.shape), np.float32)
+        responses, settled = converge(smoothers, left, start, 2e-3)
+        variances += np.einsum("jnp,jnp->jn", responses, responses)
+        enp += np.einsum("jn,nj->j", np.einsum("jnp,np->jn", responses, probes), X)
+        converged &= settled
+    return Inference(overall + departures.T, variances.T, enp, converged)

@@ -1,0 +1,102 @@
+"""Our engine, for Gaussian models."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..progress import Progress
+from . import search, single
+from .backfit import DAMPING, Smoother, needs_damping
+from .inference import Inference, infer_by_probes, infer_exactly
+from .multiscale import TermSearch
+from .problem import Estimates, Problem
+
+
+class OwnEngine:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._solved: dict[bytes, Estimates] = {}
+
+    @cached_property
+    def _search(self) -> TermSearch:
+        return TermSearch(self._problem.space, self._problem.X, self._problem.y)
+
+    def single(self, bounds: tuple[float, float], progress: Progress) -> Estimates:
+        space, X, y = self._problem.space, self._problem.X, self._problem.y
+        terms, choice = X.shape[1], single.Choice(bounds[0], {}, {})
+        if bounds[0] < bounds[1]:
+            choice = single.choose_bandwidth(space, X, y, bounds, progress)
+        coefficients, variances, enp = single.infer(space, X, y, choice.bandwidth)
+        inference = Inference(coefficients, variances, np.full(terms, enp / terms))
+        estimates = self._estimates(inference, np.full(terms, choice.bandwidth))
+        if not choice.curve:
+            return estimates
+        return replace(
+            estimates,
+            bounds=np.tile(bounds, (terms, 1)),
+            intervals=np.tile(search.interval(choice.curve, space.adaptive), (terms, 1)),
+            curves=[choice.curve],
+            skipped=choice.skipped,
+        )
+
+    def multiscale(self, bounds: Floats, start: float, progress: Progress) -> Estimates:
+        space, X, y = self._problem.space, self._problem.X, self._problem.y
+        searched = bounds[:, 0] < bounds[:, 1]
+        if not searched.any():
+            return self._at(bounds[:, 0], progress)
+        coefficients, _ = single.solve_everywhere(space.sums(single.products(X, y), start), X)
+        choices = self._search.run(coefficients, bounds, progress.part(0, 0.5))
+        estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
+        intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
+        intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
+        intervals[:, 1] = np.maximum(intervals[:, 1], choices.bandwidths)
+        return replace(
+            estimates,
+            bounds=bounds,
+            intervals=np.where(searched[:, None], intervals, np.nan),
+            curves=choices.curves,
+            skipped=choices.skipped,
+            rounds=choices.rounds,
+            converged=choices.converged and estimates.converged,
+        )
+
+    def _at(self, bandwidths: Floats, progress: Progress) -> Estimates:
+        """The starts of an audit often end at the same bandwidths."""
+        if bandwidths.tobytes() not in self._solved:
+            self._solved[bandwidths.tobytes()] = self._solve(bandwidths, progress)
+        return self._solved[bandwidths.tobytes()]
+
+    def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
+        problem = self._problem
+        space, X, y = problem.space, problem.X, problem.y
+        # In an exact space, the smoothers only decide on damping.
+        weights = {width: space.weights(width, rough=space.exact) for width in set(bandwidths)}
+        smoothers = [Smoother.of(j, X, weights[width]) for j, width in enumerate(bandwidths)]
+        damping = problem.damping
+        if damping is None:
+            damping = DAMPING * needs_damping(smoothers, y - X @ np.linalg.lstsq(X, y)[0])
+        if space.exact:
+            inference = infer_exactly(space, X, y, bandwidths, damping, progress)
+        else:
+            damped = [smoother.damped(damping) for smoother in smoothers]
+            inference = infer_by_probes(space, X, y, damped, problem.seed, progress)
+        return replace(self._estimates(inference, bandwidths), damping=damping)
+
+    def _estimates(self, inference: Inference, bandwidths: Floats) -> Estimates:
+        X, y = self._problem.X, self._problem.y
+        fitted = np.einsum("nj,nj->n", X, inference.coefficients)
+        rss, enp = float(np.sum((y - fitted) ** 2)), float(inference.enp.sum())
+        freedom = len(y) - enp
+        return Estimates(
+            coefficients=inference.coefficients,
+            errors=np.sqrt(inference.variances * (rss / freedom if freedom > 0 else np.nan)),
+            fitted=fitted,
+            aicc=search.aicc(len(y), rss, enp),
+            enp=inference.enp,
+            bandwidths=bandwidths,
+            bounds=np.column_stack([bandwidths, bandwidths]),
+            intervals=np.full((len(bandwidths), 2), np.nan),
+            converged=inference.converged,
+        )

@@ -1,0 +1,89 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..analysis.gwr.fit import fit_local_model
+from ..analysis.gwr.surface import Surface
+from ..reports.document import Report
+from ..text import tr
+from ..worker import styles
+from ..worker.job import Job
+from ..worker.model_file import damaged_model
+from ..worker.result import Field, Model, Result
+from ..worker.sample import Sample
+from .local_regression import layer, tables
+from .local_regression.inputs import read_sample, read_settings
+from .local_regression.raster import coefficient_raster, lay_grid
+
+
+def run(job: Job) -> Result:
+    return fit_and_describe(job, multiscale=False)
+
+
+def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
+    settings = read_settings(job, multiscale)
+    sample, names, exposure = read_sample(job, settings)
+    grid = lay_grid(job, sample, settings) if job.wants("RASTER") else None
+    share = 0.8 if grid else 1
+    fit = fit_local_model(
+        sample.xy,
+        sample.X[:, : len(names)],
+        sample.y,
+        names,
+        settings,
+        exposure=exposure,
+        progress=job.progress.part(0, share),
+    )
+    rasters = {}
+    if grid:
+        progress = job.progress.part(share, 1, tr("Making the raster"))
+        rasters["RASTER"] = coefficient_raster(grid, fit.surface, names, progress)
+    mapped = layer.describe(fit, sample, names)
+    terms, runs = tables.term_table(fit, names), tables.audit_table(fit)
+
+    def report() -> Report:
+        from ..reports.local_regression import local_regression_report
+
+        return local_regression_report(fit, sample, names, mapped, terms, runs)
+
+    values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
+    return Result(
+        report=report,
+        sample=sample,
+        fields=mapped.fields,
+        style=mapped.coefficients[mapped.ranking[0]],
+        views=[*mapped.coefficients, mapped.local_r2, mapped.residual, mapped.condition],
+        values=values if multiscale else {**values, "BANDWIDTH": fit.estimates.bandwidths[0]},
+        sheets={"BANDWIDTHS": terms, **({"AUDIT_RUNS": runs} if multiscale else {})},
+        rasters=rasters,
+        model=lambda: Model(vars(fit.surface), located=True),
+    )
+
+
+def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+    try:
+        surface = Surface(**state)
+        count = surface.X.shape[1] - 1
+        coefficients = surface.coefficients_at(sample.xy, job.progress)
+        # The exposure of a count, if it has one, is the column after the predictors.
+        exposure = sample.X[:, count:].prod(axis=1)
+        values = surface.predict(coefficients, sample.X[:, :count], np.maximum(exposure, 0))
+        fields = layer.coefficient_fields(sample.names[:count], coefficients)
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise damaged_model(job["MODEL"]["name"]) from error
+    unreached = np.isnan(values)
+    if unreached.any():
+        job.progress.warn(
+            tr("Features too far from the training data: {count}.", count=unreached.sum())
+        )
+    predicted = Field("predicted", tr("Predicted {target}", target=sample.target), values)
+    return Result(
+        fields=[*fields, predicted],
+        notes=np.where(
+            unreached, tr("Too few training features within the bandwidth"), ""
+        ).tolist(),
+        style=replace(styles.sequential(predicted), tip=[predicted]),
+        views=[styles.diverging(field) for field in fields],
+    )

@@ -1,0 +1,1 @@
+"""What the tasks `gwr` and `mgwr` share."""
