@@ -1,0 +1,1 @@
+"""Geographically weighted XGBoost. docs/methods/boosting.md describes the method."""

@@ -1,0 +1,160 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..analysis.boosting.anchored import AnchoredModel
+from ..analysis.boosting.local_explanation import LocalExplanation
+from ..analysis.boosting.per_feature import PerFeatureModel
+from ..analysis.boosting.rows import Places, Rows
+from ..analysis.boosting.study import (
+    FEWEST_ROWS,
+    WEAKEST_R2,
+    Study,
+    plan_search,
+    require_few_places,
+    run_study,
+)
+from ..analysis.progress import Progress
+from ..analysis.scores import score
+from ..errors import Refusal
+from ..reports.document import Report
+from ..reports.formatting import number
+from ..text import tr
+from ..worker import styles
+from ..worker.job import Job
+from ..worker.result import Field, FieldList, Model, Result, shap_fields
+from ..worker.sample import Sample, take_sample
+
+
+def run(job: Job) -> Result:
+    sample = take_sample(
+        job, job["PREDICTORS"], target="number", gaps=True, categories=True, minimum=FEWEST_ROWS
+    )
+    _check_predictors(sample, job.progress)
+    method, seed = job["METHOD"], job["SEED"]
+    given = {"bandwidth": job["BANDWIDTH"], "depth": job["DEPTH"], "trees": job["TREES"]}
+    search = plan_search(method, len(sample), seed=seed, **given)
+    rows = Rows(sample.xy, sample.X, sample.categorical, sample.y)
+    studied = 0.4 if job.wants("REPORT") else 1.0
+    study = run_study(rows, method, search, seed=seed, progress=job.progress.part(0, studied))
+    cv_r2 = score(sample.y, study.held_out).r2
+    _log_choices(study, cv_r2, job.progress)
+
+    result = _explained(sample, study.explanation)
+    predicted, *explaining = result.fields
+    held_out = Field("predicted_cv", tr("Held-out prediction"), study.held_out)
+    residual = Field("residual", tr("Observed minus predicted"), sample.y - predicted.values)
+
+    def report() -> Report:
+        from ..analysis.boosting.comparison import compare
+        from ..reports.boosting import boosting_report
+
+        comparing = job.progress.part(studied, 1, tr("Comparing with simpler models"))
+        comparison = compare(study, seed=seed, progress=comparing)
+        return boosting_report(sample, study, comparison, result.views, seed)
+
+    return replace(
+        result,
+        report=report,
+        fields=[predicted, held_out, residual, *explaining],
+        values={**result.values, "CV_R2": cv_r2, "BANDWIDTH": study.bandwidth},
+        model=lambda: Model({"method": method, **study.model.to_state()}, gaps=True),
+    )
+
+
+def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+    model: AnchoredModel | PerFeatureModel
+    if state["method"] == "anchored":
+        model = AnchoredModel.restore(state)
+    else:
+        require_few_places(len(sample))
+        model = PerFeatureModel.restore(state)
+    places = Places(sample.xy, sample.X, sample.categorical)
+    return _explained(sample, model.explain(places, job.progress))
+
+
+def _explained(sample: Sample, explanation: LocalExplanation) -> Result:
+    """The fields and maps that need no observed outcome. The prediction comes first."""
+    shap = shap_fields(sample.names, explanation.factors)
+    location = Field("shap_location", tr("Contribution of the place"), explanation.location)
+    base = Field("shap_base", tr("Baseline"), np.full(len(sample), explanation.factors.base))
+    predicted = Field(
+        "predicted", tr("Predicted {field}", field=sample.target), explanation.predicted
+    )
+    leaders = explanation.leaders
+    names = np.array([*sample.names, None], dtype=object)
+    top_driver = Field("top_driver", tr("Leading factor"), names[leaders])
+
+    counts = np.bincount(leaders[leaders >= 0], minlength=len(shap))
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    style = styles.categorical(
+        top_driver,
+        tr("Leading factor of {field}", field=sample.target),
+        levels=names[commonest].tolist(),
+    )
+    ranked = [shap[column] for column in explanation.factors.ranking]
+    return Result(
+        sample=sample,
+        fields=[predicted, *shap, location, base, top_driver],
+        style=replace(style, tip=[top_driver, predicted]),
+        views=[styles.diverging(field) for field in (*ranked, location)],
+        values={"SHAP_FIELDS": FieldList(shap)},
+    )
+
+
+def _check_predictors(sample: Sample, progress: Progress) -> None:
+    """Trees cope with constant and repeated predictors, but their SHAP maps would mislead."""
+    constant, first_with_order = [], dict[bytes, str]()
+    for name, values in zip(sample.names, sample.X.T, strict=True):
+        distinct, ranks = np.unique(values, return_inverse=True)
+        if len(distinct) == 1:
+            constant.append(name)
+            progress.warn(tr("Field “{field}” is constant, and contributes nothing.", field=name))
+        elif (twin := first_with_order.setdefault(ranks.tobytes(), name)) != name:
+            progress.warn(
+                tr(
+                    "Field “{field}” repeats “{other}”, so the two share one contribution at "
+                    "random. Leave one out.",
+                    field=name,
+                    other=twin,
+                )
+            )
+    if len(constant) == len(sample.names):
+        raise Refusal(
+            tr(
+                "Every predictor is constant ({fields}). Choose fields that vary.",
+                fields=", ".join(constant),
+            )
+        )
+
+
+def _log_choices(study: Study, cv_r2: float, progress: Progress) -> None:
+    best = study.tuning.best
+    progress.log(
+        tr(
+            "Bandwidth: {bandwidth} neighbours. Each local model has {trees} trees of depth "
+            "{depth}. Settings tried: {count}.",
+            bandwidth=study.bandwidth,
+            trees=best.trees,
+            depth=best.depth,
+            count=len(study.tuning.grid),
+        )
+    )
+    if isinstance(study.model, AnchoredModel):
+        progress.log(
+            tr(
+                "The global model has {trees} trees of one split. Local models: {anchors}.",
+                trees=study.model.overall.booster.num_boosted_rounds(),
+                anchors=len(study.model.anchors),
+            )
+        )
+    if cv_r2 < WEAKEST_R2:
+        progress.warn(
+            tr(
+                "The held-out R² is {r2}: the model predicts little or no better than the mean. "
+                "Do not rely on its SHAP maps.",
+                r2=number(cv_r2, 2),
+            )
+        )
