@@ -135,8 +135,10 @@ def _main_parameters() -> list[Parameter]:
         Number(
             "MIN_SIZE",
             tr("Minimum size of a zone"),
-            tr("A number of villages, or a total of the size field. 0 is no minimum."),
-            default=0,
+            tr(
+                "A number of villages, or a total of the size field. Left empty, it is 2% of the "
+                "whole if the number of zones is automatic, and otherwise there is none."
+            ),
             minimum=0,
         ),
     ]

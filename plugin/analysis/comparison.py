@@ -103,7 +103,9 @@ def match_rows(xy: Floats, y: Floats, other_xy: Floats, other_y: Floats) -> Ints
 
 def _told_apart(keys: Floats) -> Floats:
     """With a further column that numbers the rows that are alike."""
-    tree = KDTree(keys)
     # The outcome is a sum of two fields, so twins may differ in their last digits.
-    later = tree.query_pairs(1e-3, output_type="ndarray")[:, 1]
-    return np.asarray(np.c_[keys, 2.0 * np.bincount(later, minlength=len(keys))])
+    kind = np.unique(keys.round(3), axis=0, return_inverse=True)[1]
+    order = np.argsort(kind, kind="stable")
+    place_among_twins = np.empty(len(keys))
+    place_among_twins[order] = np.arange(len(keys)) - np.searchsorted(kind[order], kind[order])
+    return np.asarray(np.c_[keys, 2 * place_among_twins])

@@ -56,12 +56,12 @@ def autocorrelation_report(
             Headline(tr("Unlike their neighbours"), number(outliers), tr("LISA outliers")),
         ],
         sections=[
-            Section(tr("Hot and cold spots (Gi*)"), [_class_table(spot_map, sample, name)]),
+            Section(tr("Hot and cold spots (Gi*)"), [_class_table(spot_map, sample)]),
             Section(
                 tr("Clusters and outliers (LISA)"),
                 [
                     Chart(draw_map(sample.shapes, lisa_map, in_metres=in_metres)),
-                    _class_table(lisa_map, sample, name),
+                    _class_table(lisa_map, sample),
                     Chart(_moran_scatter(overall, local, lisa_map), scatter_caption),
                 ],
             ),
@@ -75,30 +75,30 @@ def _verdict(name: str, overall: GlobalMoran) -> str:
     if overall.p > ALPHA:
         return tr(
             "Over the whole map, “{field}” shows no more pattern than chance would give "
-            "(Moran's I {i}, p {p}).",
+            "(Moran's I = {i}, p = {p}).",
             **values,
         )
     if overall.i > overall.expected:
         return tr(
             "“{field}” is clustered: neighbours are more alike than chance would make them "
-            "(Moran's I {i}, p {p}).",
+            "(Moran's I = {i}, p = {p}).",
             **values,
         )
     return tr(
         "“{field}” is dispersed: neighbours differ more than chance would make them "
-        "(Moran's I {i}, p {p}).",
+        "(Moran's I = {i}, p = {p}).",
         **values,
     )
 
 
-def _class_table(style: Style, sample: Sample, name: str) -> Grid:
+def _class_table(style: Style, sample: Sample) -> Grid:
     positions = style.positions()
     rows = []
     for position, entry in enumerate(style.classes):
         values = sample.y[positions == position]
         mean = values.mean() if len(values) else None
         rows.append([entry.label, len(values), percent(len(values) / len(sample), 1), mean])
-    return Grid([tr("Class"), tr("Features"), tr("Share"), tr("Mean {field}", field=name)], rows)
+    return Grid([tr("Class"), tr("Features"), tr("Share"), tr("Mean value")], rows)
 
 
 def _moran_scatter(overall: GlobalMoran, local: LocalMoran, style: Style) -> Figure:

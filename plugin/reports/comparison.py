@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -19,8 +20,8 @@ from .document import Caution, Chart, Gallery, Grid, Headline, Report, Section
 from .formatting import number, p_value
 from .maps import draw_map
 
-# AICc values closer than this do not tell two models apart.
-_CLEAR_AICC_GAP = 3
+# AIC values closer than this do not tell two models apart.
+CLEAR_AIC_GAP = 3
 
 
 def comparison_report(comparison: Comparison, outcome: str, ranked: list[Candidate]) -> Report:
@@ -77,7 +78,7 @@ def _aicc_verdict(ranked: list[Candidate]) -> list[str]:
         return []
     best, second = ranked[:2]
     names = {"best": best.name, "second": second.name}
-    if second.aicc - best.aicc < _CLEAR_AICC_GAP:
+    if second.aicc - best.aicc < CLEAR_AIC_GAP:
         return [tr("By AICc, “{best}” and “{second}” describe it about equally well.", **names)]
     text = tr(
         "Allowing for flexibility, “{best}” describes it best: its AICc is {gap} below that of "
@@ -99,7 +100,7 @@ def _fit_section(comparison: Comparison) -> Section:
         tr("Fit, under named definitions"),
         [
             Chart(_r2_chart(comparison), tr("Compare bars of one colour.")),
-            Grid.of(comparison.fits(), caption),
+            Grid.of(Sheet(_formatted(comparison.fits())), caption),
             Grid([tr("Definition"), tr("Meaning")], key),
         ],
     )
@@ -131,12 +132,7 @@ def _r2_chart(comparison: Comparison) -> Figure:
 
 
 def _residual_section(comparison: Comparison) -> Section:
-    fields = [
-        replace(field, values=[p_value(p) for p in field.values])
-        if field.name.startswith(("moran_p", "p_k"))
-        else field
-        for field in comparison.residual_tests().fields
-    ]
+    fields = _formatted(comparison.residual_tests())
     by_k = [field for field in fields if "_k" in field.name]
     main = [field for field in fields if field not in by_k]
     caption = tr(
@@ -152,6 +148,21 @@ def _residual_section(comparison: Comparison) -> Section:
             Grid.of(Sheet([fields[0], *by_k]), tr("Moran's I among the k nearest neighbours.")),
         ],
     )
+
+
+def _formatted(sheet: Sheet) -> list[Field]:
+    """Figures that are compared down a column get the same decimals all the way."""
+    decimals = {"r2": 3, "pseudo_r2": 3, "aic": 1, "moran_i": 3, "i_k": 3, "moran_z": 1}
+
+    def show(name: str, value: Any) -> Any:
+        if name.startswith(("moran_p", "p_k")):
+            return p_value(value)
+        for start, places in decimals.items():
+            if name.startswith(start) and np.isfinite(value):
+                return f"{value:z,.{places}f}".replace("-", "−")
+        return value
+
+    return [replace(f, values=[show(f.name, value) for value in f.values]) for f in sheet.fields]
 
 
 def _map_sections(comparison: Comparison) -> list[Section]:

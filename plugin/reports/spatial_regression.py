@@ -9,7 +9,7 @@ from ..analysis.moran import ALPHA
 from ..analysis.spatial_regression import SpatialRegression
 from ..text import tr
 from . import charts, colours
-from .comparison import comparison_sections, residual_verdict
+from .comparison import CLEAR_AIC_GAP, comparison_sections, residual_verdict
 from .comparison_tables import Comparison
 from .document import Caution, Chart, Grid, Headline, Report, Section
 from .formatting import number, p_value
@@ -32,6 +32,13 @@ def regression_report(
         *_associations(fit, names, outcome),
         residual_verdict(comparison),
     ]
+    lowest = min(fit.models, key=lambda key: fit.models[key].aic)
+    if fit.models[lowest].aic < fit.models[fit.tests.choice].aic - CLEAR_AIC_GAP:
+        text = tr(
+            "AIC favours another model: {model}. Trust the associations on which both agree.",
+            model=model_names()[lowest],
+        )
+        finding.append(Caution(text))
     if max(rho, lam) > _NEAR_ONE:
         text = tr(
             "Rho or lambda is near 1: the outcome is almost the average of its neighbours, as a "
@@ -60,7 +67,10 @@ def regression_report(
             Section(
                 tr("Coefficients"),
                 [
-                    Chart(_coefficient_chart(fit, names), tr("With 95% intervals.")),
+                    Chart(
+                        _coefficient_chart(fit, names),
+                        tr("With 95% intervals. For the lag model, see also its impacts."),
+                    ),
                     _coefficient_grid(fit, names),
                 ],
             ),

@@ -116,7 +116,8 @@ def _elbow(zoning: Zoning) -> Figure:
     ring = {"s": 130, "facecolors": "none", "edgecolors": colours.ORANGE, "linewidths": 1.8}
     axes.scatter([zoning.count], [zoning.curve[zoning.count - 1]], zorder=3, **ring)
     axes.xaxis.set_major_locator(MaxNLocator(16, integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(zoning.curve[-1] > 0.93)))
     axes.set(xlabel=tr("Zones"), ylabel=tr("Sum of squares left within zones"))
     return figure
 

@@ -12,6 +12,7 @@ from ..analysis.zoning.outlines import zone_outlines
 from ..analysis.zoning.profiles import profile_zones
 from ..analysis.zoning.redcap import MinimumSize, comparable, compare_linkages, find_zones
 from ..errors import Refusal
+from ..reports import colours
 from ..reports.document import Report
 from ..reports.formatting import number
 from ..reports.zone_table import ZoneTable
@@ -28,6 +29,7 @@ _QUICK_LINKAGES = ("ward", "skater")
 _MOST_ROWS_TO_COMPARE_ALL = 10_000
 _MOST_ROWS_FOR_SLOW_LINKAGES = 100_000
 _MOST_BRIDGES_NAMED = 30
+_AUTOMATIC_MINIMUM = 0.02
 
 
 def run(job: Job) -> Result:
@@ -103,7 +105,9 @@ def run(job: Job) -> Result:
 def _zone_style(zone: Field, table: ZoneTable) -> styles.Style:
     legend = {index + 1: table.legend(index) for index in table.zones}
     title = tr("Zones, with their leading driver")
-    return styles.categorical(zone, title, levels=list(legend), labels=dict(legend))
+    # Full-strength colours glare over large areas, and drown the borders and labels.
+    tints = [colours.ramp((colour, "#ffffff"), 5)[1] for colour in colours.distinct(len(legend))]
+    return styles.categorical(zone, title, levels=list(legend), labels=dict(legend), palette=tints)
 
 
 def _check_size(job: Job) -> None:
@@ -146,9 +150,7 @@ def _scaled(job: Job, fields: ZoneFields, raw: Floats) -> Floats:
 
 def _minimum_size(job: Job, sample: Sample) -> MinimumSize:
     name = job["SIZE_FIELD"]
-    if not name:
-        return MinimumSize(job["MIN_SIZE"])
-    sizes = sample.X[:, sample.names.index(name)]
+    sizes = sample.X[:, sample.names.index(name)] if name else np.ones(len(sample))
     if sizes.min() < 0:
         raise Refusal(
             tr(
@@ -158,7 +160,17 @@ def _minimum_size(job: Job, sample: Sample) -> MinimumSize:
                 feature=job.input.ids[sample.rows[sizes.argmin()]],
             )
         )
-    return MinimumSize(job["MIN_SIZE"], sizes)
+    if job["MIN_SIZE"] is not None or job["ZONES"]:
+        return MinimumSize(job["MIN_SIZE"] or 0, sizes)
+    limit = float(f"{_AUTOMATIC_MINIMUM * sizes.sum():.2g}")
+    limit = limit if name else float(np.ceil(limit))
+    job.progress.log(
+        tr(
+            "The minimum size is {limit}, so that an extreme village is not a zone of its own.",
+            limit=number(limit, trim=True),
+        )
+    )
+    return MinimumSize(limit, sizes)
 
 
 def _outcome(job: Job, sample: Sample) -> Floats:

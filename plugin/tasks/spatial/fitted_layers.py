@@ -78,14 +78,24 @@ def line_up(job: Job) -> LinedUp:
 def _models_in(job: Job, table: Table) -> list[_Found]:
     xy = centres(job.ground.shapes(table))
     found = []
-    for run in runs_with("residual", table.aliases):
-        predicted, residual = run.field("predicted"), run.field("residual")
-        if predicted and residual:
-            fitted, residuals = table.numbers(predicted), table.numbers(residual)
-            y = fitted + residuals
-            rows = np.flatnonzero(np.isfinite(y + xy[:, 0]))
-            if len(rows):
-                found.append(_Found(table, _identify(table, run, fitted, residuals), xy, y, rows))
+    runs = [run for run in runs_with("residual", table.aliases) if run.field("predicted")]
+    for run in runs:
+        predicted, residual = str(run.field("predicted")), str(run.field("residual"))
+        if len(runs) > 1 and run.is_ambiguous("predicted"):
+            raise Refusal(
+                tr(
+                    "Layer “{layer}” holds several models under shortened field names, which "
+                    "cannot be told apart. Save the models' outputs as GeoPackages.",
+                    layer=table.name,
+                )
+            )
+        fitted, residuals = table.numbers(predicted), table.numbers(residual)
+        y = fitted + residuals
+        rows = np.flatnonzero(np.isfinite(y + xy[:, 0]))
+        if len(rows):
+            taken = [other.field("predicted") for other in runs]
+            model = _identify(table, run, fitted, residuals, taken)
+            found.append(_Found(table, model, xy, y, rows))
     if not found:
         raise Refusal(
             tr(
@@ -97,14 +107,16 @@ def _models_in(job: Job, table: Table) -> list[_Found]:
     return found
 
 
-def _identify(table: Table, run: EarlierRun, fitted: Floats, residuals: Floats) -> Candidate:
+def _identify(
+    table: Table, run: EarlierRun, fitted: Floats, residuals: Floats, predictions: list[str | None]
+) -> Candidate:
     """Each algorithm is known by a field that only it writes."""
     own = residuals[np.isfinite(residuals)]
 
     def column(result: str) -> Floats | None:
         name = run.field(result)
-        # Cut short in a shapefile, `predicted_cv` may have the name of the prediction itself.
-        return table.numbers(name) if name and name != run.field("predicted") else None
+        # Cut short in a shapefile, `predicted_cv` may have the name of some run's prediction.
+        return table.numbers(name) if name and name not in predictions else None
 
     def constant(result: str) -> float:
         values = column(result)
