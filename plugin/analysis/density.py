@@ -95,17 +95,14 @@ def sensitivity(
 
 
 def agreement(main: Floats, other: Floats) -> Agreement:
-    ranks = [_mid_ranks(main), _mid_ranks(other)]
-    quintiles_apart = np.abs(np.floor(5 * ranks[0]) - np.floor(5 * ranks[1]))
-    varies = np.ptp(ranks[0]) > 0 and np.ptp(ranks[1]) > 0
-    return Agreement(
-        pearson=float(np.corrcoef(main / main.max(), other / other.max())[0, 1])
-        if varies
-        else None,
-        spearman=float(np.corrcoef(*ranks)[0, 1]) if varies else None,
-        same_quintile=float(np.mean(quintiles_apart == 0)),
-        within_one_quintile=float(np.mean(quintiles_apart <= 1)),
-    )
+    main_ranks, other_ranks = _mid_ranks(main), _mid_ranks(other)
+    quintiles_apart = np.abs(np.floor(5 * main_ranks) - np.floor(5 * other_ranks))
+    pearson = spearman = None
+    if np.ptp(main_ranks) > 0 and np.ptp(other_ranks) > 0:
+        pearson = float(np.corrcoef(main / main.max(), other / other.max())[0, 1])
+        spearman = float(np.corrcoef(main_ranks, other_ranks)[0, 1])
+    same, close = (float(np.mean(quintiles_apart <= most)) for most in (0, 1))
+    return Agreement(pearson, spearman, same, close)
 
 
 def named_as_density(field: str) -> bool:

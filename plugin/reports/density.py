@@ -23,14 +23,15 @@ def shared_points_caution() -> Caution:
 
 def density_report(values: Floats, unit: str, bandwidth: float, sensitivity: Sheet) -> Report:
     width = number(bandwidth / 1000)
+    low, median, high = np.quantile(values, [0.2, 0.5, 0.8])
     spread = tr(
         "At a bandwidth of {width} km, the median density is {median} {unit}. The most clustered "
         "fifth of the villages have {high} or more, and the least clustered {low} or less.",
         width=width,
-        median=number(np.median(values)),
+        median=number(median),
         unit=unit,
-        high=number(np.quantile(values, 0.8)),
-        low=number(np.quantile(values, 0.2)),
+        high=number(high),
+        low=number(low),
     )
     return Report(
         finding=[spread, _firmness(sensitivity), shared_points_caution()],

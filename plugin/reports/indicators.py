@@ -37,5 +37,6 @@ def indicators_report(fields: Sequence[Field], maps: Sequence[Style], sample: Sa
 def _summary(field: Field) -> list[object]:
     values = np.asarray(field.values, dtype=float)
     known = values[np.isfinite(values)]
-    spread = np.quantile(known, [0, 0.5, 1]) if len(known) else [None] * 3
+    spread = np.quantile(known, [0, 0.5, 1]).tolist() if len(known) else [np.nan] * 3
+    spread = [int(value) if value.is_integer() else value for value in spread]
     return [field.alias, field.name, *spread, len(values) - len(known)]

@@ -111,6 +111,8 @@ def _chart(summaries: Summaries, titles: Mapping[str, str], buffer: float) -> Fi
         axes.hlines(places, lowest, highest, color=colour, linewidth=1.4)
         axes.plot(mean[~beyond], places[~beyond], marker, color=colour, label=label, markersize=5.5)
         axes.plot(mean[beyond], places[beyond], "<", color=colour)
+    for place in range(0, len(titles), 2):
+        axes.axhspan(place - 0.5, place + 0.5, color="#f2f5f7", zorder=-1)
     axes.axvline(0, color=colours.INK, linewidth=0.7, zorder=0)
     axes.set_yticks(range(len(titles)), [charts.shorten(title) for title in titles.values()])
     axes.set(xlabel=tr("Held-out R²"), ylim=(len(titles) - 0.5, -0.5))
@@ -124,7 +126,8 @@ def _table(summaries: Summaries, titles: Mapping[str, str]) -> Grid:
         [
             titles[design],
             buffer / 1000,
-            *summary.spread("r2")[:2],
+            summary.mean("r2"),
+            summary.spread("r2")[1].round(3),
             summary.mean("rmse"),
             summary.mean("mae"),
             f"{len(summary.scores)} / {summary.repeats}",

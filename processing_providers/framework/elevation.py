@@ -22,10 +22,6 @@ class ElevationModel(Parameter):
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterRasterLayer(self.name, self.label, optional=True)
 
-    def files(self, run: Run) -> list[str]:
-        layer = run.algorithm.parameterAsRasterLayer(*run.arguments(self.name))
-        return [layer.source()] if layer else []
-
     def read(self, run: Run) -> dict[str, Any] | None:
         layer = run.algorithm.parameterAsRasterLayer(*run.arguments(self.name))
         if layer is None:
