@@ -13,6 +13,7 @@ from ..worker.result import Field, Sheet
 from ..worker.sample import Sample
 from . import colours
 from .class_charts import stacked_bars
+from .class_colours import class_colours
 from .document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from .formatting import number, percent
 from .maps import draw_map
@@ -32,14 +33,14 @@ def summary_report(
     totals = counts.sum(axis=0)[:-1]
     finding: list[str | Caution] = [
         tr(
-            "{count} of {total} features have a type. The commonest is “{name}” ({share}).",
+            "{count} of {total} villages have a type. The commonest is “{name}” ({share}).",
             count=number(totals.sum()),
             total=number(len(sample)),
             name=after.names[totals.argmax()],
             share=percent(totals.max() / totals.sum()),
         )
     ]
-    headlines = [Headline(tr("Features with a type"), number(totals.sum()))]
+    headlines = [Headline(tr("Villages with a type"), number(totals.sum()))]
     sections = [Section(tr("Types"), [_types_grid(after, totals, strategies)])]
     if sample.groups:
         sections.append(Section(tr("Plan by group"), _by_group(sample.groups, after, counts)))
@@ -47,7 +48,7 @@ def summary_report(
         finding += _pattern_finding(stages)
         headlines += _pattern_headlines(stages)
         maps = [_maps(sample, before, after)] if before else []
-        caption = tr("A patch is a set of neighbouring features of one type.")
+        caption = tr("A patch is a set of neighbouring villages of one type.")
         sections.append(Section(tr("Patches"), [*maps, Grid.of(pattern, caption)]))
     return Report(finding, headlines, sections)
 
@@ -67,7 +68,7 @@ def _pattern_finding(stages: Mapping[str, Patches]) -> list[str | Caution]:
         )
     if first.features < last.features:
         text = tr(
-            "Features without a type split patches, so filling them in always makes patches "
+            "Villages without a type split patches, so filling them in tends to make patches "
             "larger. That is no evidence that the new types are right."
         )
         finding.append(Caution(text))
@@ -79,7 +80,7 @@ def _pattern_headlines(stages: Mapping[str, Patches]) -> list[Headline]:
         (number(p.patches), number(p.mean_patch_size), percent(p.like_share))
         for p in (patches.overall for patches in stages.values())
     ]
-    labels = tr("Patches"), tr("Mean patch size (features)"), tr("Share of like neighbours")
+    labels = tr("Patches"), tr("Mean patch size (villages)"), tr("Share of like neighbours")
     return [
         Headline(label, now, tr("before: {value}", value=earlier) if len(shown) > 1 else "")
         for label, now, earlier in zip(labels, shown[-1], shown[0], strict=True)
@@ -92,17 +93,17 @@ def _types_grid(classes: Labels, totals: Ints, strategies: Sequence[str | None])
         [name, total, percent(total / totals.sum()), strategy][:width]
         for name, total, strategy in zip(classes.names, totals, strategies, strict=True)
     ]
-    return Grid([tr("Type"), tr("Features"), tr("Share"), tr("Strategy")][:width], rows)
+    return Grid([tr("Type"), tr("Villages"), tr("Share"), tr("Strategy")][:width], rows)
 
 
 def _by_group(groups: Labels, classes: Labels, counts: Ints) -> list[Block]:
-    names, palette = classes.names, colours.distinct(len(classes.levels))
+    names, palette = classes.names, class_colours(len(classes.levels))
     if counts[:, -1].any():
         names, palette = [*names, tr("No type")], [*palette, colours.MISSING]
     counts = counts[:, : len(names)]
     largest = np.argsort(-counts.sum(axis=1), kind="stable")[:_MOST_BARS]
     chart = stacked_bars(
-        [groups.names[group] for group in largest], counts[largest], names, palette, tr("Features")
+        [groups.names[group] for group in largest], counts[largest], names, palette, tr("Villages")
     )
     rows = [
         [group, *row, row.sum(), names[row.argmax()]]
@@ -113,9 +114,11 @@ def _by_group(groups: Labels, classes: Labels, counts: Ints) -> list[Block]:
 
 
 def _maps(sample: Sample, before: Labels, after: Labels) -> Gallery:
+    palette = class_colours(len(after.levels))
+
     def small_map(title: str, classes: Labels) -> Chart:
         field = Field("class", title, classes.decode(classes.codes))
-        style = styles.categorical(field, levels=classes.levels)
+        style = styles.categorical(field, levels=classes.levels, palette=palette)
         return Chart(draw_map(sample.shapes, style, small=True))
 
     return Gallery([small_map(tr("Before"), before), small_map(tr("After"), after)])

@@ -14,6 +14,7 @@ from ..text import tr
 from ..worker.sample import Sample
 from . import charts, colours, shap_charts
 from .class_charts import stacked_bars
+from .class_colours import class_colours
 from .document import Block, Caution, Chart, Grid, Headline, Report, Section
 from .formatting import number, percent
 
@@ -147,7 +148,7 @@ def _by_class(outcome: Outcome) -> list[Block]:
             rows,
             tr("Held-out scores, with 95% intervals."),
         ),
-        Chart(matrix, tr("Confusion matrix. Villages off the diagonal were given the wrong type.")),
+        Chart(matrix, tr("Confusion matrix. Villages off the diagonal were predicted wrongly.")),
     ]
 
 
@@ -200,7 +201,7 @@ def _reasons(outcome: Outcome) -> list[Block]:
         [wording.titles[column] for column in shown],
         100 * importance[shown],
         wording.class_names,
-        colours.distinct(len(wording.classes)),
+        class_colours(len(wording.classes)),
         tr("Mean size of contribution (SHAP), in percentage points"),
     )
     titled = [replace(p, name=t) for p, t in zip(sample.predictors, wording.titles, strict=True)]

@@ -1,4 +1,4 @@
-"""Classify settlements: learn the types from the labelled features, and give one to the rest."""
+"""Classify settlements: learn the types from the labelled villages, and give one to the rest."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -123,8 +123,8 @@ def _check_classes(job: Job, sample: Sample, y: Ints) -> None:
     if len(sizes) > MOST_CLASSES or 3 * len(sizes) > len(y):
         raise Refusal(
             tr(
-                "Field “{field}” has {count} classes among {labelled} labelled features. The "
-                "limit is {limit}, with 3 features a class on average. Merge classes, or choose "
+                "Field “{field}” has {count} classes among {labelled} labelled villages. The "
+                "limit is {limit}, with 3 villages a class on average. Merge classes, or choose "
                 "the field that holds the type.",
                 field=sample.target,
                 count=len(sizes),
@@ -135,15 +135,15 @@ def _check_classes(job: Job, sample: Sample, y: Ints) -> None:
     if np.count_nonzero(sizes >= 2) < 2:
         raise Refusal(
             tr(
-                "Field “{field}” needs at least 2 classes with 2 or more features each. "
-                "Label more features.",
+                "Field “{field}” needs at least 2 classes with 2 or more villages each. "
+                "Label more villages.",
                 field=sample.target,
             )
         )
     for label in np.flatnonzero(sizes < _SMALL_CLASS):
         job.progress.warn(
             tr(
-                "Class “{name}” has too few labelled features ({count}) to be learned or scored "
+                "Class “{name}” has too few labelled villages ({count}) to be learned or scored "
                 "reliably. Check its spelling, or label at least {enough}.",
                 name=sample.classes.names[label],
                 count=sizes[label],
@@ -157,13 +157,13 @@ def _check_predictors(job: Job, sample: Sample, X: Floats) -> None:
     if not varies(X).any():
         raise Refusal(
             tr(
-                "No predictor varies among the labelled features: {fields}. Add others.",
+                "No predictor varies among the labelled villages: {fields}. Add others.",
                 fields=idle,
             )
         )
     if idle:
         job.progress.warn(
-            tr("These predictors do not vary among the labelled features: {fields}.", fields=idle)
+            tr("These predictors do not vary among the labelled villages: {fields}.", fields=idle)
         )
 
 
@@ -183,7 +183,7 @@ def _folds(job: Job, sample: Sample, y: Ints) -> tuple[Ints, str]:
     if folds.max() == 0:
         raise Refusal(
             tr(
-                "All labelled features share one “{field}”, and group folds need at least 2. "
+                "All labelled villages share one “{field}”, and group folds need at least 2. "
                 "Leave the group field empty.",
                 field=job["GROUP"],
             )
@@ -203,7 +203,7 @@ def _log_choices(job: Job, validation: Validation, walk_count: int) -> None:
     if len(validation.held_out) > SVM_ROWS:
         job.progress.log(tr("The SVM learns from a sample of up to {rows} rows.", rows=SVM_ROWS))
     job.progress.log(
-        tr("SHAP values are estimated from {count} walks for each feature.", count=walk_count)
+        tr("SHAP values are estimated from {count} walks for each village.", count=walk_count)
     )
     if not validation.beats_chance:
         job.progress.warn(tr("The model does no better than chance. Do not use its predictions."))

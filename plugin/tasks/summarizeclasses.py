@@ -8,6 +8,7 @@ import numpy as np
 from ..analysis.arrays import Ints
 from ..analysis.patches import Patches, composition, find_patches
 from ..errors import Refusal
+from ..reports.class_colours import class_colours
 from ..text import tr
 from ..worker import styles
 from ..worker.job import Job
@@ -32,7 +33,7 @@ def run(job: Job) -> Result:
     groups = sample.groups or Labels(np.zeros(len(sample), dtype=np.int64), (tr("All"),))
     counts = composition(groups.codes, after.codes, len(groups.levels), len(after.levels))
 
-    mapped = Field("class", tr("Type"), after.decode(after.codes))
+    mapped = Field("class", tr("Type in the plan"), after.decode(after.codes))
     fields = [mapped]
     if any(strategies):
         fields.append(Field("strategy", tr("Strategy"), np.array([*strategies, None])[after.codes]))
@@ -45,6 +46,8 @@ def run(job: Job) -> Result:
     else:
         job.progress.warn(tr("Patches were not measured: that needs geometries and a CRS."))
     pattern = _pattern_sheet(stages, after.names)
+    palette = class_colours(len(after.levels))
+    style = styles.categorical(mapped, levels=after.levels, palette=palette)
 
     def report() -> "Report":
         from ..reports.class_summary import summary_report
@@ -55,7 +58,7 @@ def run(job: Job) -> Result:
         report=report,
         sample=sample,
         fields=fields,
-        style=replace(styles.categorical(mapped, levels=after.levels), tip=fields),
+        style=replace(style, tip=fields),
         values=values,
         sheets={
             "COMPOSITION": _composition_sheet(groups, after, counts, strategies),
@@ -116,7 +119,7 @@ def _patch_fields(patches: Patches) -> list[Field]:
 
     return [
         Field("patch", tr("Patch (1 is the largest)"), where_classified(patches.patch + 1)),
-        Field("patch_size", tr("Features in the patch"), where_classified(patches.sizes)),
+        Field("patch_size", tr("Villages in the patch"), where_classified(patches.sizes)),
         Field("like_share", tr("Share of like neighbours"), patches.like_share),
     ]
 
@@ -130,7 +133,7 @@ def _composition_sheet(
     fields = [
         Field("group", tr("Group"), groups.decode(group)),
         Field("class", tr("Type"), classes.decode(label)),
-        Field("count", tr("Features"), found),
+        Field("count", tr("Villages"), found),
         Field("share", tr("Share of the group"), found / counts.sum(axis=1)[group]),
     ]
     if any(strategies):
@@ -150,9 +153,9 @@ def _pattern_sheet(stages: dict[str, Patches], classes: list[str]) -> Sheet:
         [
             Field("class", tr("Type"), [name for _, name, _ in rows]),
             Field("stage", tr("Stage"), [stage for stage, _, _ in rows]),
-            Field("count", tr("Features"), column("features")),
+            Field("count", tr("Villages"), column("features")),
             Field("patches", tr("Patches"), column("patches")),
-            Field("mean_size", tr("Mean patch size (features)"), column("mean_patch_size")),
+            Field("mean_size", tr("Mean patch size (villages)"), column("mean_patch_size")),
             Field("like_share", tr("Share of like neighbours"), column("like_share")),
             Field("by_chance", tr("Share expected by chance"), column("like_by_chance")),
         ]

@@ -113,7 +113,7 @@ def _candidate_probabilities(
             raise Refusal(
                 tr(
                     "One validation fold leaves too little to learn from, such as a single class. "
-                    "Label more features of the small classes, or use stratified folds."
+                    "Label more villages of the small classes, or use stratified folds."
                 )
             )
         data = recipe.prepare(X[training], dense, categorical)

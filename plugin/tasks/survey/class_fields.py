@@ -8,6 +8,7 @@ import numpy as np
 from ...analysis.arrays import Bools, Floats, Ints, Objects
 from ...analysis.classify.classifier import Classified
 from ...analysis.explanation import Explanation
+from ...reports.class_colours import class_colours
 from ...reports.formatting import number
 from ...text import tr
 from ...worker import styles
@@ -133,8 +134,9 @@ def shap_sheet(sample: Sample, ids: Ints, result: Classified, wording: Wording) 
 
 def class_style(mapped: Field, fields: Mapping[str, Field], wording: Wording) -> styles.Style:
     told = ["class_pred", "class_conf", "reason_1", "reason_2", "reason_3", "review_why"]
+    palette = class_colours(len(wording.classes))
     return replace(
-        styles.categorical(mapped, tr("Settlement type"), levels=wording.classes),
+        styles.categorical(mapped, tr("Settlement type"), levels=wording.classes, palette=palette),
         flagged=styles.Mark(fields["review"], 1, tr("Check in the field")),
         tip=[mapped, *(fields[name] for name in told if fields[name] is not mapped)],
     )
