@@ -120,8 +120,7 @@ def variance_inflation(X: Floats) -> Floats:
     return np.where(spread > _REDUNDANT, 1 / np.maximum(spread, _REDUNDANT) ** 2, np.inf)
 
 
-def require_independent(X: Floats, names: Sequence[str]) -> None:
-    """Refuse, by name, predictors that a linear model with an intercept cannot tell apart."""
+def require_rows(X: Floats) -> None:
     rows, count = X.shape
     if rows < count + 2:
         raise Refusal(
@@ -133,6 +132,12 @@ def require_independent(X: Floats, names: Sequence[str]) -> None:
                 rows=rows,
             )
         )
+
+
+def require_independent(X: Floats, names: Sequence[str]) -> None:
+    """Refuse, by name, predictors that a linear model with an intercept cannot tell apart."""
+    require_rows(X)
+    count = X.shape[1]
     for name, constant in zip(names, is_constant(X), strict=True):
         if constant:
             raise Refusal(
