@@ -1,0 +1,148 @@
+from qgis.core import QgsProcessingModelChildAlgorithm, QgsProcessingModelChildDependency
+from qgis.PyQt.QtCore import QPointF
+
+from settlement_lab.plugin.text import tr
+from settlement_lab.processing_providers import deriveindicators, lookde, spatialvalidation
+from settlement_lab.processing_providers.framework import common
+from settlement_lab.processing_providers.framework.parameters import Choice
+from settlement_lab.processing_providers.framework.sources import FieldNames
+
+from .builder import Builder, expression
+
+PAPERS_AUDIT_BOUNDS = "2;5;10;15;20;30;40;50;60;80"
+FOREST_SETTINGS = ("TREES", "MAX_DEPTH", "MIN_LEAF", "FEATURE_SHARE")
+
+
+def build():
+    model = Builder(
+        tr("Explain village clustering"),
+        summary=tr("From village points to what goes with their clustering, and how far it holds."),
+        help=tr(
+            "Measures each village's site and the density of villages around it. One screened "
+            "set of predictors then goes into a random forest, its spatial validation, and five "
+            "regressions, which the last report sets side by side. Give at least one source or "
+            "field. The results are associations, not causes."
+        ),
+        tags=tr("clustering, traditional villages, density, random forest, MGWR, workflow"),
+    )
+    inputs = ask(model)
+    sources = {
+        parameter.name: inputs[parameter.name] for parameter in deriveindicators.site_sources()
+    }
+    group, seed = inputs["GROUP"], inputs["SEED"]
+
+    sites = model.step(
+        "sites",
+        "deriveindicators",
+        INPUT=inputs["INPUT"],
+        FIELDS=inputs["PREDICTORS"],
+        PREFIX="site_",
+        **sources,
+    )
+    density = model.step("density", "lookde", INPUT=sites["OUTPUT"], BANDWIDTH=inputs["BANDWIDTH"])
+    outcome = {"INPUT": density["OUTPUT"], "TARGET": density["DENSITY_FIELD"]}
+    screen = model.step(
+        "screen",
+        "screenpredictors",
+        INPUT=density["OUTPUT"],
+        PREDICTORS=sites["INDICATOR_FIELDS"],
+        GROUP=group,
+    )
+    groups = model.step(
+        "groups",
+        "groupanalysis",
+        **outcome,
+        GROUP=group,
+        FIELDS=screen["GROUP_FIELDS"],
+    )
+    only_if(model, groups, tr("If there are groups"), "length(@GROUP) > 0")
+    shared = {**outcome, "PREDICTORS": screen["RETAINED"], "SEED": seed}
+    forest = model.step("forest", "forestshap", **shared, GROUP=group, BOOTSTRAPS=by_preset(20, 50))
+    validation = model.step(
+        "validation",
+        "spatialvalidation",
+        **shared,
+        GROUP=group,
+        UPPER_GROUP=inputs["UPPER_GROUP"],
+        BANDWIDTH=density["BANDWIDTH"],
+        REPEATS=by_preset(5, 30),
+        **{setting: forest[setting] for setting in FOREST_SETTINGS},
+    )
+    regression = model.step("regression", "spatialregression", **shared)
+    gwr = model.step("gwr", "gwr", **shared)
+    mgwr = model.step(
+        "mgwr", "mgwr", **shared, AUDIT=by_preset("false", "true"), AUDIT_BOUNDS=PAPERS_AUDIT_BOUNDS
+    )
+    compare = model.step(
+        "compare",
+        "comparemodels",
+        after=validation,
+        LAYERS=[regression["OUTPUT"], gwr["OUTPUT"], mgwr["OUTPUT"]],
+        SEED=seed,
+    )
+
+    model.output("OUTPUT", tr("Village density"), density)
+    model.output("FOREST", tr("Forest and SHAP"), forest)
+    model.output("VALIDATION", tr("Held-out errors"), validation)
+    model.output("REGRESSION", tr("Spatial regression"), regression)
+    model.output("GWR", tr("GWR coefficients"), gwr)
+    model.output("MGWR", tr("MGWR coefficients"), mgwr)
+    model.output("COMPARISON", tr("Model comparison"), compare)
+    model.output("FOLDS", tr("Folds"), validation, "FOLDS")
+    model.output("REPORT", tr("Comparison report"), compare, "REPORT")
+    model.output("DENSITY_REPORT", tr("Density report"), density, "REPORT")
+    model.output("SCREENING_REPORT", tr("Screening report"), screen, "REPORT")
+    model.output("FOREST_REPORT", tr("Forest report"), forest, "REPORT")
+    model.output("VALIDATION_REPORT", tr("Validation report"), validation, "REPORT")
+    model.output("GROUP_REPORT", tr("Group report"), groups, "REPORT")
+    model.output("REGRESSION_REPORT", tr("Regression report"), regression, "REPORT")
+    model.output("GWR_REPORT", tr("GWR report"), gwr, "REPORT")
+    model.output("MGWR_REPORT", tr("MGWR report"), mgwr, "REPORT")
+    return model
+
+
+def ask(model):
+    """The model's inputs, by name."""
+    parameters = [
+        common.villages(),
+        FieldNames(
+            "PREDICTORS",
+            tr("Predictors in the villages' own fields"),
+            tr(
+                "Numbers, such as households or farmland. Those that are the same throughout "
+                "each township or county are analysed at that level instead."
+            ),
+            optional=True,
+        ),
+        common.group(tr("Whole groups are held out for testing, and compared with each other.")),
+        spatialvalidation.upper_group(),
+        *deriveindicators.site_sources(),
+        lookde.bandwidth(),
+        Choice(
+            "PRESET",
+            tr("Thoroughness"),
+            tr(
+                "The full settings, for publication, take several times as long: 30 repeats of "
+                "the validation, 50 bootstraps, and MGWR from every start and lower bound."
+            ),
+            {"standard": tr("Standard"), "full": tr("Full, as in the paper")},
+        ),
+        common.seed(),
+    ]
+    return {parameter.name: model.input(parameter) for parameter in parameters}
+
+
+def only_if(model, step, title, test):
+    """Puts the step on a conditional branch."""
+    condition = QgsProcessingModelChildAlgorithm("native:condition")
+    condition.setChildId(f"before_{step.id}")
+    condition.setDescription(title)
+    condition.setConfiguration({"conditions": [{"name": "yes", "expression": test}]})
+    guarded = model.model.childAlgorithm(step.id)
+    condition.setPosition(guarded.position() + QPointF(330, -75))
+    guarded.setDependencies([QgsProcessingModelChildDependency(condition.childId(), "yes")])
+    model.model.addChildAlgorithm(condition)
+
+
+def by_preset(standard, full):
+    return expression(f"if(@PRESET = 1, {full}, {standard})")
