@@ -10,7 +10,7 @@ from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
 from settlement_lab.plugin.analysis import moran, neighbours
 from settlement_lab.plugin.analysis.ols import standardize
-from settlement_lab.plugin.analysis.zoning.redcap import find_zones
+from settlement_lab.plugin.analysis.zoning.redcap import between_ratio, find_zones
 from support.cases import HOUSES
 
 TITLE = "Zoning and autocorrelation"
@@ -52,7 +52,9 @@ def against_pygeoda(frame):
         lambda: pygeoda.redcap(ZONES, weights, columns, "fullorder-wardlinkage", cpu_threads=CORES)
     )
     yield speed_up(f"REDCAP on {size}, beside pygeoda", ours, peer, 10)
-    plain, refined, theirs = ours.result.unrefined_ratio, ours.result.ratio, peer.result["Ratio"]
+    plain, refined = ours.result.unrefined_ratio, ours.result.ratio
+    labels = np.unique(peer.result["Clusters"], return_inverse=True)[1]
+    theirs = between_ratio(standardize(frame[FIELDS].to_numpy()), labels)
     yield Figure(
         "Between / total sum of squares",
         f"{plain:.6f}, and {refined:.6f} refined (pygeoda {theirs:.6f})",

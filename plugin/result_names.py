@@ -56,3 +56,8 @@ def shap_runs(names: Collection[str]) -> list[EarlierRun]:
     """Plain `shap_` fields count as a run even where `shap_base` has been deleted."""
     runs = runs_with("shap_base", names) or [EarlierRun(names)]
     return [run for run in runs if run.shap_fields()]
+
+
+def shap_predictors(names: Collection[str]) -> dict[str, str]:
+    """The predictor of each SHAP field, in all runs."""
+    return {field: of for run in shap_runs(names) for field, of in run.shap_fields().items()}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..plugin.errors import Refusal
 from ..plugin.layers.reader import is_text
-from ..plugin.result_names import shap_runs
+from ..plugin.result_names import shap_predictors, shap_runs
 from ..plugin.text import tr
 from .framework import common
 from .framework.declaration import Declaration, Group, Limit
@@ -20,6 +20,12 @@ class FieldsOrShap(FieldNames):
     """Left empty, the per-predictor SHAP fields of the layer's one run."""
 
     def resolve(self, run: Run) -> list[str]:
+        """With the SHAP fields' own predictors, which the profiles call high or low."""
+        chosen, known = self.read(run), run.layers[self.parent].fields.names()
+        predictor_of = shap_predictors(known)
+        return chosen + [predictor_of[name] for name in chosen if predictor_of.get(name) in known]
+
+    def read(self, run: Run) -> list[str]:
         chosen = super().resolve(run)
         if chosen:
             return chosen

@@ -85,7 +85,7 @@ def global_moran(
         shuffled = rng.permuted(np.tile(z, (size, 1)), axis=1).T.copy()
         batches.append(np.einsum("ij,ij->j", shuffled, weights @ shuffled) / total)
     chance = np.concatenate(batches)
-    above, below = np.sum(chance >= observed - _TIE), np.sum(chance <= observed + _TIE)
+    above, below = int(np.sum(chance >= observed - _TIE)), int(np.sum(chance <= observed + _TIE))
     return GlobalMoran(
         i=observed,
         expected=-1 / (len(z) - 1),
@@ -195,7 +195,7 @@ def _batches(total: int, width: int, progress: Progress) -> Iterator[int]:
         yield min(size, total - start)
 
 
-def _two_sided(above: Floats | np.integer, below: Floats | np.integer, draws: int) -> Floats:
+def _two_sided(above: Floats | int, below: Floats | int, draws: int) -> Floats:
     return np.asarray(np.minimum(1.0, 2 * (np.minimum(above, below) + 1) / (draws + 1)))
 
 

@@ -27,6 +27,12 @@ def from_pairs(first: Ints, second: Ints, rows: int) -> Graph:
     return graph
 
 
+def symmetric(graph: Graph) -> Graph:
+    """With a link both ways wherever there is one either way."""
+    first, second = graph.nonzero()
+    return from_pairs(first, second, graph.shape[0])
+
+
 def pairs(graph: Graph) -> tuple[Ints, Ints]:
     """Each link of a symmetric graph once, the lower row first."""
     upper = sparse.triu(graph, format="coo")
@@ -127,7 +133,7 @@ def link_parts(
     graph: Graph, xy: Floats, polygons: Objects | None = None
 ) -> tuple[Graph, list[Bridge]]:
     """A connected, symmetric graph: each part is linked to the nearest by one link."""
-    graph = from_pairs(*graph.nonzero(), len(xy))
+    graph = symmetric(graph)
     part = parts(graph)
     if part.max() == 0:
         return graph, []

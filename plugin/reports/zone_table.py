@@ -26,17 +26,26 @@ class ZoneTable:
         return tr("Zone {number}", number=zone + 1)
 
     def legend(self, zone: int) -> str:
-        """The label, with the leading driver and its direction."""
-        for column in self.profiles.drivers[zone][:1]:
-            sign = "+" if self.profiles.scores[zone, column] > 0 else "−"
-            return f"{self.label(zone)}: {self.titles[column]} ({sign})"
-        return self.label(zone)
+        """The label, with the leading driver and, for a contribution, its sign."""
+        if not self.profiles.drivers[zone]:
+            return self.label(zone)
+        column = self.profiles.drivers[zone][0]
+        label, driver = self.label(zone), self._driver(zone, column)
+        if self.profiles.are_contributions:
+            label += " (+)" if self.profiles.scores[zone, column] > 0 else " (−)"
+        return f"{label}: {driver}"
 
     def drivers(self, zone: int, sign: int = 0) -> str:
         """The leading drivers, or those of one sign."""
         scores = self.profiles.scores[zone]
         chosen = [column for column in self.profiles.drivers[zone] if scores[column] * sign >= 0]
-        return ", ".join(f"{self.titles[c]} ({_signed(scores[c])})" for c in chosen)
+        return ", ".join(f"{self._driver(zone, c)} ({_signed(scores[c])})" for c in chosen)
+
+    def _driver(self, zone: int, column: int) -> str:
+        title, level = self.titles[column], self.profiles.levels[zone, column]
+        if level == 0:
+            return f"“{title}”"
+        return tr("high “{field}”", field=title) if level > 0 else tr("low “{field}”", field=title)
 
     def in_words(self, zone: int) -> str:
         profiles = self.profiles
@@ -58,7 +67,7 @@ class ZoneTable:
                     overall=number(self.overall_outcome),
                 )
             )
-        sentences += self._driver_sentences(self.drivers(zone, 1), self.drivers(zone, -1))
+        sentences += self._driver_sentences(zone)
         if profiles.themes:
             theme = max(profiles.themes, key=lambda name: abs(profiles.themes[name][zone]))
             total = _signed(profiles.themes[theme][zone])
@@ -67,15 +76,14 @@ class ZoneTable:
             )
         return " ".join(sentences)
 
-    def _driver_sentences(self, up: str, down: str) -> list[str]:
-        if not up and not down:
+    def _driver_sentences(self, zone: int) -> list[str]:
+        if not self.profiles.drivers[zone]:
             return [tr("No field sets it clearly apart.")]
-        if self.profiles.are_contributions:
-            higher = tr("A higher outcome here goes with {fields}.", fields=up)
-            lower = tr("A lower outcome here goes with {fields}.", fields=down)
-        else:
-            higher = tr("It is above average in {fields}.", fields=up)
-            lower = tr("It is below average in {fields}.", fields=down)
+        if not self.profiles.are_contributions:
+            return [tr("It stands out for {fields}.", fields=self.drivers(zone))]
+        up, down = self.drivers(zone, 1), self.drivers(zone, -1)
+        higher = tr("A higher outcome here goes with {fields}.", fields=up)
+        lower = tr("A lower outcome here goes with {fields}.", fields=down)
         return [text for text, fields in ((higher, up), (lower, down)) if fields]
 
     def columns(self) -> dict[str, Field]:

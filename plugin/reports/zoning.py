@@ -113,8 +113,8 @@ def _drivers(table: ZoneTable) -> list[Block]:
 def _elbow(zoning: Zoning) -> Figure:
     figure, axes = charts.canvas(2.9, 6.0)
     axes.plot(np.arange(len(zoning.curve)) + 1, zoning.curve, marker="o", markersize=3.5)
-    ring = {"s": 130, "facecolors": "none", "edgecolors": colours.ORANGE, "linewidths": 1.8}
-    axes.scatter([zoning.count], [zoning.curve[zoning.count - 1]], zorder=3, **ring)
+    used = zoning.count, zoning.curve[zoning.count - 1]
+    axes.plot(*used, "o", markersize=11, fillstyle="none", color=colours.ORANGE, mew=1.8)
     axes.xaxis.set_major_locator(MaxNLocator(16, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=int(zoning.curve[-1] > 0.93)))

@@ -9,7 +9,7 @@ from ..analysis.neighbours import Graph, link_parts
 from ..analysis.ols import is_constant
 from ..analysis.zoning.hierarchy import LINKAGES
 from ..analysis.zoning.outlines import zone_outlines
-from ..analysis.zoning.profiles import profile_zones
+from ..analysis.zoning.profiles import Profiles, profile_zones
 from ..analysis.zoning.redcap import MinimumSize, comparable, compare_linkages, find_zones
 from ..errors import Refusal
 from ..reports import colours
@@ -62,12 +62,11 @@ def run(job: Job) -> Result:
         areas = shapely.area(outlines)
     else:
         areas = np.bincount(zoning.zone - 1, shapely.area(polygons))
-    profiles = profile_zones(
-        zoning.zone, raw, areas, outcome, contributions=fields.are_contributions, themes=themes
+    explained = (
+        fields.predictor_values(job.input)[sample.rows] if fields.are_contributions else None
     )
-    known = outcome[np.isfinite(outcome)]
-    overall = known.mean() if len(known) else np.nan
-    table = ZoneTable(profiles, fields.names, fields.titles, _outcome_name(job), overall)
+    profiles = profile_zones(zoning.zone, raw, areas, outcome, predictors=explained, themes=themes)
+    table = _zone_table(job, fields, profiles, outcome)
 
     curves = {}
     if job.wants("REPORT"):
@@ -178,11 +177,12 @@ def _outcome(job: Job, sample: Sample) -> Floats:
     return np.sum(parts, axis=0) if parts else np.full(len(sample), np.nan)
 
 
-def _outcome_name(job: Job) -> str:
-    if len(job["TARGET"]) != 1:
-        return tr("The outcome")
-    name = job["TARGET"][0]
-    return f"“{job.input.aliases[name] or name}”"
+def _zone_table(job: Job, fields: ZoneFields, profiles: Profiles, outcome: Floats) -> ZoneTable:
+    name, known = tr("The outcome"), outcome[np.isfinite(outcome)]
+    if len(job["TARGET"]) == 1:
+        name = f"“{job.input.aliases[job['TARGET'][0]] or job['TARGET'][0]}”"
+    overall = known.mean() if len(known) else np.nan
+    return ZoneTable(profiles, fields.names, fields.titles, name, overall)
 
 
 def _connected_graph(job: Job, sample: Sample, polygons: Objects | None) -> tuple[Graph, Objects]:

@@ -64,9 +64,10 @@ def test_with_no_fields_the_shap_fields_are_used_unscaled():
     np.testing.assert_array_equal(numbers(result["OUTPUT"], "zone"), 1 + (xy[:, 0] >= 8000))
     zones = result["ZONE_POLYGONS"]
     np.testing.assert_allclose(numbers(zones, "theme_Access"), [-1, 2])
-    east = cells(zones, "profile")[1]
+    west, east = cells(zones, "profile")
+    assert "A lower outcome here goes with low “roads” (−1.0)." in west
     assert "averages 12.5 here, against 10.5 overall" in east
-    assert "A higher outcome here goes with roads (+2.0)." in east
+    assert "A higher outcome here goes with high “roads” (+2.0)." in east
 
 
 def test_islands_are_zoned_and_named():

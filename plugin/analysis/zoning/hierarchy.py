@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ..arrays import Bools, Floats, Ints
-from ..neighbours import Graph, from_pairs, pairs
+from ..neighbours import Graph, from_pairs, pairs, symmetric
 from ..progress import SILENT, Progress
 
 LINKAGES = ("ward", "average", "complete", "single", "skater")
@@ -56,7 +56,7 @@ def spanning_tree(values: Floats, graph: Graph, linkage: str, progress: Progress
     if linkage == "skater":
         # Ranks settle ties, and SciPy would read a length of zero as no link.
         ranks = sparse.csr_array((np.arange(1.0, len(first) + 1), (first, second)), graph.shape)
-        return from_pairs(*minimum_spanning_tree(ranks).nonzero(), rows)
+        return symmetric(minimum_spanning_tree(ranks))
 
     state = _start(values, first, second, lengths / 2 if linkage == "ward" else lengths)
     _chain_ends(state)

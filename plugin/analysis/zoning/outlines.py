@@ -53,7 +53,7 @@ def _nearest_land(places: Floats) -> tuple[Objects, shapely.Geometry]:
         return np.array([points.buffer(1)]), points.buffer(1)
     spacing = np.median(KDTree(places).query(places, 2)[0][:, 1])
     margin = max(spacing, np.ptp(places, axis=0).max() / 100)
-    extent = shapely.concave_hull(points, ratio=0.15).buffer(margin)
+    extent = points.convex_hull.buffer(margin)
     cells = shapely.voronoi_polygons(points, extend_to=extent, ordered=True)
     return shapely.get_parts(cells), extent
 

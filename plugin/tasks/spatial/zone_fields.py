@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.arrays import Bools
+from ...analysis.arrays import Bools, Floats
 from ...errors import Refusal
-from ...result_names import shap_runs
+from ...result_names import shap_predictors
 from ...text import tr
+from ...worker.table import Table
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,7 @@ class ZoneFields:
 
     @classmethod
     def of(cls, names: Sequence[str], aliases: Mapping[str, str]) -> "ZoneFields":
-        predictor_of: dict[str, str] = {}
-        for run in shap_runs(aliases):
-            predictor_of |= run.shap_fields()
+        predictor_of = shap_predictors(aliases)
         is_shap = np.array([name in predictor_of or "shap_" in name.lower() for name in names])
         predictors = [predictor_of.get(name, name) for name in names]
         titles = [aliases[name] or name for name in names]
@@ -38,6 +37,14 @@ class ZoneFields:
     @property
     def are_contributions(self) -> bool:
         return bool(self.is_shap.all())
+
+    def predictor_values(self, table: Table) -> Floats:
+        """What each SHAP field explains. NaN where the layer does not hold it as numbers."""
+        absent = np.full(len(table), np.nan)
+        held = table.aliases.keys() - self.names
+        return np.column_stack(
+            [table.parse(name).values if name in held else absent for name in self.predictors]
+        )
 
     def themes(self, text: str) -> dict[str, list[int]]:
         """The columns of each theme, from lines such as `Land: slope, area`."""
