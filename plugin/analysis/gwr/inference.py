@@ -1,6 +1,7 @@
 """MGWR at given bandwidths, with the traces and variances of its hat matrices."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
@@ -17,6 +18,7 @@ PROBE_ERROR = 1.96 / (2 * PROBES) ** 0.5
 PROBES_AT_ONCE = 32
 # A smoother reproduces a constant coefficient, so I - S is singular with no damping at all.
 LEAST_DAMPING = 1e-9
+LOW_RANK = 16
 
 
 @dataclass(frozen=True)
@@ -41,28 +43,58 @@ def infer_exactly(
     So b = G e with G = B inv(I - x B), and e = inv(I + sum of x G) y.
     """
     rows, between = len(y), distances(space.xy, space.xy)
-    total, gains = np.eye(rows), []
-    for term, x in enumerate(progress.part(0, 0.6).each(X.T)):
-        local = kernel_weights(between, space.reach(bandwidths[term])[:, None], space.kernel)
-        local *= x
-        local /= (local @ x)[:, None]
-        system = local * -x[:, None]
-        system.flat[:: rows + 1] += 1 + max(damping, LEAST_DAMPING)
-        # Transposed, the arrays are in LAPACK's order and need no copy.
-        factors = lu_factor(system.T, overwrite_a=True, check_finite=False)
-        gains.append(lu_solve(factors, local.T, overwrite_b=True, check_finite=False).T)
-        total += x[:, None] * gains[-1]
+    total, gains = np.eye(rows), {}
+    for bandwidth in progress.part(0, 0.6).each(np.unique(bandwidths)):
+        weights = _factorised(
+            kernel_weights(between, space.reach(bandwidth)[:, None], space.kernel)
+        )
+        for term in np.flatnonzero(bandwidths == bandwidth):
+            gains[term] = _gain(weights, X[:, term], max(damping, LEAST_DAMPING))
+            first, *others = gains[term]
+            total += reduce(np.matmul, others, X[:, [term]] * first)
     to_overall = np.linalg.pinv(X)
-    factors = lu_factor(total, overwrite_a=True, check_finite=False)
-    to_residual = lu_solve(factors, np.eye(rows) - X @ to_overall, check_finite=False)
+    to_residual = lu_solve(lu_factor(total, overwrite_a=True), np.eye(rows) - X @ to_overall)
     coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
-    for term, gain in enumerate(progress.part(0.6, 1).each(gains)):
-        to_coefficient = gain @ to_residual
+    for term in progress.part(0.6, 1).each(gains):
+        to_coefficient = to_residual
+        for factor in reversed(gains[term]):
+            to_coefficient = factor @ to_coefficient
         to_coefficient += to_overall[term]
         coefficients[:, term] = to_coefficient @ y
         variances[:, term] = np.einsum("ij,ij->i", to_coefficient, to_coefficient)
         enp[term] = X[:, term] @ np.diagonal(to_coefficient)
     return Inference(coefficients, variances, enp)
+
+
+def _factorised(weights: Floats) -> list[Floats]:
+    """A tall and a flat factor, if their product is `weights` to rounding; else `weights` itself.
+
+    A bisquare kernel that reaches every point is a polynomial of the coordinates, of rank 9.
+    """
+    images = weights @ np.random.default_rng(0).normal(size=(len(weights), LOW_RANK + 2))
+    basis, check = np.linalg.qr(images[:, :LOW_RANK])[0], images[:, LOW_RANK:]
+    if np.abs(check - basis @ (basis.T @ check)).max() > 1e-13 * np.abs(check).max():
+        return [weights]
+    return [basis, basis.T @ weights]
+
+
+def _gain(weights: list[Floats], x: Floats, damping: float) -> list[Floats]:
+    """The factors of G. With B = L R, it is also L inv(I - R x L) R, whose inverse is small."""
+    if len(weights) == 1:
+        local = weights[0] * x
+        local /= (local @ x)[:, None]
+        system = local * -x[:, None]
+        system.flat[:: len(x) + 1] += 1 + damping
+        return [_divide(local, system)]
+    flat = weights[1] * x
+    tall = weights[0] / (weights[0] @ (flat @ x))[:, None]
+    return [_divide(tall, (1 + damping) * np.eye(len(flat)) - flat * x @ tall), flat]
+
+
+def _divide(matrix: Floats, by: Floats) -> Floats:
+    """`matrix` times the inverse of `by`, overwriting both. Transposes are in LAPACK's order."""
+    factors = lu_factor(by.T, overwrite_a=True, check_finite=False)
+    return np.asarray(lu_solve(factors, matrix.T, overwrite_b=True, check_finite=False).T)
 
 
 def infer_by_probes(
@@ -72,6 +104,7 @@ def infer_by_probes(
     smoothers: list[Smoother],
     seed: int,
     progress: Progress = SILENT,
+    count: int = PROBES,
 ) -> Inference:
     """Estimate the traces and variances from backfits of random outcomes.
 
@@ -81,12 +114,12 @@ def infer_by_probes(
     rows, terms = X.shape
     to_overall = np.linalg.pinv(X)
     overall = to_overall @ y
-    departures, converged = converge(smoothers, y - X @ overall, np.zeros((terms, rows)), 1e-8)
+    departures, converged = converge(smoothers, y - X @ overall, np.zeros((terms, rows)), 1e-7)
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
-    probe_of = np.argsort(space.tree.order) % PROBES
+    probe_of = np.argsort(space.tree.order) % count
     # The global fit's share is known, so only what the local fits add to it is estimated.
     variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
-    for first in progress.each(range(0, min(PROBES, rows), PROBES_AT_ONCE)):
+    for first in progress.each(range(0, min(count, rows), PROBES_AT_ONCE)):
         probes = (probe_of[:, None] == np.arange(first, first + PROBES_AT_ONCE)) * signs[:, None]
         left = (probes - X @ (to_overall @ probes)).astype(np.float32)
         start = np.zeros((terms, *probes.shape), np.float32)

@@ -12,17 +12,18 @@ import numpy as np
 from ..arrays import Floats
 from ..progress import SILENT, Progress
 from . import search
-from .backfit import DAMPING, Smoother, converge
+from .backfit import Smoother, converge
 from .loops import SINGULAR
 from .single import Unfittable
 from .weights import Space, Weights
 
-RUNG_RATIO = 1.02
+# Each new rung costs a set of weights, so a large layer gets fewer.
+FINE_RUNGS, COARSE_RUNGS, MOST_ROWS_FOR_FINE_RUNGS = 1.02, 1.05, 5000
 MOST_ROUNDS = 80
-WHOLE_MODEL_ROUNDS = 6
 # A bandwidth moves only for a gain in AICc above this, which stops two rungs from alternating.
-LEAST_GAIN = 0.01
-CACHE_BYTES = 900_000_000
+LEAST_GAIN = 0.001
+SEARCH_DAMPING = 0.001
+CACHE_BYTES = 1_400_000_000
 
 
 @dataclass(frozen=True)
@@ -49,23 +50,24 @@ class TermSearch:
         self._weights: OrderedDict[float, Weights] = OrderedDict()
         self._squares: dict[tuple[int, float], Floats | None] = {}
 
-    def run(self, start: Floats, bounds: Floats, progress: Progress = SILENT) -> Choices:
+    def run(
+        self, start: Floats, bounds: Floats, strict_rounds: int, progress: Progress = SILENT
+    ) -> Choices:
         """From the coefficients `start`, with a row of `bounds` for each term.
 
-        Each round gives every term its best bandwidth, then backfits to convergence. Rounds charge
-        a term for the whole model's parameters until nothing moves, which widens terms that are
-        local only through the start. They go on with the term's own AICc, as mgwr does throughout.
+        A round gives each term the bandwidth of its lowest AICc, as mgwr does, then backfits on.
+        Up to `strict_rounds` first rounds charge a term for the other terms' parameters too.
         """
         ladders = [self._ladder(*pair) for pair in bounds]
         departures, bandwidths = (start - self._overall).T.copy(), [math.nan] * len(ladders)
         curves: list[search.Curve] = [{} for _ in ladders]
-        thorough, whole_model, traces = True, True, np.ones(len(ladders))
+        thorough, strict, traces = True, strict_rounds > 0, np.ones(len(ladders))
         for rounds in range(1, MOST_ROUNDS + 1):
             before = list(bandwidths)
             residual = self._left - np.einsum("jn,jn->n", self._columns, departures)
             for step, term in enumerate(self._strongest_first, 1):
                 target = residual + self._columns[term] * departures[term]
-                others = traces.sum() - traces[term] if whole_model else 0
+                others = traces.sum() - traces[term] if strict else 0
                 score = partial(self._score, term, target, others)
                 curves[term] = _explore(ladders[term], score, before[term], thorough)
                 bandwidths[term] = _choose(term, curves[term], before[term])
@@ -74,10 +76,10 @@ class TermSearch:
                 traces[term] = smoother.trace
                 progress.reach(1 - 0.88 ** (rounds - 1 + step / len(ladders)))
             still = bandwidths == before
-            if converged := still and thorough and not whole_model:
+            if converged := still and thorough and not strict:
                 break
-            whole_model &= not still and rounds < WHOLE_MODEL_ROUNDS
-            thorough = still or rounds in (1, WHOLE_MODEL_ROUNDS)
+            strict &= not still and rounds < strict_rounds
+            thorough = still or rounds in (1, strict_rounds)
             departures = self._converge(bandwidths, departures)
         return Choices(np.array(bandwidths), curves, self._skipped(bounds), rounds, converged)
 
@@ -93,7 +95,8 @@ class TermSearch:
         return lowest, self._skipped(bounds)
 
     def _ladder(self, lower: float, upper: float) -> Floats:
-        return search.ladder(lower, upper, RUNG_RATIO, self.space.adaptive)
+        ratio = FINE_RUNGS if len(self._left) <= MOST_ROWS_FOR_FINE_RUNGS else COARSE_RUNGS
+        return search.ladder(lower, upper, ratio, self.space.adaptive)
 
     def _can_fit(self, term: int, bandwidth: float) -> bool:
         return self._squares_of(term, bandwidth) is not None
@@ -104,8 +107,10 @@ class TermSearch:
 
     def _converge(self, bandwidths: list[float], departures: Floats) -> Floats:
         order = self._strongest_first
-        smoothers = [self._smoother(term, bandwidths[term]).damped(DAMPING) for term in order]
-        return converge(smoothers, self._left, departures[order], 3e-4)[0][np.argsort(order)]
+        smoothers = [
+            self._smoother(term, bandwidths[term]).damped(SEARCH_DAMPING) for term in order
+        ]
+        return converge(smoothers, self._left, departures[order], 3e-4, 12)[0][np.argsort(order)]
 
     def _score(self, term: int, target: Floats, others: float, bandwidth: float) -> float:
         """The AICc with this term refitted. `others` is the other terms' count of parameters."""

@@ -10,8 +10,13 @@ from ..progress import Progress
 from . import search, single
 from .backfit import DAMPING, Smoother, needs_damping
 from .inference import Inference, infer_by_probes, infer_exactly
-from .multiscale import TermSearch
+from .multiscale import Choices, TermSearch
 from .problem import Estimates, Problem
+
+# MGWR's search can stall with a term that is local only because the start was. Strict first rounds
+# free such terms, but can widen others too far. So both ways are tried, and a few probes judge.
+STRICT_ROUNDS = 6
+JUDGING_PROBES = 64
 
 
 class OwnEngine:
@@ -47,7 +52,10 @@ class OwnEngine:
         if not searched.any():
             return self._at(bounds[:, 0], progress)
         coefficients, _ = single.solve_everywhere(space.sums(single.products(X, y), start), X)
-        choices = self._search.run(coefficients, bounds, progress.part(0, 0.5))
+        plain = self._search.run(coefficients, bounds, 0, progress.part(0, 0.25))
+        strict = self._search.run(coefficients, bounds, STRICT_ROUNDS, progress.part(0.25, 0.45))
+        same = np.array_equal(plain.bandwidths, strict.bandwidths)
+        choices = plain if same else min(plain, strict, key=self._merit)
         estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
         intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
         intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
@@ -69,20 +77,30 @@ class OwnEngine:
         return self._solved[bandwidths.tobytes()]
 
     def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
-        problem = self._problem
-        space, X, y = problem.space, problem.X, problem.y
+        space, X, y = self._problem.space, self._problem.X, self._problem.y
         # In an exact space, the smoothers only decide on damping.
-        weights = {width: space.weights(width, rough=space.exact) for width in set(bandwidths)}
-        smoothers = [Smoother.of(j, X, weights[width]) for j, width in enumerate(bandwidths)]
-        damping = problem.damping
-        if damping is None:
-            damping = DAMPING * needs_damping(smoothers, y - X @ np.linalg.lstsq(X, y)[0])
+        smoothers, damping = self._smoothers(bandwidths, rough=space.exact)
         if space.exact:
             inference = infer_exactly(space, X, y, bandwidths, damping, progress)
         else:
-            damped = [smoother.damped(damping) for smoother in smoothers]
-            inference = infer_by_probes(space, X, y, damped, problem.seed, progress)
+            inference = infer_by_probes(space, X, y, smoothers, self._problem.seed, progress)
         return replace(self._estimates(inference, bandwidths), damping=damping)
+
+    def _merit(self, choices: Choices) -> tuple[bool, float]:
+        """The lower the better. Its probes are fixed, so that bandwidths do not follow the seed."""
+        space, X, y = self._problem.space, self._problem.X, self._problem.y
+        smoothers, _ = self._smoothers(choices.bandwidths, rough=True)
+        inference = infer_by_probes(space, X, y, smoothers, seed=0, count=JUDGING_PROBES)
+        return not choices.converged, self._estimates(inference, choices.bandwidths).aicc
+
+    def _smoothers(self, bandwidths: Floats, rough: bool) -> tuple[list[Smoother], float]:
+        space, X, y = self._problem.space, self._problem.X, self._problem.y
+        weights = {width: space.weights(width, rough=rough) for width in set(bandwidths)}
+        smoothers = [Smoother.of(j, X, weights[width]) for j, width in enumerate(bandwidths)]
+        damping = self._problem.damping
+        if damping is None:
+            damping = DAMPING * needs_damping(smoothers, y - X @ np.linalg.lstsq(X, y)[0])
+        return [smoother.damped(damping) for smoother in smoothers], damping
 
     def _estimates(self, inference: Inference, bandwidths: Floats) -> Estimates:
         X, y = self._problem.X, self._problem.y
