@@ -79,7 +79,7 @@ def honesty(quick):
         masked = frame.assign(truth=frame[target], **{target: frame[target].mask(hidden)})
         # The number of SHAP walks has no bearing on the predictions.
         results = classify_layer(masked, US_TYPOLOGY, SEED=seed, SHAP_WALKS=2).result
-        rows = geopandas.read_file(results["OUTPUT"])[hidden]
+        rows = geopandas.read_file(results["OUTPUT"], layer="output")[hidden]
         covered = [row.truth in row.class_set.split(";") for row in rows.itertuples()]
         runs.append(
             [results["CV_ACCURACY"], np.mean(rows.truth == rows.class_pred), np.mean(covered)]

@@ -1,6 +1,7 @@
 """The report of `summarizeclasses`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -119,6 +120,6 @@ def _maps(sample: Sample, before: Labels, after: Labels) -> Gallery:
     def small_map(title: str, classes: Labels) -> Chart:
         field = Field("class", title, classes.decode(classes.codes))
         style = styles.categorical(field, levels=classes.levels, palette=palette)
-        return Chart(draw_map(sample.shapes, style, small=True))
+        return Chart(draw_map(sample.shapes, replace(style, missing=tr("No type")), small=True))
 
     return Gallery([small_map(tr("Before"), before), small_map(tr("After"), after)])

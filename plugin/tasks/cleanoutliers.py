@@ -123,6 +123,8 @@ def _changes(table: Table, cleaned: Sequence[Cleaned]) -> Sheet:
     entries = [
         (field, row) for field in cleaned for row in np.flatnonzero(field.reasons != "").tolist()
     ]
+    # Errors first, then suspects: coding or filling can add an entry for every row.
+    entries.sort(key=lambda entry: -2 * entry[0].blanked[entry[1]] - entry[0].flagged[entry[1]])
     results = {field.name: field.result for field in cleaned}
 
     def text(value: str | float | None) -> str:

@@ -58,7 +58,7 @@ def run(job: Job) -> Result:
         report=report,
         sample=sample,
         fields=fields,
-        style=replace(style, tip=fields),
+        style=replace(style, tip=fields, missing=tr("No type")),
         values=values,
         sheets={
             "COMPOSITION": _composition_sheet(groups, after, counts, strategies),

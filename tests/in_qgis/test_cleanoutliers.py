@@ -75,4 +75,4 @@ def test_a_plain_table_is_filled_and_each_filled_cell_is_listed():
     result = clean(INPUT=table, FIELDS=["income"], FILL=2)
     assert open_layer(result["OUTPUT"]).fields().field("income").isNumeric()
     assert cells(result["OUTPUT"], "income") == [1000, 3000, 3000, 3000, 8000]
-    assert cells(result["CHANGES"], "action") == ["filled", "blanked, then filled"]
+    assert cells(result["CHANGES"], "action") == ["blanked, then filled", "filled"]

@@ -63,6 +63,14 @@ def test_scores_equal_scikit_learn_and_scipy():
     assert (scores.accuracy.low, scores.accuracy.high) == pytest.approx(wilson, abs=1e-6)
 
 
+def test_the_interval_of_macro_f1_covers_the_truth_and_doubts_a_small_perfect_score():
+    truth = np.array([[50, 6, 4], [8, 18, 4], [3, 2, 5]]) / 100
+    drawn = np.random.default_rng(0).multinomial(200, truth.ravel(), 200).reshape(-1, 3, 3)
+    estimates = [metrics.score_classes(matrix.astype(float), 0).macro.f1 for matrix in drawn]
+    assert 0.91 <= np.mean([e.low <= metrics.macro_f1(truth) <= e.high for e in estimates]) <= 0.99
+    assert metrics.score_classes(np.diag([2.0, 1.0]), 0).macro.f1.low < 0.6
+
+
 def test_members_are_weighted_by_their_share_of_the_scores():
     chosen = choose_members({"a": 0.5, "b": 0.8, "c": 0.1, "d": 0.7}, 3)
     assert chosen == pytest.approx({"b": 0.4, "d": 0.35, "a": 0.25})

@@ -50,9 +50,11 @@ def macro_f1(confusion: Floats) -> float:
 def score_classes(confusion: Floats, seed: int) -> ClassScores:
     """Proportions get Wilson's interval, which holds for tiny classes; means get a bootstrap."""
     total = round(confusion.sum())
-    shares = confusion.ravel() / confusion.sum()
-    drawn = np.random.default_rng(seed).multinomial(total, shares, _RESAMPLES)
-    resampled = _macro_rates(drawn.reshape(-1, *confusion.shape))
+    # A Bayesian bootstrap, with two imagined rows: a few rows, all right, prove no certainty.
+    possible = np.outer(confusion.any(axis=1), confusion.any(axis=0))
+    weights = confusion + 2 * possible / possible.sum()
+    drawn = np.random.default_rng(seed).gamma(weights, size=(_RESAMPLES, *confusion.shape))
+    resampled = _macro_rates(drawn)
     low, high = np.percentile(resampled, [2.5, 97.5], axis=1)
     macro = [
         Estimate(float(value), float(min(value, below)), float(max(value, above)))
@@ -84,7 +86,7 @@ def _class_rates(hits: float, given: float, predicted: float) -> Rates:
     return Rates(wilson(hits, predicted), wilson(hits, given), f1)
 
 
-def _macro_rates(confusion: Floats | Ints) -> Floats:
+def _macro_rates(confusion: Floats) -> Floats:
     """Mean precision, recall and F1 over the classes that occur, for one matrix or a stack."""
     hits = np.diagonal(confusion, axis1=-2, axis2=-1)
     given, predicted = confusion.sum(axis=-1), confusion.sum(axis=-2)

@@ -99,11 +99,13 @@ def doubts(result: Classified) -> Objects:
 
 
 def _reason_fields(sample: Sample, result: Classified, wording: Wording) -> list[Field]:
-    """The predictors that raise the probability of the predicted class most."""
+    """The predictors that raise the probability of the predicted class most, if they do."""
     contributions = result.contributions
     strongest = np.argsort(-contributions, axis=1, kind="stable")[:, :REASONS]
     texts = np.full((len(sample), REASONS), None, dtype=object)
     for (row, rank), column in np.ndenumerate(strongest):
+        if rank and contributions[row, column] < 1e-9:
+            continue
         texts[row, rank] = tr(
             "{reason} ({points} points)",
             reason=wording.describe(sample, row, int(column)),
