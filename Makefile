@@ -2,7 +2,7 @@ export QGIS_VERSION ?= 3.44
 QGIS := scripts/env qgis
 DEV := scripts/env dev
 
-.PHONY: demo test test-all lint format bench package workflows reference translations pins
+.PHONY: demo test test-all lint format bench package workflows reference translations pins check-pins
 
 demo:
 	$(QGIS) python scripts/demo.py
@@ -45,3 +45,6 @@ pins:
 	$(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
 		--only-binary :all: --no-header --no-annotate \
 		resources/requirements.in -o resources/requirements.txt
+
+check-pins:
+	$(DEV) scripts/check-pins

@@ -2,6 +2,6 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python>=3.11,<3.13
   - qgis
   - pip

@@ -16,15 +16,15 @@ _UNDECODABLE = "\ufffd"
 
 
 def refuse_header_in_data(layer: str, names: Sequence[str], rows: Rows) -> None:
-    """Fields with automatic names, and a row of words above rows of numbers."""
+    """Fields with automatic names, and a row with different words above most number columns."""
     if 2 * sum(bool(_AUTOMATIC_NAME.fullmatch(name)) for name in names) < len(names):
         return
-    for index, row in enumerate(rows):
-        if any(cell and _NUMBER_LIKE.fullmatch(cell) for cell in row):
-            if any(_is_full_of_words(above) for above in rows[:index]):
-                raise _header_in_data(layer)
-            if _is_full(row):
-                return
+    for index, row in enumerate(rows[:10]):
+        below = zip(*rows[index + 1 :])
+        heads = [cell for cell, column in zip(row, below) if _mostly_numbers(column)]
+        words = {cell for cell in heads if cell and not _NUMBER_LIKE.fullmatch(cell)}
+        if 2 * len(words) > len(heads):
+            raise _header_in_data(layer)
 
 
 def missing_field(layer: str, field: str, names: Sequence[str], rows: Rows) -> Refusal:
@@ -61,12 +61,8 @@ def refuse_garbled_text(layer: str, columns: Mapping[str, Any]) -> None:
                 raise _garbled(layer, text)
 
 
-def _is_full(row: Sequence[str | None]) -> bool:
-    return 2 * sum(bool(cell) for cell in row) > len(row)
-
-
-def _is_full_of_words(row: Sequence[str | None]) -> bool:
-    return _is_full([None if _NUMBER_LIKE.fullmatch(cell or "") else cell for cell in row])
+def _mostly_numbers(column: Sequence[str | None]) -> bool:
+    return 2 * sum(bool(_NUMBER_LIKE.fullmatch(cell or "")) for cell in column) > len(column)
 
 
 def _header_in_data(layer: str) -> Refusal:
@@ -74,7 +70,8 @@ def _header_in_data(layer: str) -> Refusal:
         tr(
             "The header of layer “{layer}” seems to have been read as data, perhaps because "
             "title rows stand above it. Delete them and load the file again. If the header is "
-            "the first row already, save the sheet as CSV UTF-8 and load that.",
+            "the first row already, load it as CSV with Layer > Add Layer > Add Delimited Text "
+            "Layer.",
             layer=layer,
         )
     )

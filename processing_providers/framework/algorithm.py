@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import html
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -26,17 +25,6 @@ from .delivery import Delivery
 from .destinations import plan_destinations
 from .outputs import Destination
 from .run import Run
-
-T = TypeVar("T")
-
-
-def with_clear_errors(work: Callable[[], T]) -> T:
-    try:
-        return work()
-    except Refusal as refusal:
-        message = str(refusal)
-    # Raised outside the handler, or QGIS would show the cause's traceback with the message.
-    raise QgsProcessingException(message)
 
 
 def split_tags(tags: str) -> list[str]:
@@ -116,7 +104,12 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
         run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
-        return with_clear_errors(lambda: self.perform(run))
+        try:
+            return self.perform(run)
+        except Refusal as refusal:
+            message = str(refusal)
+        # Raised outside the handler, or QGIS would show the cause's traceback with the message.
+        raise QgsProcessingException(message)
 
     def perform(self, run: Run) -> dict[str, Any]:
         raise NotImplementedError

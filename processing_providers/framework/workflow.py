@@ -13,8 +13,9 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...plugin.about import icon_path
+from ...plugin.errors import Refusal
 from ...plugin.text import tr
-from .algorithm import split_tags, with_clear_errors
+from .algorithm import split_tags
 from .declaration import Group
 from .destinations import plan_destinations
 
@@ -75,15 +76,16 @@ class Workflow(QgsProcessingModelAlgorithm):
     def tags(self) -> list[str]:
         return split_tags(self.helpContent()["TAGS"])
 
-    def prepareAlgorithm(
-        self,
-        parameters: dict[str, Any],
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback | None,
-    ) -> bool:
-        # A late step knows only its own input, and would overwrite the model's.
-        with_clear_errors(lambda: plan_destinations(self, parameters, context))
-        return True
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        try:
+            # A late step knows only its own input, and would overwrite the model's.
+            plan_destinations(self, parameters, context)
+        except Refusal as refusal:
+            return False, str(refusal)
+        accepted, problem = super().checkParameterValues(parameters, context)
+        return accepted, problem
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None

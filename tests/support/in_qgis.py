@@ -15,6 +15,7 @@ from qgis.core import (
     QgsPointXY,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsRenderContext,
     QgsVectorLayer,
     QgsWkbTypes,
 )
@@ -109,6 +110,20 @@ def legend(output):
     """The labels in the layer's legend. A file is opened afresh, as in a new project."""
     layer = open_layer(output)
     return [item.label() for item in layer.renderer().legendSymbolItems()]
+
+
+def drawn(output):
+    """How many features the layer's style draws."""
+    layer = open_layer(output)
+    context, renderer = QgsRenderContext(), layer.renderer().clone()
+    context.expressionContext().appendScope(layer.createExpressionContextScope())
+    renderer.startRender(context, layer.fields())
+    count = 0
+    for feature in layer.getFeatures():
+        context.expressionContext().setFeature(feature)
+        count += bool(renderer.symbolsForFeature(feature, context))
+    renderer.stopRender(context)
+    return count
 
 
 def report_text(path):

@@ -1,0 +1,107 @@
+"""Runs beside each other, and the real qgis_process."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingUtils,
+)
+
+from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
+from support import ROOT
+from support.in_qgis import Log, legend, numbers, run
+
+QGIS_PROCESS = ROOT / "scripts" / "qgis-process"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        QgsApplication.processEvents()
+        time.sleep(0.01)
+    return found
+
+
+def test_qgis_process_takes_and_gives_json(demo, tmp_path):
+    inputs = {"INPUT": demo["OUTPUT"], "BANDWIDTH": 2500, "OUTPUT": str(tmp_path / "out.gpkg")}
+    finished = subprocess.run(
+        [QGIS_PROCESS, "run", "settlementlab:lookde", "-"],
+        input=json.dumps({"inputs": inputs}),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    results = json.loads(finished.stdout)["results"]
+    assert results["BANDWIDTH"] == 2500
+    assert results["MEAN_DENSITY"] == pytest.approx(numbers(results["OUTPUT"], "loo_kde").mean())
+    assert len(legend(results["OUTPUT"])) > 4
+
+
+def test_qgis_process_refuses_with_a_status_and_no_traceback(demo):
+    arguments = [
+        "run",
+        "settlementlab:entropyindex",
+        "--",
+        f"INPUT={demo['OUTPUT']}",
+        "FIELDS=name",
+    ]
+    finished = subprocess.run([QGIS_PROCESS, *arguments], capture_output=True, text=True)
+    assert finished.returncode == 1
+    assert "holds text" in finished.stderr
+    assert "Traceback" not in finished.stderr + finished.stdout
+
+
+def test_the_worker_ends_with_a_killed_qgis_process(demo, tmp_path):
+    given = [f"INPUT={demo['OUTPUT']}", "TARGET=hollow_pop", "PREDICTORS=slope;noise"]
+    parent = psutil.Popen(
+        [QGIS_PROCESS, "run", "settlementlab:gwxgboost", "--", *given],
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        stdout=subprocess.DEVNULL,
+    )
+
+    def worker():
+        with suppress(psutil.Error):
+            return next((c for c in parent.children() if SCRATCH_PREFIX in c.cmdline()[-1]), None)
+
+    child = wait_for(worker)
+    parent.kill()
+    parent.wait()
+
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            return child.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_for(has_ended)
+    assert list(tmp_path.glob(f"{SCRATCH_PREFIX}*")) == []
+
+
+def test_two_algorithms_at_once_as_background_tasks(demo):
+    runs = {
+        "lookde": ({}, "loo_kde"),
+        "entropyindex": ({"FIELDS": ["hollow_pop", "hollow_hou"]}, "index"),
+    }
+    held, results = [], {}
+    for name, (options, _) in runs.items():
+        context, log = QgsProcessingContext(), Log()
+        parameters = {"INPUT": demo["OUTPUT"], "OUTPUT": "TEMPORARY_OUTPUT", **options}
+        algorithm = QgsApplication.processingRegistry().algorithmById(f"settlementlab:{name}")
+        task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, log)
+        task.executed.connect(lambda _, values, name=name: results.update({name: values}))
+        held.append((context, log, task))
+        QgsApplication.taskManager().addTask(task)
+    wait_for(lambda: len(results) == 2)
+    for (name, (options, field)), (context, *_) in zip(runs.items(), held, strict=True):
+        layer = QgsProcessingUtils.mapLayerFromString(results[name]["OUTPUT"], context)
+        alone = run(name, INPUT=demo["OUTPUT"], **options)["OUTPUT"]
+        assert numbers(layer, field).tolist() == numbers(alone, field).tolist()
+        assert legend(layer) == legend(alone)
