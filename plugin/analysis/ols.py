@@ -116,7 +116,7 @@ def variance_inflation(X: Floats) -> Floats:
     """VIF of each column, with an intercept. Infinite for a constant or redundant column."""
     triangle = _condensed(X)
     columns = np.arange(X.shape[1])
-    spread = np.array([_regress(triangle, j, columns != j)[1] for j in columns])
+    spread = np.array([_regress(triangle, j, columns != j)[1] for j in columns.tolist()])
     return np.where(spread > _REDUNDANT, 1 / np.maximum(spread, _REDUNDANT) ** 2, np.inf)
 
 
@@ -152,7 +152,7 @@ def require_independent(X: Floats, names: Sequence[str]) -> None:
         slopes, spread = _regress(triangle, column, np.arange(count) < column)
         if spread <= _REDUNDANT:
             sources = np.flatnonzero(np.abs(slopes) > 10 * _REDUNDANT)
-            raise _redundancy(names[column], [names[source] for source in sources])
+            raise _redundancy(names[column], [names[source] for source in sources.tolist()])
 
 
 def _redundancy(field: str, sources: Sequence[str]) -> Refusal:

@@ -110,15 +110,13 @@ def _finding(
 
 def _factors(sample: Sample, study: Study) -> Section:
     factors = study.explanation.factors
-    leading = np.bincount(study.explanation.leaders + 1, minlength=len(sample.names) + 1)[1:] / len(
-        sample
-    )
+    leading = study.explanation.leading_shares
     rows = [
         (
             sample.names[column],
             factors.importance[column],
             percent(leading[column]),
-            percent(np.mean(factors.values[:, column] > 0)),
+            percent((factors.values[:, column] > 0).mean()),
         )
         for column in factors.ranking
     ]
@@ -197,8 +195,8 @@ def _tuning(study: Study) -> Chart:
         count = neighbour_count(share, len(study.rows))
         label = tr("{count} neighbours, depth {depth}", count=count, depth=depth)
         axes.plot([grid[i].trees for i in run], errors[run], marker="o", markersize=3, label=label)
-    ring = {"s": 130, "facecolors": "none", "edgecolors": "black"}
-    axes.scatter(study.tuning.best.trees, errors.min(), label=tr("chosen"), **ring)
+    chosen = study.tuning.best.trees, errors.min()
+    axes.plot(*chosen, "ko", markersize=11, fillstyle="none", label=tr("chosen"))
     axes.set(xlabel=tr("Trees in each local model"), ylabel=tr("Validation error (RMSE)"))
     figure.legend(loc="outside right center")
     return Chart(figure, tr("The settings that were tried."))

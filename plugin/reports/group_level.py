@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -57,9 +58,9 @@ def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
         tr(
             "{outcome} is highest in “{highest}” ({high}) and lowest in “{lowest}” ({low}).",
             outcome=results.outcome.alias,
-            highest=label.values[y.argmax()],
+            highest=label.values[int(y.argmax())],
             high=number(y.max()),
-            lowest=label.values[y.argmin()],
+            lowest=label.values[int(y.argmin())],
             low=number(y.min()),
         )
     ]
@@ -88,7 +89,7 @@ def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
 
 def _regression_finding(names: Sequence[str], regression: GroupRegression) -> list[str | Caution]:
     def listed(chosen: np.ndarray) -> str:
-        return ", ".join(names[column] for column in np.flatnonzero(chosen))
+        return ", ".join(compress(names, chosen))
 
     p = regression.fit.p_values(hc3=True)[1:]
     if np.isnan(p).any():

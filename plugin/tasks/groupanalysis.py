@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.arrays import Floats, Objects
+from ..analysis.arrays import Floats, Ints, Objects
 from ..analysis.group_level import (
     Correlation,
     GroupRegression,
@@ -157,7 +157,7 @@ def _correlation_sheet(names: Sequence[str], found: Mapping[str, Sequence[Correl
 
 
 def _coefficient_sheet(names: Sequence[str], regression: GroupRegression | None) -> Sheet:
-    beta = error = p = margin = vif = np.empty(0)
+    beta, error, p, margin, vif = np.empty((5, 0))
     if regression:
         fit, vif = regression.fit, regression.vif
         terms = [fit.coefficients, fit.hc3_errors, fit.p_values(hc3=True), fit.margins(hc3=True)]
@@ -178,7 +178,8 @@ def _coefficient_sheet(names: Sequence[str], regression: GroupRegression | None)
 def _sensitivity_sheet(
     names: Sequence[str], groups: Labels, regression: GroupRegression | None
 ) -> Sheet:
-    left_out, beta, p, r2 = np.empty(0, dtype=int), np.empty(0), np.empty(0), np.empty(0)
+    left_out: Ints = np.empty(0, dtype=int)
+    beta, p, r2 = np.empty((3, 0))
     if regression:
         left_out, r2 = regression.groups, regression.r2_without
         beta, p = regression.slopes_without.ravel(), regression.p_without.ravel()

@@ -42,7 +42,7 @@ def run(job: Job) -> Result:
     cv_r2 = score(sample.y, study.held_out).r2
     _log_choices(study, cv_r2, job.progress)
 
-    result = _explained(sample, study.explanation)
+    result = _explained(job, sample, study.explanation)
     predicted, *explaining = result.fields
     held_out = Field("predicted_cv", tr("Held-out prediction"), study.held_out)
     residual = Field("residual", tr("Observed minus predicted"), sample.y - predicted.values)
@@ -53,14 +53,14 @@ def run(job: Job) -> Result:
 
         comparing = job.progress.part(studied, 1, tr("Comparing with simpler models"))
         comparison = compare(study, seed=seed, progress=comparing)
-        return boosting_report(sample, study, comparison, result.views, seed)
+        return boosting_report(_titled(job, sample), study, comparison, result.views, seed)
 
     return replace(
         result,
         report=report,
         fields=[predicted, held_out, residual, *explaining],
         values={**result.values, "CV_R2": cv_r2, "BANDWIDTH": study.bandwidth},
-        model=lambda: Model({"method": method, **study.model.to_state()}, gaps=True),
+        model=lambda: Model({"method": method, **study.model.to_state()}, located=True, gaps=True),
     )
 
 
@@ -72,35 +72,47 @@ def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
         require_few_places(len(sample))
         model = PerFeatureModel.restore(state)
     places = Places(sample.xy, sample.X, sample.categorical)
-    return _explained(sample, model.explain(places, job.progress))
+    return _explained(job, sample, model.explain(places, job.progress))
 
 
-def _explained(sample: Sample, explanation: LocalExplanation) -> Result:
+def _explained(job: Job, sample: Sample, explanation: LocalExplanation) -> Result:
     """The fields and maps that need no observed outcome. The prediction comes first."""
-    shap = shap_fields(sample.names, explanation.factors)
+    titled, factors = _titled(job, sample), explanation.factors
+    target = titled.target
+    predicted = Field("predicted", tr("Predicted: {field}", field=target), explanation.predicted)
+    shap = shap_fields(sample.names, factors)
     location = Field("shap_location", tr("Contribution of the place"), explanation.location)
-    base = Field("shap_base", tr("Baseline"), np.full(len(sample), explanation.factors.base))
-    predicted = Field(
-        "predicted", tr("Predicted {field}", field=sample.target), explanation.predicted
-    )
-    leaders = explanation.leaders
+    base = Field("shap_base", tr("Baseline"), np.full(len(sample), factors.base))
     names = np.array([*sample.names, None], dtype=object)
-    top_driver = Field("top_driver", tr("Leading factor"), names[leaders])
+    top_driver = Field("top_driver", tr("Leading factor"), names[explanation.leaders])
 
-    counts = np.bincount(leaders[leaders >= 0], minlength=len(shap))
-    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shares = explanation.leading_shares
     style = styles.categorical(
         top_driver,
-        tr("Leading factor of {field}", field=sample.target),
-        levels=names[commonest].tolist(),
+        tr("Leading factor: {field}", field=target),
+        levels=names[np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]].tolist(),
+        labels=dict(zip(sample.names, titled.names, strict=True)),
     )
-    ranked = [shap[column] for column in explanation.factors.ranking]
+    mapped = [(shap[column], titled.names[column]) for column in factors.ranking]
+    views = [
+        styles.diverging(field, tr("{factor}: contribution to {field}", factor=name, field=target))
+        for field, name in (*mapped, (location, tr("The place itself")))
+    ]
     return Result(
         sample=sample,
         fields=[predicted, *shap, location, base, top_driver],
         style=replace(style, tip=[top_driver, predicted]),
-        views=[styles.diverging(field) for field in (*ranked, location)],
+        views=views,
         values={"SHAP_FIELDS": FieldList(shap)},
+    )
+
+
+def _titled(job: Job, sample: Sample) -> Sample:
+    """The sample with the aliases of its fields for names, as legends and charts show them."""
+    aliases = job.input.aliases
+    predictors = tuple(replace(p, name=aliases.get(p.name) or p.name) for p in sample.predictors)
+    return replace(
+        sample, predictors=predictors, target=aliases.get(sample.target) or sample.target
     )
 
 

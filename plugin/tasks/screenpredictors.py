@@ -63,7 +63,7 @@ def _groups(job: Job, sample: Sample) -> Ints | None:
 def _reason(found: Screening, column: int, names: Sequence[str]) -> str | None:
     if column in found.partners:
         return tr(
-            "it is too closely correlated with “{field}”", field=names[found.partners[column]]
+            "It is too closely correlated with “{field}”.", field=names[found.partners[column]]
         )
     return {
         "gaps": tr("Most of its values are missing."),

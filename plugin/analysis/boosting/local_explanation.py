@@ -28,3 +28,10 @@ class LocalExplanation:
         """The predictor that contributes most to each row, up or down, or -1 if none does."""
         sizes = np.abs(self.factors.values)
         return np.where(sizes.any(axis=1), sizes.argmax(axis=1), -1)
+
+    @property
+    def leading_shares(self) -> Floats:
+        """For each predictor, the share of the rows that it leads."""
+        return np.asarray(
+            (self.leaders[:, None] == range(self.factors.values.shape[1])).mean(axis=0)
+        )

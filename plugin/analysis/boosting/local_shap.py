@@ -7,14 +7,15 @@ row only reaches the leaves of its own place, and the predictors share out the r
 
 import json
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from ..arrays import Bools, Floats, Ints
 from .trees import Trees, single_precision
 
-_LEAF_ROWS_AT_ONCE = 200_000
-_NO_COLUMN = -1
+_LEAF_ROWS_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -63,49 +64,74 @@ class _Nodes:
 
     def paths(self) -> Ints:
         """One line for each level above the leaves, and one column for each leaf."""
-        levels = [np.flatnonzero(self.is_leaf)]
+        levels: list[Ints] = [np.flatnonzero(self.is_leaf)]
         while ((above := self.parent[levels[-1]]) != self.parent[above]).any():
             levels.append(above)
         return np.array(levels)
 
-    def followed(self, X: Floats) -> Bools:
-        """For each node and row, whether the row would go from the node's parent to the node."""
-        values = X.T[self.column]
-        left = values < self.value[:, None]
+    def strays(self, X: Floats) -> Bools:
+        """For each node and row, whether the row takes the other branch at the node's parent."""
+        splits = np.flatnonzero(~self.is_leaf)
+        values = np.ascontiguousarray(X.T)[self.column[splits]]
+        left = np.zeros((len(self.parent), len(X)), dtype=bool)
+        left[splits] = values < self.value[splits, None]
         for node, categories in self.right_categories.items():
-            left[node] = ~np.isin(values[node], categories)
-        left = np.where(np.isnan(values), self.gaps_go_left[:, None], left)
-        is_root = self.parent == np.arange(len(self.parent))
-        return np.asarray((left[self.parent] == self.is_left[:, None]) | is_root[:, None])
+            codes = X[:, self.column[node]]
+            left[node] = ~(np.isin(codes, categories) | np.isnan(codes))
+        left[splits] |= np.isnan(values) & self.gaps_go_left[splits, None]
+        is_child = self.parent != np.arange(len(self.parent))
+        return np.asarray((left[self.parent] != self.is_left[:, None]) & is_child[:, None])
 
 
 def contributions_at_place(trees: Trees, inputs: Floats, count: int) -> Floats:
     """One column for each of the first `count` inputs, then the baseline at the row's place."""
     nodes = _Nodes.read(trees)
     paths = nodes.paths()
-    parents = nodes.parent[paths]
-    columns = np.where(parents == paths, _NO_COLUMN, nodes.column[parents])
-    of_place = columns >= count
-    columns[of_place] = _NO_COLUMN
-    # All of a path's splits on one predictor are gathered at the first of them.
-    alike = (columns[:, None] == columns) & (columns != _NO_COLUMN)
-    gathers = alike & (alike.argmax(axis=1) == np.arange(len(paths))[:, None])[:, None]
-    shares = np.where(gathers, nodes.cover[paths] / nodes.cover[parents], 1).prod(axis=1)
-    leaf_values = trees.unit * nodes.value[paths[0]].astype(float)
-
-    values = np.zeros((len(inputs), count + 1))
     step = max(_LEAF_ROWS_AT_ONCE // paths.shape[1], 1)
-    for start in range(0, len(inputs), step):
-        block = values[start : start + step]
-        strays = ~nodes.followed(single_precision(inputs[start : start + step]))[paths]
-        leaf, row = np.nonzero(~(strays & of_place[:, :, None]).any(axis=0))
-        passes = ~(gathers[..., None] & strays).any(axis=1)
-        credit = leaf_values[leaf] * _shapley(shares[:, leaf], passes[:, leaf, row])
-        cell = row * (count + 1) + np.maximum(columns, 0)[:, leaf]
-        block += np.bincount(cell.ravel(), credit.ravel(), block.size).reshape(block.shape)
-        block[:, -1] = np.bincount(row, (leaf_values * shares.prod(axis=0))[leaf], len(block))
+    blocks = np.split(single_precision(inputs), range(step, len(inputs), step))
+    values = trees.unit * np.vstack([_explain(nodes, paths, block, count) for block in blocks])
     values[:, -1] += trees.mean
-    return values
+    return np.asarray(values)
+
+
+def _explain(nodes: _Nodes, paths: Ints, X: Floats, count: int) -> Floats:
+    """What a leaf gives a row depends only on the levels at which the row strays from its path.
+
+    That is one bit a level, and few patterns occur, so each is worked out once.
+    """
+    levels, leaves = paths.shape
+    strays = nodes.strays(X).view(np.uint8)
+    bits = (1 << np.arange(levels)).astype(np.min_scalar_type(2**levels - 1))[:, None]
+    patterns = sum(strays[path] * bit for path, bit in zip(paths, bits, strict=True))
+    place_bits = (bits * (nodes.column[nodes.parent[paths]] >= count)).sum(0, dtype=bits.dtype)
+    leaf, row = np.nonzero(patterns & place_bits[:, None] == 0)
+    cases = (leaf << levels) + np.asarray(patterns)[leaf, row]
+    occurs = np.zeros(leaves << levels, dtype=bool)
+    occurs[cases] = True
+    distinct = np.flatnonzero(occurs)
+    credits = _credits(nodes, paths[:, distinct >> levels], distinct & bits == 0, count)
+    meets = coo_array(
+        (np.ones(len(row)), (row, occurs.cumsum()[cases] - 1)), (len(X), len(credits))
+    )
+    return np.asarray(meets @ credits)
+
+
+def _credits(nodes: _Nodes, paths: Ints, passes: Bools, count: int) -> Floats:
+    """For each path and its pattern of passes: the leaf's value, shared out."""
+    parents = nodes.parent[paths]
+    players = np.where(parents == paths, count, np.minimum(nodes.column[parents], count))
+    # Splits on the place, and the padding of short paths, are known and cost nothing.
+    shares = np.where(players == count, 1, nodes.cover[paths] / nodes.cover[parents])
+    for first, later in combinations(range(len(paths)), 2):
+        same = players[first] == players[later]
+        shares[first, same] *= shares[later, same]
+        passes[first, same] &= passes[later, same]
+        shares[later, same], passes[later, same] = 1, True
+    credits, each = np.zeros((paths.shape[1], count + 1)), np.arange(paths.shape[1])
+    for player, part in zip(players, _shapley(shares, passes), strict=True):
+        credits[each, player] += part
+    credits[:, count] = shares.prod(axis=0)
+    return np.asarray(credits * nodes.value[paths[0], None])
 
 
 def _shapley(shares: Floats, passes: Bools) -> Floats:

@@ -52,7 +52,7 @@ class Trees:
     @classmethod
     def restore(cls, ubj: bytes, mean: float, unit: float) -> "Trees":
         booster = xgboost.Booster(model_file=bytearray(ubj))
-        booster.set_param("nthread", 1)
+        booster.set_param({"nthread": 1})
         return cls(booster, float(mean), float(unit))
 
 

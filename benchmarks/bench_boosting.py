@@ -1,0 +1,138 @@
+"""Accuracy is R² on the same five random folds, each model tuned by the same nested search.
+geoxgboost 1.1.1 makes one fit of the Decline case, with 100 neighbours, 100 trees of depth 4, and
+no SHAP. Our "one fit" has the settings that the default command chooses.
+"""
+
+import contextlib
+import io
+
+import numpy as np
+import pandas as pd
+from harness import Figure, command, scratch, speed_up, timed, timed_peer
+
+from settlement_lab.plugin.analysis.boosting.anchored import fit_anchored
+from settlement_lab.plugin.analysis.boosting.comparison import plain_xgboost
+from settlement_lab.plugin.analysis.boosting.rows import Rows
+from settlement_lab.plugin.analysis.boosting.study import plan_search, run_study
+from settlement_lab.plugin.analysis.scores import score
+from support import data_path
+from support.cases import AGEING, DECLINE, HOUSES, US_DECLINE
+from support.known_effects import known_effects
+
+TITLE = "Geographically weighted XGBoost"
+SEED = 42
+QUICK_ROWS = 40
+
+
+def measure(quick):
+    yield from trust(120 if quick else 1400)
+    cases = {"Ageing": AGEING, "Decline": DECLINE, "US decline": US_DECLINE}
+    studies = {
+        name: default_study(*(part[: QUICK_ROWS if quick else None] for part in case.arrays()))
+        for name, case in cases.items()
+    }
+    yield from accuracy(studies)
+    yield from speed(studies["Decline"], quick)
+    yield from scale(quick)
+
+
+def default_study(xy, X, y):
+    rows = Rows(xy, X, np.zeros(X.shape[1], dtype=bool), y)
+    search = plan_search("anchored", len(rows), seed=SEED)
+    return timed(lambda: run_study(rows, "anchored", search, seed=SEED)).result
+
+
+def trust(rows):
+    case = known_effects(rows, SEED)
+    factors = default_study(case.xy, case.X, case.y).explanation.factors
+    fits = [score(effect, factors.values[:, j]).r2 for j, effect in enumerate(case.effects.T)]
+    yield Figure(
+        f"R² of SHAP against the true effect, {rows:,} synthetic villages",
+        "distance {:.3f}, changing slope {:.3f}, threshold {:.3f}".format(*fits),
+        "each at least 0.9, and noise fields rank last",
+        min(fits) >= 0.9 and set(factors.ranking[:3]) == {0, 1, 2},
+    )
+    noise = np.random.default_rng(SEED + 1).normal(size=rows)
+    r2 = score(noise, default_study(case.xy, case.X, noise).held_out).r2
+    yield Figure("Held-out R² of a random outcome", f"{r2:.3f}", "at most 0.02", r2 <= 0.02)
+
+
+def held_out_r2(search, study):
+    predicted = timed(lambda: search.held_out(study.rows, study.folds)).result
+    return score(study.rows.y, predicted).r2
+
+
+def accuracy(studies):
+    leads = []
+    for name, study in studies.items():
+        ours = score(study.rows.y, study.held_out).r2
+        plain = held_out_r2(plain_xgboost(coordinates=False, seed=SEED), study)
+        located = held_out_r2(plain_xgboost(coordinates=True, seed=SEED), study)
+        per_feature = held_out_r2(plan_search("per_feature", len(study.rows), seed=SEED), study)
+        leads.append(ours - located)
+        yield Figure(
+            f"Held-out R², {name}",
+            f"ours {ours:.3f}; XGBoost {plain:.3f}, per-feature form {per_feature:.3f}, "
+            f"XGBoost with coordinates {located:.3f}",
+            "above the first two, and at most 0.01 below the third",
+            ours > max(plain, per_feature) and leads[-1] >= -0.01,
+        )
+    lead = np.mean(leads)
+    yield Figure("Mean lead over XGBoost with coordinates", f"{lead:+.3f}", "above 0", lead > 0)
+
+
+def geoxgboost_fit(rows):
+    from geoxgboost import gxgb
+
+    X = pd.DataFrame(rows.X, columns=DECLINE.predictors)
+    settings = {"n_estimators": 100, "max_depth": 4, "learning_rate": 0.1, "reg_alpha": 0}
+    with contextlib.redirect_stdout(io.StringIO()):
+        gxgb(
+            X,
+            pd.DataFrame({"y": rows.y}),
+            pd.DataFrame(rows.xy),
+            settings,
+            bw=min(100, len(rows) // 2),
+            spatial_weights=True,
+            path_save=f"{scratch()}/",
+        )
+
+
+def whole_command(layer, target, predictors):
+    folder = scratch()
+    outputs = {"OUTPUT": folder / "output.gpkg", "REPORT": folder / "report.html"}
+    return command("gwxgboost", INPUT=layer, TARGET=target, PREDICTORS=predictors, **outputs)
+
+
+def saved(frame, quick):
+    path = scratch() / "input.gpkg"
+    frame[: QUICK_ROWS if quick else None].to_file(path)
+    return path
+
+
+def speed(study, quick):
+    rows, settings = study.rows, study.tuning.best
+    # A small run first fills the compiler cache of the comparison's GWR.
+    small = saved(DECLINE.frame(), quick=True)
+    whole = whole_command(small, DECLINE.target, DECLINE.predictors)
+    if not quick:
+        whole = whole_command(data_path(DECLINE.file), DECLINE.target, DECLINE.predictors)
+    one_fit = timed(lambda: fit_anchored(rows, settings, seed=SEED).explain(rows))
+    peer = timed_peer(lambda: geoxgboost_fit(rows))
+    yield speed_up("One fit with SHAP, beside geoxgboost", one_fit, peer, 50)
+    yield speed_up("Whole command with tuning, comparison and report", whole, peer, 5)
+
+
+def scale(quick):
+    import geopandas
+
+    communes = geopandas.read_file(data_path("occitanie_communes.gpkg"))
+    houses = HOUSES.frame().assign(price=lambda frame: np.log(frame.price))
+    for name, frame, case in (("communes", communes, DECLINE), ("houses", houses, HOUSES)):
+        run = whole_command(saved(frame, quick), case.target, case.predictors)
+        yield Figure(
+            f"Whole command with report, {len(frame):,} {name}",
+            f"{run.seconds:.0f} s, {run.gigabytes:.2f} GB, held-out R² {run.result['CV_R2']:.3f}",
+            "under 4 GB",
+            run.gigabytes < 4,
+        )
