@@ -21,7 +21,9 @@ def shared_points_caution() -> Caution:
     )
 
 
-def density_report(values: Floats, unit: str, bandwidth: float, sensitivity: Sheet) -> Report:
+def density_report(
+    values: Floats, unit: str, bandwidth: float, sensitivity: Sheet, cautions: list[str]
+) -> Report:
     width = number(bandwidth / 1000)
     low, median, high = np.quantile(values, [0.2, 0.5, 0.8])
     spread = tr(
@@ -34,7 +36,7 @@ def density_report(values: Floats, unit: str, bandwidth: float, sensitivity: She
         low=number(low),
     )
     return Report(
-        finding=[spread, _firmness(sensitivity), shared_points_caution()],
+        finding=[*map(Caution, cautions), spread, _firmness(sensitivity), shared_points_caution()],
         headlines=[
             Headline(tr("Bandwidth"), f"{width} km"),
             Headline(tr("Mean density"), number(values.mean()), unit),

@@ -37,9 +37,9 @@ def forest_report(
     return Report(
         finding=_finding(sample, study),
         headlines=[
-            Headline("R²", f"{study.held_out.r2:.2f}", held_out),
-            Headline("R²", f"{study.out_of_bag.r2:.2f}", tr("out-of-bag")),
-            Headline("R²", f"{study.training.r2:.2f}", tr("in-sample")),
+            Headline("R²", number(study.held_out.r2, 2), held_out),
+            Headline("R²", number(study.out_of_bag.r2, 2), tr("out-of-bag")),
+            Headline("R²", number(study.training.r2, 2), tr("in-sample")),
         ],
         sections=[
             Section(tr("Which factors go with the outcome"), overview),
@@ -61,7 +61,7 @@ def _finding(sample: Sample, study: Study) -> list[str | Caution]:
             fields=", ".join(sample.names[column] for column in leaders),
         )
     ]
-    if len(study.bootstrap_ranks):
+    if len(study.bootstrap_ranks) and len(sample.names) > 1:
         finding.append(
             tr(
                 "“{field}” came first in {share} of {count} refits on resampled villages.",

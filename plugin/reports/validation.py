@@ -127,7 +127,7 @@ def _table(summaries: Summaries, titles: Mapping[str, str]) -> Grid:
             titles[design],
             buffer / 1000,
             summary.mean("r2"),
-            summary.spread("r2")[1].round(3),
+            f"{summary.spread('r2')[1]:.3f}" if len(summary.scores) > 1 else None,
             summary.mean("rmse"),
             summary.mean("mae"),
             f"{len(summary.scores)} / {summary.repeats}",

@@ -22,10 +22,12 @@ def run(job: Job) -> Result:
     bandwidth = choose_bandwidth(sample.xy, job["BANDWIDTH"], job.progress)
     job.progress.part(0.1, 0.3, tr("Measuring density"))
     values = leave_one_out_density(sample.xy, bandwidth, weights=weights)
-    if np.median(values) < 1e-6 * np.mean(values) or not values.any():
-        job.progress.warn(
+    cautions = []
+    if np.median(values) <= 1e-6 * np.mean(values):
+        cautions.append(
             tr("Most features have no neighbour within reach. Try a larger bandwidth, in metres.")
         )
+        job.progress.warn(cautions[0])
 
     unit = tr("{field} per km²", field=weight) if weight else tr("villages per km²")
     density = Field("loo_kde", tr("Density ({unit})", unit=unit), values)
@@ -39,7 +41,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from ..reports.density import density_report
 
-        return density_report(values, unit, bandwidth, sheets["SENSITIVITY"])
+        return density_report(values, unit, bandwidth, sheets["SENSITIVITY"], cautions)
 
     return Result(
         report=report,

@@ -124,8 +124,9 @@ def _trials(job: Job, sample: Sample, levels: Mapping[str, Labels], buffer: floa
     if not any(trial.scores for trial in trials):
         raise Refusal(
             tr(
-                "No fold has the {count} training features that this model needs. Add features, "
-                "or choose fewer predictors.",
+                "No fold leaves {count} training features with differing values of “{field}”. "
+                "Add features, or choose fewer predictors or another outcome.",
+                field=sample.target,
                 count=fewest,
             )
         )

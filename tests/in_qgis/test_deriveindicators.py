@@ -7,6 +7,7 @@ from qgis.core import (
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
+    QgsRasterRange,
 )
 
 from support.in_qgis import (
@@ -96,11 +97,16 @@ def test_slope_and_aspect_equal_those_of_qgis_on_rough_ground(tmp_path):
         np.testing.assert_allclose(numbers(output, tool), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize(("hole", "declared"), [(-1, -1), (-32768, None)])
+@pytest.mark.parametrize(("hole", "declared"), [(-1, "file"), (-1, "layer"), (-32768, "nowhere")])
 def test_sea_level_is_a_height_and_no_data_is_not(tmp_path, hole, declared):
     heights = np.zeros((4, 4))
     heights[1, 1] = hole
-    dem = write_dem(tmp_path / "dem.tif", heights, *ORIGIN, 10, no_data=declared)
+    no_data = hole if declared == "file" else None
+    dem = QgsRasterLayer(
+        str(write_dem(tmp_path / "dem.tif", heights, *ORIGIN, 10, no_data=no_data))
+    )
+    if declared == "layer":
+        dem.dataProvider().setUserNoDataValue(1, [QgsRasterRange(hole, hole)])
     villages = make_layer({}, xy=[[5, -5], [15, -15], [95, -5]])
     output = run("deriveindicators", INPUT=villages, DEM=dem)["OUTPUT"]
     for field in ("elevation", "slope", "relief", "aspect_cos"):

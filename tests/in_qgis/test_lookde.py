@@ -83,6 +83,8 @@ def test_a_negative_weight_is_refused_by_name():
     assert "“homes” is −9 for feature 2" in refusal("lookde", INPUT=layer, WEIGHT="homes")
 
 
-def test_two_villages_get_a_report_that_ranks_nothing(tmp_path):
-    result = run("lookde", INPUT=make_layer({}, xy=XY[2:4]), REPORT=tmp_path / "report.html")
+def test_a_bandwidth_in_degrees_gets_a_caution_and_no_ranking(tmp_path):
+    layer = make_layer({}, xy=XY[2:9])
+    result = run("lookde", INPUT=layer, BANDWIDTH=0.2, REPORT=tmp_path / "report.html")
+    assert "Finding Most features have no neighbour" in report_text(result["REPORT"])
     assert "does not vary" in report_text(result["REPORT"])
