@@ -21,7 +21,8 @@ def hairline(polygons: Objects) -> float:
 def touching_pairs(polygons: Objects, *, rook: bool) -> tuple[Ints, Ints]:
     gap = hairline(polygons)
     reach = shapely.box(*(shapely.bounds(polygons) + np.array([-gap, -gap, gap, gap])).T)
-    first, second = shapely.STRtree(polygons).query(reach)
+    tree = shapely.STRtree(polygons)
+    first, second = tree.query(reach)
     first, second = first[first < second], second[first < second]
     if len(first) == 0:
         return first, second
@@ -32,7 +33,10 @@ def touching_pairs(polygons: Objects, *, rook: bool) -> tuple[Ints, Ints]:
     shapely.prepare(polygons)
     near = unsure[shapely.dwithin(polygons[first[unsure]], polygons[second[unsure]], gap)]
     shapely.destroy_prepared(polygons)
-    touch[near] = _run_alongside(polygons, first[near], second[near], gap) if rook else True
+    if rook:
+        touch[near] = _run_alongside(polygons, first[near], second[near], gap)
+    else:
+        touch[near] = _nothing_between(tree, first[near], second[near])
     return first[touch], second[touch]
 
 
@@ -54,6 +58,16 @@ def _share(polygons: Objects, *, sides: bool) -> sparse.csr_array:
         (np.ones(len(item), dtype=np.float32), (owner, item)), shape=(len(polygons), len(xy))
     )
     return sparse.csr_array(owns @ owns.T)
+
+
+def _nothing_between(tree: shapely.STRtree, first: Ints, second: Ints) -> Bools:
+    """Two polygons that a tiny border of others keeps apart have no gap between them."""
+    across = shapely.shortest_line(tree.geometries[first], tree.geometries[second])
+    pair, cover = tree.query(shapely.centroid(across), predicate="intersects")
+    clear = np.ones(len(first), dtype=bool)
+    clear[pair] = False
+    clear[pair[(cover == first[pair]) | (cover == second[pair])]] = True
+    return np.asarray(clear | (shapely.length(across) == 0))
 
 
 def _run_alongside(polygons: Objects, first: Ints, second: Ints, gap: float) -> Bools:

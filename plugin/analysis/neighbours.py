@@ -59,15 +59,26 @@ def k_nearest(xy: Floats, k: int = 8) -> Graph:
     rows = len(xy)
     k = min(k, rows - 1)
     _refuse_too_many(rows * k)
-    found = KDTree(xy).query(xy, k + 1)[1].reshape(rows, k + 1)
-    own = found == np.arange(rows)[:, None]
-    # In a stack of more than k points, a point may be missing from its own list.
-    own[~own.any(axis=1), -1] = True
-    graph = sparse.csr_array(
-        (np.ones(rows * k), found[~own], np.arange(rows + 1) * k), shape=(rows, rows)
-    )
+    distances, found = KDTree(xy).query(xy, list(range(1, k + 2)))
+    crowded = np.flatnonzero(distances[:, -1] == 0)
+    found[crowded] = crowded[_rings(xy[crowded], k + 1)]
+    others = found[found != np.arange(rows)[:, None]]
+    graph = sparse.csr_array((np.ones(rows * k), others, np.arange(rows + 1) * k), (rows, rows))
     graph.sort_indices()
     return graph
+
+
+def _rings(xy: Floats, count: int) -> Ints:
+    """Each point and those after it, in a shuffled ring of its stack.
+
+    The tree would give a whole stack the same few neighbours, whose values would then pass for a
+    cluster. Rows are shuffled because equal values stand together in their canonical order.
+    """
+    stack = np.unique(xy, axis=0, return_inverse=True)[1]
+    order = np.lexsort((np.random.default_rng(0).permutation(len(xy)), stack))
+    start, size = np.searchsorted(stack[order], stack), np.bincount(stack)[stack]
+    steps = (np.argsort(order) - start)[:, None] + np.arange(count)
+    return order[start[:, None] + steps % size[:, None]]
 
 
 def distance_band(xy: Floats, distance: float) -> Graph:

@@ -64,7 +64,7 @@ def _cautions(zoning: Zoning, table: ZoneTable) -> list[Caution]:
                 count=tiny,
             )
         )
-    if zoning.ratio < _WEAK_RATIO:
+    if zoning.count > 1 and zoning.ratio < _WEAK_RATIO:
         texts.append(
             tr("The zones differ little: these fields vary mostly between near neighbours.")
         )

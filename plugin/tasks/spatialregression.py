@@ -22,6 +22,7 @@ from .spatial.graphs import excuse_crs_for_contiguity, model_graph
 
 # Factorising I - rW needs many times the memory of the links themselves.
 _MOST_LINKS = 5_000_000
+_AT_THE_BOUND = 0.9999
 _DEFINITIONS = {
     "ols": ("predictors",),
     "lag": ("structural", "reduced"),
@@ -47,6 +48,8 @@ def run(job: Job) -> Result:
         )
     stage = progress.part(0.05, 0.6, tr("Fitting the models"))
     fit = fit_spatial_models(standardize(sample.X), sample.y, graph, seed=seed, progress=stage)
+    if max(abs(fit.lag.estimates[-1]), abs(fit.error.estimates[-1])) > _AT_THE_BOUND:
+        progress.warn(tr("Rho or lambda has reached its bound, so that model is unreliable."))
     models, choice = _candidates(fit), fit.tests.choice
     progress.log(tr("The tests point to this model: {model}.", model=models[choice].name))
 

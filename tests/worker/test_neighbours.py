@@ -54,6 +54,23 @@ def test_k_nearest_finds_the_nearest_and_excludes_self_by_index():
     np.testing.assert_allclose(found, np.sort(distances)[:, :5])
 
 
+def test_a_large_stack_shares_out_its_neighbours_evenly():
+    graph = neighbours.k_nearest(np.repeat([[0.0, 0], [900, 0]], 40, axis=0), 8).toarray()
+    assert (graph.sum(axis=0) == 8).all()
+    assert not graph[:40, 40:].any()
+    assert not graph.diagonal().any()
+
+
+def test_polygons_kept_apart_by_a_tiny_border_of_others_do_not_touch():
+    polygons = boxes(
+        (0, 0, 1000, 1000),
+        (1000, 0, 2000, 1000),
+        (0, 1000, 1000.5, 2000),
+        (1000.5, 1000, 2000, 2000),
+    )
+    assert links(neighbours.contiguity(polygons)) == {(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)}
+
+
 def test_k_nearest_takes_all_the_others_where_there_are_too_few():
     np.testing.assert_array_equal(neighbours.k_nearest(np.eye(3, 2), 8).toarray(), 1 - np.eye(3))
 
