@@ -21,6 +21,7 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtGui import QColor
 
 Rule = QgsRuleBasedRenderer.Rule
 _column = QgsExpression.quotedColumnRef
@@ -90,7 +91,10 @@ def _symbol(layer: QgsVectorLayer, colour: str) -> QgsSymbol:
     crowded = layer.featureCount() > 5000
     look = {"color": colour, "outline_color": f"40,40,40,{25 if crowded else 80}"}
     if layer.geometryType() == Qgis.GeometryType.Polygon:
-        return QgsFillSymbol.createSimple({**look, "outline_width": "0.1"})
+        # White borders show on dark fills, and grey ones on pale fills.
+        if QColor(colour).lightnessF() < 0.62:
+            look["outline_color"] = f"255,255,255,{50 if crowded else 130}"
+        return QgsFillSymbol.createSimple({**look, "outline_width": "0.12"})
     size = str(_marker_size(layer))
     return QgsMarkerSymbol.createSimple({**look, "outline_width": "0.12", "size": size})
 

@@ -46,7 +46,10 @@ def style_output(layer: QgsVectorLayer, styles: Styles, aliases: Mapping[str, st
     # The default comes last, so that it stays on the layer.
     for style in [*styles[1:], styles[0]]:
         apply_style(layer, style)
-        name = style["field"] if style["field"] not in names else style["title"]
+        # The table of styles has room for 30 characters.
+        name = style["field"][:30]
+        if name in names:
+            name = f"{name[:24]} ({len(names)})"
         names.add(name)
         error = _save_in_database(layer, name, style["title"], style is styles[0]) or error
     # Saving changes the file's journal mode, which breaks the connections that were open.

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QMetaType
 from .. import wire
 from ..errors import Refusal
 from ..text import tr
-from .reader import ReadLayer, is_null
+from .reader import ReadLayer, as_text, is_null, is_text
 
 _TYPES = {
     "integer": QMetaType.Type.LongLong,
@@ -93,19 +93,26 @@ def keep_text_from_running(layer: ReadLayer) -> None:
                 feature.setAttribute(index, "'" + value)
 
 
-def refuse_shapefile_losses(layer: ReadLayer) -> None:
+def fit_shapefile(layer: ReadLayer) -> ReadLayer:
+    """Text fields wide enough for their longest value. What would be lost is refused."""
     if len(layer.fields) > SHAPEFILE_FIELDS:
         raise Refusal(tr("A shapefile holds at most 255 fields. Save as a GeoPackage instead."))
-    for feature in layer.features:
-        for index, value in enumerate(feature.attributes()):
-            if isinstance(value, str) and len(value.encode()) > SHAPEFILE_TEXT_BYTES:
+    fields = QgsFields()
+    for index, field in enumerate(layer.fields.toList()):
+        if is_text(field):
+            texts = (as_text(feature.attribute(index)) or "" for feature in layer.features)
+            longest = max((len(text.encode()) for text in texts), default=0)
+            if longest > SHAPEFILE_TEXT_BYTES:
                 raise Refusal(
                     tr(
                         "A shapefile would cut short the text in field “{field}”. Save as a "
                         "GeoPackage instead.",
-                        field=layer.fields.at(index).displayName(),
+                        field=field.displayName(),
                     )
                 )
+            field.setLength(min(max(field.length(), longest, 40), SHAPEFILE_TEXT_BYTES))
+        fields.append(field)
+    return replace(layer, fields=fields)
 
 
 def key_options(layer: ReadLayer) -> list[str]:

@@ -130,12 +130,12 @@ def heatmap(
             axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=8)
     axes.set_xticks(
         range(len(columns)),
-        [shorten(label, 26) for label in columns],
+        [shorten(label, 30) for label in columns],
         rotation=40,
         ha="right",
         rotation_mode="anchor",
     )
-    axes.set_yticks(range(len(rows)), [shorten(label, 26) for label in rows])
+    axes.set_yticks(range(len(rows)), [shorten(label, 30) for label in rows])
     axes.set(xlabel=column_axis, ylabel=row_axis)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -59,7 +59,7 @@ def draw_map(
     figure.suptitle(charts.shorten(style.title, 52 if small else 95), x=0.01, ha="left", size=10)
     if in_metres:
         _scale_bar(axes, west, south - 3 * pad, span)
-    _legend(axes, style, bool((positions[shown] < 0).any()), small)
+    _legend(figure, style, bool((positions[shown] < 0).any()), small)
     return figure
 
 
@@ -113,7 +113,7 @@ def _scale_bar(axes: Axes, x: float, y: float, span: float) -> None:
     axes.text(x + length + span / 80, y, text, va="center", fontsize=7.5)
 
 
-def _legend(axes: Axes, style: Style, has_missing: bool, small: bool) -> None:
+def _legend(figure: Figure, style: Style, has_missing: bool, small: bool) -> None:
     entries: list[tuple[str, dict[str, Any]]]
     entries = [(entry.label, {"facecolor": entry.colour}) for entry in style.classes]
     if len(entries) > _MOST_LEGEND_ENTRIES:
@@ -126,11 +126,10 @@ def _legend(axes: Axes, style: Style, has_missing: bool, small: bool) -> None:
     if has_missing:
         entries.append((style.missing or tr("No result"), {"facecolor": colours.MISSING}))
     outline: dict[str, Any] = {"edgecolor": "#777777", "linewidth": 0.4}
-    axes.legend(
+    figure.legend(
         [Patch(**(outline | look)) for _, look in entries],
         [charts.shorten(label, 22 if small else 44) for label, _ in entries],
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
+        loc="outside right center",
         fontsize=7 if small else 8.5,
         handlelength=1.2,
         handleheight=1.2,

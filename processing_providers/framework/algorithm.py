@@ -125,6 +125,8 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         require_libraries()
         places = plan_destinations(self, run.parameters, run.context)
         parameters = self.declaration.parameters
+        # In a model's log, nothing else says which step has begun.
+        run.feedback.pushCommandInfo(self.displayName())
         run.feedback.setProgressText(tr("Reading the layers"))
         values = {parameter.name: parameter.read(run) for parameter in parameters}
         job = {

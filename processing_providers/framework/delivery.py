@@ -81,7 +81,7 @@ class Delivery:
         if place.extension == ".csv":
             writer.keep_text_from_running(layer)
         elif place.extension == ".shp":
-            writer.refuse_shapefile_losses(layer)
+            layer = writer.fit_shapefile(layer)
         return layer
 
 

@@ -49,6 +49,10 @@ class Builder:
         self._help[parameter.name] = parameter.help
         return Wire.fromModelParameter(parameter.name)
 
+    def input_of(self, algorithm, name):
+        """An input that is a parameter of the algorithm's module, with its label and help."""
+        return self.input(next(p for p in algorithm.declare().parameters if p.name == name))
+
     def step(self, id, algorithm, *, after=None, **parameters):
         """A parameter is a wire, a list of wires, or a plain value."""
         child = QgsProcessingModelChildAlgorithm(
@@ -77,6 +81,8 @@ class Builder:
         output = QgsProcessingModelOutput(label, label)
         output.setChildId(step.id)
         output.setChildOutputName(source)
+        if source == "OUTPUT":
+            output.setDefaultValue("TEMPORARY_OUTPUT")
         outputs = child.modelOutputs()
         output.setPosition(child.position() + QPointF(330, 45 * len(outputs)))
         child.setModelOutputs({**outputs, label: output})
