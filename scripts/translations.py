@@ -1,8 +1,9 @@
 """Brings resources/i18n/zh_CN.po in line with the source, and compiles it for the worker."""
 
+import ast
 from pathlib import Path
 
-from babel.messages import Catalog, extract, mofile, pofile
+import polib
 
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "resources" / "i18n" / "zh_CN.po"
@@ -13,32 +14,31 @@ def source_texts():
     """Each literal given to `tr`, with the first file that has it."""
     texts = {}
     for path in (path for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*.py"))):
-        for _, text, *_ in extract.extract_from_file("python", path, keywords={"tr": None}):
-            texts.setdefault(text, path.relative_to(ROOT).as_posix())
+        literals = [
+            node.args[0]
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"
+            if isinstance(node.args[0], ast.Constant)
+        ]
+        for literal in sorted(literals, key=lambda node: (node.lineno, node.col_offset)):
+            texts.setdefault(literal.value, path.relative_to(ROOT).as_posix())
     return texts
 
 
 def read_catalogue():
-    with SOURCE.open("rb") as file:
-        return pofile.read_po(file)
+    return polib.pofile(SOURCE, wrapwidth=0)
 
 
 def main():
-    old = read_catalogue()
-    new = Catalog(
-        locale="zh_CN",
-        project="Settlement Lab",
-        header_comment=old.header_comment,
-        fuzzy=False,
-    )
-    new.mime_headers = old.mime_headers
-    for text, path in source_texts().items():
-        new.add(text, old[text].string if text in old else "", locations=[(path, None)])
-    with SOURCE.open("wb") as file:
-        pofile.write_po(file, new, width=0)
-    with SOURCE.with_suffix(".mo").open("wb") as file:
-        mofile.write_mo(file, new)
-    print(f"{sum(not message.string for message in new)} of {len(new)} texts are untranslated")
+    catalogue = read_catalogue()
+    known = {entry.msgid: entry.msgstr for entry in catalogue}
+    catalogue[:] = [
+        polib.POEntry(msgid=text, msgstr=known.get(text, ""), occurrences=[(path, "")])
+        for text, path in source_texts().items()
+    ]
+    catalogue.save()
+    catalogue.save_as_mofile(SOURCE.with_suffix(".mo"))
+    print(f"{len(catalogue.untranslated_entries())} of {len(catalogue)} texts are untranslated")
 
 
 if __name__ == "__main__":
