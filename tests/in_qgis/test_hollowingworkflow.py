@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from support.in_qgis import cells, legend, numbers, open_layer, report_text, run
+
+PREDICTORS = ["dist_city", "elevation", "farmland", "tourism", "noise"]
+
+
+@pytest.fixture(scope="module")
+def workflow(demo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hollowing")
+    layers = ("INDEX", "HOT_SPOTS", "FACTORS", "OUTPUT", "ZONE_POLYGONS")
+    return run(
+        "hollowingworkflow",
+        INPUT=demo["OUTPUT"],
+        FIELDS=["hollow_pop", "hollow_hou", "hollow_lan"],
+        PREDICTORS=PREDICTORS,
+        FACTORS_REPORT=folder / "factors.html",
+        **{name: folder / f"{name.lower()}.gpkg" for name in layers},
+    )
+
+
+def test_each_step_leaves_a_styled_map(workflow):
+    assert any("Index" in label for label in legend(workflow["INDEX"]))
+    assert any("Hot spot" in label for label in legend(workflow["HOT_SPOTS"]))
+    assert any("Leading factor" in label for label in legend(workflow["FACTORS"]))
+    styles = open_layer(workflow["FACTORS"]).listStylesInDatabase()[2]
+    assert {f"shap_{name}" for name in PREDICTORS} <= set(styles)
+
+
+def test_the_planted_drivers_are_found(workflow):
+    def slope(field, rows=slice(None)):
+        x, shap = (numbers(workflow["OUTPUT"], f)[rows] for f in (field, f"shap_{field}"))
+        return np.polyfit(x, shap, 1)[0]
+
+    sizes = {f: np.abs(numbers(workflow["OUTPUT"], f"shap_{f}")).mean() for f in PREDICTORS}
+    assert min(sizes, key=sizes.get) == "noise"
+    assert slope("dist_city") > 0 > slope("tourism")
+    features = open_layer(workflow["OUTPUT"]).getFeatures()
+    easting = np.array([feature.geometry().centroid().asPoint().x() for feature in features])
+    west = easting < np.median(easting)
+    assert slope("farmland", west) * slope("farmland", ~west) < 0
+
+
+def test_zones_are_labelled_and_described(workflow):
+    zones = workflow["ZONE_POLYGONS"]
+    assert set(cells(workflow["OUTPUT"], "zone")) == set(cells(zones, "zone"))
+    assert open_layer(zones).labelsEnabled()
+    assert all(len(profile.split()) > 10 for profile in cells(zones, "profile"))
+
+
+def test_the_report_compares_the_models(workflow):
+    text = report_text(workflow["FACTORS_REPORT"])
+    for words in ("OLS", "GWR", "XGBoost with coordinates", "spatial blocks", "in-sample"):
+        assert words in text
