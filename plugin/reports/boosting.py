@@ -1,6 +1,7 @@
 """The report of geographically weighted XGBoost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def boosting_report(
         ],
         sections=[
             _factors(sample, study),
-            _maps(sample, views),
+            _maps(sample, factors, views),
             Section(
                 tr("How each factor acts"),
                 [
@@ -137,8 +138,10 @@ def _factors(sample: Sample, study: Study) -> Section:
     )
 
 
-def _maps(sample: Sample, views: Sequence[Style]) -> Section:
-    shown = [*views[:-1][:_MOST_MAPS], views[-1]]
+def _maps(sample: Sample, factors: Explanation, views: Sequence[Style]) -> Section:
+    leading = zip(views, factors.ranking[:_MOST_MAPS], strict=False)
+    shown = [replace(style, title=sample.names[column]) for style, column in leading]
+    shown.append(replace(views[-1], title=tr("The place itself")))
     guide = tr(
         "Red raises the prediction and blue lowers it. Each map has its own scale, and the most "
         "important comes first. The layer has a style for every factor."

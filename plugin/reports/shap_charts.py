@@ -81,6 +81,7 @@ def dependence(
     `partners` gives, for each predictor, the column that colours its dots.
     """
     rows = _thinned(len(X))
+    lowest, highest = explanation.values[rows].min(), explanation.values[rows].max()
     gallery = []
     for column in explanation.ranking[:most]:
         colouring = None
@@ -88,7 +89,10 @@ def dependence(
             partner = predictors[partners[column]]
             colouring = (partner.name, _shades(partner, X[rows, partners[column]]))
         values = explanation.values[rows, column]
-        gallery.append(Chart(_dependence(predictors[column], X[rows, column], values, colouring)))
+        figure = _dependence(predictors[column], X[rows, column], values, colouring)
+        # On a scale of its own, noise would look as strong as the leading factor.
+        figure.axes[0].update_datalim([(1, lowest), (1, highest)], updatex=False)
+        gallery.append(Chart(figure))
     return Gallery(gallery)
 
 

@@ -89,7 +89,7 @@ def _explained(job: Job, sample: Sample, explanation: LocalExplanation) -> Resul
     shares = explanation.leading_shares
     style = styles.categorical(
         top_driver,
-        tr("Leading factor: {field}", field=target),
+        tr("Leading factor for {field}", field=target),
         levels=names[np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]].tolist(),
         labels=dict(zip(sample.names, titled.names, strict=True)),
     )
