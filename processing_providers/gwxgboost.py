@@ -52,7 +52,7 @@ def declare() -> Declaration:
                 advanced=True,
             ),
             Integer(
-                "DEPTH",
+                "MAX_DEPTH",
                 tr("Tree depth"),
                 tr("Deeper trees combine more factors. Left empty, cross-validation chooses."),
                 minimum=0,

@@ -34,7 +34,7 @@ def run(job: Job) -> Result:
     )
     _check_predictors(sample, job.progress)
     method, seed = job["METHOD"], job["SEED"]
-    given = {"bandwidth": job["BANDWIDTH"], "depth": job["DEPTH"], "trees": job["TREES"]}
+    given = {"bandwidth": job["BANDWIDTH"], "depth": job["MAX_DEPTH"], "trees": job["TREES"]}
     search = plan_search(method, len(sample), seed=seed, **given)
     rows = Rows(sample.xy, sample.X, sample.categorical, sample.y)
     studied = 0.4 if job.wants("REPORT") else 1.0

@@ -20,7 +20,7 @@ from support.known_effects import NAMES, known_effects
 
 PREDICTORS = [*NAMES[:3], "soil"]
 SHAP = [f"shap_{name}" for name in PREDICTORS]
-FIXED = {"BANDWIDTH": 25, "DEPTH": 3, "TREES": 15}
+FIXED = {"BANDWIDTH": 25, "MAX_DEPTH": 3, "TREES": 15}
 
 
 def villages(rows, *, reverse=False, **changes):
