@@ -69,18 +69,6 @@ def _pattern(
     )
 
 
-def gaussian_log_likelihood(residuals: Floats) -> float:
-    with np.errstate(divide="ignore"):
-        return float(-len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1))
-
-
-def corrected_aic(log_likelihood: float, parameters: float, rows: int) -> float:
-    """AICc as GWR defines it: the error variance counts on top of `parameters`."""
-    if parameters >= rows - 2:
-        return np.nan
-    return -2 * log_likelihood + 2 * rows * (parameters + 1) / (rows - parameters - 2)
-
-
 def squared_correlation(observed: Floats, fitted: Floats) -> float:
     """The pseudo-R2 that spatial regression packages print."""
     return float(np.corrcoef(observed, fitted)[0, 1] ** 2) if np.ptp(fitted) > 0 else 0.0

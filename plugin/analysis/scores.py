@@ -24,3 +24,15 @@ def score(observed: Floats, predicted: Floats) -> Scores:
     mse = float(np.mean(error**2))
     r2 = 1 - mse / float(np.var(observed)) if np.ptp(observed) > 0 else float("nan")
     return Scores(r2=r2, mse=mse, mae=float(np.mean(np.abs(error))))
+
+
+def gaussian_log_likelihood(residuals: Floats) -> float:
+    with np.errstate(divide="ignore"):
+        return float(-len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1))
+
+
+def corrected_aic(log_likelihood: float, parameters: float, rows: int) -> float:
+    """AICc as GWR defines it: the error variance counts on top of `parameters`."""
+    if parameters >= rows - 2:
+        return np.nan
+    return -2 * log_likelihood + 2 * rows * (parameters + 1) / (rows - parameters - 2)

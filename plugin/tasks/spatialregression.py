@@ -1,8 +1,9 @@
 import numpy as np
 
-from ..analysis.comparison import Candidate, corrected_aic, residual_patterns
+from ..analysis.comparison import Candidate, residual_patterns
 from ..analysis.neighbours import Graph, neighbour_counts
 from ..analysis.ols import fit_ols, require_independent, standardize
+from ..analysis.scores import corrected_aic
 from ..analysis.spatial_regression import (
     EXACT_ROWS,
     PROBES,
