@@ -103,9 +103,9 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
+        feedback = feedback or QgsProcessingFeedback()
         try:
-            return self.perform(run)
+            return self.perform(Run(self.declaration, self, parameters, context, feedback))
         except Refusal as refusal:
             message = str(refusal)
         # Raised outside the handler, or QGIS would show the cause's traceback with the message.
