@@ -78,7 +78,8 @@ def _rings(xy: Floats, count: int) -> Ints:
     order = np.lexsort((np.random.default_rng(0).permutation(len(xy)), stack))
     start, size = np.searchsorted(stack[order], stack), np.bincount(stack)[stack]
     steps = (np.argsort(order) - start)[:, None] + np.arange(count)
-    return order[start[:, None] + steps % size[:, None]]
+    places: Ints = np.asarray(start[:, None] + steps % size[:, None], dtype=np.int64)
+    return order[places]
 
 
 def distance_band(xy: Floats, distance: float) -> Graph:
