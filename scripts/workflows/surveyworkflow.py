@@ -17,12 +17,8 @@ def build():
         ),
         tags=tr("survey, classify, typology, settlement type, workflow"),
     )
-
-    def input_of(algorithm, name):
-        return model.input(next(p for p in algorithm.declare().parameters if p.name == name))
-
     villages = model.input(common.villages_or_table())
-    target = input_of(classifysettlements, "TARGET")
+    target = model.input_of(classifysettlements, "TARGET")
     indicators = model.input(
         FieldNames(
             "PREDICTORS",
@@ -30,16 +26,16 @@ def build():
             tr("The indicators to clean and to learn from. They may hold typing errors and gaps."),
         )
     )
-    group = input_of(summarizeclasses, "GROUP")
+    group = model.input_of(summarizeclasses, "GROUP")
     clean = model.step(
         "clean",
         "cleanoutliers",
         INPUT=villages,
         FIELDS=indicators,
-        TEMPLATE=input_of(cleanoutliers, "TEMPLATE"),
-        RULES=input_of(cleanoutliers, "RULES"),
+        TEMPLATE=model.input_of(cleanoutliers, "TEMPLATE"),
+        RULES=model.input_of(cleanoutliers, "RULES"),
     )
-    strategies = input_of(summarizeclasses, "STRATEGIES")
+    strategies = model.input_of(summarizeclasses, "STRATEGIES")
     classify = model.step(
         "classify",
         "classifysettlements",
