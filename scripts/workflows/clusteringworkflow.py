@@ -71,7 +71,11 @@ def build():
     regression = model.step("regression", "spatialregression", **shared)
     gwr = model.step("gwr", "gwr", **shared)
     mgwr = model.step(
-        "mgwr", "mgwr", **shared, AUDIT=by_preset("false", "true"), AUDIT_BOUNDS=PAPERS_AUDIT_BOUNDS
+        "mgwr",
+        "mgwr",
+        **shared,
+        AUDIT=by_preset("false", "true"),
+        AUDIT_BOUNDS=by_preset("''", f"'{PAPERS_AUDIT_BOUNDS}'"),
     )
     compare = model.step(
         "compare",

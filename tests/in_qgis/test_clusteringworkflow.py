@@ -70,6 +70,7 @@ def test_the_full_preset_has_the_papers_settings():
     assert setting("validation", "REPEATS") == 30
     assert setting("forest", "BOOTSTRAPS") == 50
     assert setting("mgwr", "AUDIT") is True
+    assert setting("mgwr", "AUDIT_BOUNDS") == "2;5;10;15;20;30;40;50;60;80"
 
 
 def test_points_and_their_own_fields_are_enough():
