@@ -22,7 +22,9 @@ from .maps import draw_map
 if TYPE_CHECKING:
     from ..tasks.local_regression.layer import Mapped
 
-MAPPED_PREDICTORS = 3
+MAPPED_PREDICTORS = 5
+# Of all features, within a bandwidth.
+LOCAL_SHARE, WIDE_SHARE = 0.25, 0.75
 # By custom, AICc values closer than this do not tell two models apart.
 CLEAR_GAIN = 3
 
@@ -32,8 +34,9 @@ def local_regression_report(
 ) -> Report:
     overall, standings = compare(fit)
     own, baseline = standings[-1], standings[0]
-    # The report's main map already shows the first predictor.
-    shown = [mapped.coefficients[j] for j in (0, *mapped.ranking[1 : 1 + MAPPED_PREDICTORS])]
+    # The main map shows the first. Maps of terms that hardly vary would only magnify noise.
+    varying = [term for term in mapped.ranking[1:] if _reach_shares(fit)[term] <= WIDE_SHARE]
+    shown = [mapped.coefficients[term] for term in (0, *varying[:MAPPED_PREDICTORS])]
     coefficient_maps, check_maps = (
         Gallery([Chart(draw_map(sample.shapes, style, small=True)) for style in styles])
         for styles in (shown, (mapped.local_r2, mapped.residual))
@@ -50,7 +53,7 @@ def local_regression_report(
         finding=[
             _verdict(fit, sample.target, own, baseline),
             *_scales(fit, names),
-            _leading_link(fit, sample.target, names, mapped.ranking[0]),
+            *_leading_links(fit, sample.target, names, mapped.ranking[0]),
             *_cautions(fit, own),
         ],
         headlines=[
@@ -94,6 +97,10 @@ def _verdict(fit: LocalFit, target: str, own: Standing, baseline: Standing) -> s
     )
 
 
+def _reach_shares(fit: LocalFit) -> Floats:
+    return fit.neighbours(fit.estimates.bandwidths) / len(fit.predicted)
+
+
 def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
     bandwidths = fit.estimates.bandwidths
     if not fit.surface.multiscale:
@@ -104,24 +111,44 @@ def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
                 km=number(fit.kilometres(bandwidths[:1])[0]),
             )
         ]
-    shares, labels = fit.neighbours(bandwidths) / len(fit.predicted), np.array(term_names(names))
-    local, wide = (", ".join(labels[chosen]) for chosen in (shares < 0.25, shares > 0.75))
+    shares, labels = _reach_shares(fit), np.array(term_names(names))
+    local, wide = ", ".join(labels[shares < LOCAL_SHARE]), ", ".join(labels[shares > WIDE_SHARE])
     return [
         *([tr("Changing over short distances: {terms}.", terms=local)] if local else []),
         *([tr("Much the same across the region: {terms}.", terms=wide)] if wide else []),
     ]
 
 
-def _leading_link(fit: LocalFit, target: str, names: Sequence[str], term: int) -> str:
+def _leading_links(fit: LocalFit, target: str, names: Sequence[str], mapped: int) -> list[str]:
+    """The strongest predictor, and the one on the main map."""
     if not fit.significant[:, 1:].any():
-        return tr("No predictor has a significant association with “{target}”.", target=target)
+        return [tr("No predictor has a significant association with “{target}”.", target=target)]
+    sizes = np.abs(fit.estimates.coefficients * fit.significant).mean(axis=0)
+    strongest = int(np.argmax(sizes * fit.problem.X.std(axis=0)))
+    terms = [term for term in dict.fromkeys((strongest, mapped)) if fit.significant[:, term].any()]
+    links = [_link(fit, term, names[term - 1], target) for term in terms]
+    return [" ".join([*links, tr("These are associations, not causes.")])]
+
+
+def _link(fit: LocalFit, term: int, field: str, target: str) -> str:
+    higher, lower = (fit.significant_share(sign)[term] for sign in (1, -1))
+    values = {"field": field, "target": target, "higher": percent(higher), "lower": percent(lower)}
+    if not lower:
+        return tr(
+            "A higher “{field}” goes with a higher “{target}”, significantly so in {higher} of the "
+            "villages.",
+            **values,
+        )
+    if not higher:
+        return tr(
+            "A higher “{field}” goes with a lower “{target}”, significantly so in {lower} of the "
+            "villages.",
+            **values,
+        )
     return tr(
         "A higher “{field}” goes with a significantly higher “{target}” in {higher} of the "
-        "villages, and a lower one in {lower}. This is an association, not a cause.",
-        field=names[term - 1],
-        target=target,
-        higher=percent(fit.significant_share(1)[term]),
-        lower=percent(fit.significant_share(-1)[term]),
+        "villages, and a lower one in {lower}.",
+        **values,
     )
 
 
@@ -200,7 +227,7 @@ def _bandwidths(fit: LocalFit, names: Sequence[str], terms: Sheet) -> list[Block
 
 
 def _coefficients(fit: LocalFit, overall: Floats, terms: Sheet) -> list[Block]:
-    chosen = "term mean sd minimum median maximum positive negative"
+    chosen = "term mean sd minimum maximum positive negative"
     header, rows = _columns(terms, chosen, whole="positive negative")
     if fit.problem.family == "poisson":
         unit = tr("A coefficient is a change in the logarithm of the expected count.")
@@ -210,6 +237,8 @@ def _coefficients(fit: LocalFit, overall: Floats, terms: Sheet) -> list[Block]:
         unit = tr("Coefficients, and AICc, are for fields scaled to standard deviations.")
     else:
         unit = tr("A coefficient is the change in the outcome for one unit of the predictor.")
+    # The global intercept of standardised fields is zero, but for rounding.
+    overall = np.where(np.abs(overall) * np.abs(fit.problem.X).max(axis=0) < 1e-10, 0, overall)
     return [
         unit,
         Grid(

@@ -241,3 +241,12 @@ def test_lists_of_bandwidths():
     for text in ("60; 1,200", "12,000", "5 km", "-3", "nan"):
         with pytest.raises(Refusal, match="not a list"):
             read_bandwidths(text)
+
+
+@BOTH_MODELS
+def test_the_mgwr_engine_takes_raw_fields_with_zeros_and_huge_values(multiscale):
+    data = (XY[:40], np.column_stack([X[:40, 0] * 1e9, X[:40, 1].round()]), Y[:40])
+    options = {"multiscale": multiscale, "standardize": False, "given": [35]}
+    own, theirs = (fit(*data, engine=engine, **options) for engine in ("own", "mgwr"))
+    assert_allclose(theirs.estimates.errors, own.estimates.errors, rtol=1e-3)
+    assert_allclose(theirs.t, own.t, atol=0.01)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy.linalg import lu_factor, lu_solve
 
 from ..arrays import Floats
 from ..kernels import distances, kernel_weights
@@ -53,7 +52,7 @@ def infer_exactly(
             first, *others = gains[term]
             total += reduce(np.matmul, others, X[:, [term]] * first)
     to_overall = np.linalg.pinv(X)
-    to_residual = lu_solve(lu_factor(total, overwrite_a=True), np.eye(rows) - X @ to_overall)
+    to_residual = np.linalg.solve(total, np.eye(rows) - X @ to_overall)
     coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
     for term in progress.part(0.6, 1).each(gains):
         to_coefficient = to_residual
@@ -92,9 +91,8 @@ def _gain(weights: list[Floats], x: Floats, damping: float) -> list[Floats]:
 
 
 def _divide(matrix: Floats, by: Floats) -> Floats:
-    """`matrix` times the inverse of `by`, overwriting both. Transposes are in LAPACK's order."""
-    factors = lu_factor(by.T, overwrite_a=True, check_finite=False)
-    return np.asarray(lu_solve(factors, matrix.T, overwrite_b=True, check_finite=False).T)
+    """`matrix` times the inverse of `by`. Not SciPy's: its BLAS threads would fight NumPy's."""
+    return np.linalg.solve(by.T, matrix.T).T
 
 
 def infer_by_probes(

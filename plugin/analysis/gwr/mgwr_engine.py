@@ -50,12 +50,19 @@ def _reporting(method: Callable[..., Any], progress: Progress, calls: float) -> 
     return call
 
 
+def _conditioned(X: Floats) -> tuple[Floats, Floats]:
+    """Columns of one size and their divisors. Zeros are nudged, since mgwr divides by `X`."""
+    sizes = np.sqrt(np.mean(X**2, axis=0))
+    return np.where(X == 0, 1e-30, X / sizes), sizes
+
+
 class MgwrEngine:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         space = problem.space
-        # mgwr's MGWR finds the intercept for itself, so it is left out here.
-        self._data = (space.xy, problem.y[:, None], problem.X[:, 1:])
+        X, self._sizes = _conditioned(problem.X)
+        # mgwr adds the intercept itself.
+        self._data = (space.xy, problem.y[:, None], X[:, 1:])
         # Its loops hold the GIL, and the worker starts no processes.
         self._options = {"kernel": space.kernel, "fixed": not space.adaptive, "n_jobs": 1}
 
@@ -95,8 +102,8 @@ class MgwrEngine:
             raise single.Unfittable(0) from None
         searched = bounds[:, :1] < bounds[:, 1:]
         return Estimates(
-            coefficients=fit.params,
-            errors=fit.bse,
+            coefficients=fit.params / self._sizes,
+            errors=fit.bse / self._sizes,
             fitted=fit.predy.ravel(),
             aicc=_finite_aicc(fit),
             enp=fit.ENP_j,
@@ -124,8 +131,8 @@ class MgwrEngine:
         if not np.isfinite(fit.bse).all():
             raise single.Unfittable(0)
         return Estimates(
-            coefficients=fit.params,
-            errors=fit.bse,
+            coefficients=fit.params / self._sizes,
+            errors=fit.bse / self._sizes,
             fitted=fit.predy.ravel(),
             aicc=_finite_aicc(fit),
             enp=np.full(terms, fit.ENP / terms),
@@ -165,16 +172,17 @@ def _intervals(histories: list[list[tuple[float, Any]]]) -> Floats:
 
 def fit_globally(problem: Problem) -> tuple[Floats, Floats]:
     """The coefficients and fitted values of the Poisson or logistic model with no locality."""
-    family = FAMILIES[problem.family]()
+    family, (X, sizes) = FAMILIES[problem.family](), _conditioned(problem.X)
     with _strictly():
-        fit = GLM(problem.y[:, None], problem.X[:, 1:], family, problem.exposure[:, None]).fit()
-    return fit.params, np.ravel(fit.mu)
+        fit = GLM(problem.y[:, None], X[:, 1:], family, problem.exposure[:, None]).fit()
+    return fit.params / sizes, np.ravel(fit.mu)
 
 
 def coefficients_at(
     space: Space, X: Floats, y: Floats, exposure: Floats, family: Family, bandwidth: float
 ) -> Floats:
     """Poisson or logistic coefficients at the places of `space`; NaN where there is no fit."""
+    X, sizes = _conditioned(X)
     coefficients = single.coefficients_at(space, X, y, bandwidth)
     data = (y[:, None], X, FAMILIES[family](), exposure[:, None], None, None)
     reach = space.reach(bandwidth)
@@ -186,4 +194,4 @@ def coefficients_at(
                 coefficients[place] = iwls(*data, TOLERANCE, LOCAL_STEPS, wi=weights)[0].ravel()
         except _FAILURES:
             coefficients[place] = np.nan
-    return coefficients
+    return coefficients / sizes

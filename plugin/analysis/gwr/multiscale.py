@@ -23,7 +23,7 @@ MOST_ROUNDS = 80
 # A bandwidth moves only for a gain in AICc above this, which stops two rungs from alternating.
 LEAST_GAIN = 0.001
 SEARCH_DAMPING = 0.001
-CACHE_BYTES = 1_400_000_000
+CACHE_BYTES = 1_200_000_000
 
 
 @dataclass(frozen=True)
@@ -128,17 +128,22 @@ class TermSearch:
 
     def _squares_of(self, term: int, bandwidth: float) -> Floats | None:
         if (term, bandwidth) not in self._squares:
-            self._squares[term, bandwidth] = self._sum_squares(term, self._weights_of(bandwidth))
+            squares = self._weights_of(bandwidth).sums(self._columns[term] ** 2)
+            fits = squares.min() > 0 and self._varies(term, bandwidth)
+            self._squares[term, bandwidth] = squares if fits else None
         return self._squares[term, bandwidth]
 
-    def _sum_squares(self, term: int, weights: Weights) -> Floats | None:
+    def _varies(self, term: int, bandwidth: float) -> bool:
+        """Judged by the final weights, which reach slightly other points than rough ones.
+
+        Where a two-valued field has one value, its coefficient cannot be told from the intercept.
+        """
         x = self._columns[term]
-        squares = weights.sums(x * x)
-        spread = squares
-        if self._two_valued[term]:
-            # Where it has one value, its coefficient cannot be told from the intercept.
-            spread = squares - weights.sums(x) ** 2 / weights.sums(np.ones_like(x))
-        return squares if (spread > SINGULAR * squares).all() else None
+        if x.all() and not self._two_valued[term]:
+            return True
+        size, total, squares = self.space.sums(np.column_stack([x**0, x, x**2]), bandwidth).T
+        spread = squares - total**2 / size if self._two_valued[term] else squares
+        return bool((spread > SINGULAR * squares).all())
 
     def _weights_of(self, bandwidth: float) -> Weights:
         if bandwidth not in self._weights:

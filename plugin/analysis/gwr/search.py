@@ -13,6 +13,7 @@ from ..kernels import nearest_neighbours
 Curve = dict[float, float]
 
 SCAN_RATIO = 1.45
+POLISH_STEP = 1.1
 
 
 def aicc(rows: int, rss: float, enp: float) -> float:
@@ -76,6 +77,20 @@ def refine(
             break
         curve[float(rungs[middle])] = score(float(rungs[middle]))
     return curve
+
+
+def polish(
+    marks: list[float], rungs: Floats, score: Callable[[float], float], *, budget: int
+) -> Curve:
+    """Score the rungs at `marks`, step outwards while an outermost one is best, and refine."""
+    curve: Curve = {}
+    while True:
+        nearest = rungs[np.minimum(rungs.searchsorted(marks), len(rungs) - 1)].tolist()
+        if not (new := set(nearest) - set(curve)):
+            return refine(curve, rungs, score, slack=5, budget=budget)
+        curve |= {rung: score(rung) for rung in sorted(new)}
+        best, ends = best_of(curve), {min(curve): 1 / POLISH_STEP, max(curve): POLISH_STEP}
+        marks = [best * ends.get(best, 1)]
 
 
 def descend(rungs: Floats, start: float, score: Callable[[float], float]) -> Curve:

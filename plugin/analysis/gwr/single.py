@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -79,15 +80,15 @@ def unpack(triangles: Floats, terms: int) -> Floats:
 def choose_bandwidth(
     space: Space, X: Floats, y: Floats, bounds: tuple[float, float], progress: Progress = SILENT
 ) -> Choice:
-    """Map the AICc curve with grouped weights; then, if the space is exact, polish its floor."""
-    shares, skipped, scored = products(X, y), dict[int, float](), count(1)
+    """Map the AICc curve with rough weights, then polish its floor with those of the fit."""
+    shares, failed, scored = products(X, y), dict[float, int](), count(1)
 
     def score(bandwidth: float, rough: bool = True) -> float:
         progress.reach(1 - 0.96 ** next(scored))
         try:
             coefficients, leverage = solve_everywhere(space.sums(shares, bandwidth, rough=rough), X)
         except Unfittable as failure:
-            skipped[failure.term] = max(bandwidth, skipped.get(failure.term, 0))
+            failed[bandwidth] = failure.term
             return math.inf
         residual = y - np.einsum("nj,nj->n", X, coefficients)
         return search.aicc(len(y), float(residual @ residual), float(leverage.sum()))
@@ -95,19 +96,19 @@ def choose_bandwidth(
     rungs = search.ladder(*bounds, 1.01, space.adaptive)
     curve = search.refine(search.scan(rungs, score), rungs, score, slack=20, budget=12)
     best = search.best_of(curve)
-    if space.exact and math.isfinite(curve[best]):
-        floor = [rung for rung in curve if curve[rung] < curve[best] + 1]
-        rungs = search.ladder(*bounds, 1.0001, space.adaptive)
-        ends = [min(floor) / 1.1, best, max(floor) * 1.1]
-        starts = rungs[np.minimum(rungs.searchsorted(ends), len(rungs) - 1)].tolist()
-        exact = {rung: score(rung, False) for rung in set(starts)}
-        # Exact wide kernels cost rows squared, and their curves are smooth: spend less on them.
-        width = best if space.adaptive and space.kernel == "bisquare" else len(y)
-        budget = min(60, int(2e7 / (len(y) * width)))
-        exact = search.refine(exact, rungs, lambda rung: score(rung, False), slack=5, budget=budget)
-        best = search.best_of(exact)
-        outside = {rung: curve[rung] for rung in curve if not starts[0] <= rung <= starts[-1]}
-        curve = {rung: max(value, exact[best] + 1) for rung, value in outside.items()} | exact
-    if not math.isfinite(curve[best]):
-        raise Unfittable(max(skipped, key=lambda term: skipped[term], default=0))
-    return Choice(best, curve, skipped)
+    floor = [rung for rung in curve if curve[rung] < curve[best] + 1] or [best]
+    # Exact wide kernels cost rows squared, and their curves are smooth: spend less on them.
+    width = best if space.adaptive and space.kernel == "bisquare" else len(y)
+    polished = search.polish(
+        [min(floor) / search.POLISH_STEP, best, max(floor) * search.POLISH_STEP],
+        search.ladder(*bounds, 1.0001, space.adaptive),
+        partial(score, rough=False),
+        budget=min(60, int(2e7 / (len(y) * width))),
+    )
+    best = search.best_of(polished)
+    if not math.isfinite(polished[best]):
+        raise Unfittable(failed.get(best, 0))
+    # The rough scores outside the floor only shape the interval and the chart.
+    outside = [rung for rung in curve if not min(polished) <= rung <= max(polished)]
+    curve = {rung: max(curve[rung], polished[best] + 1) for rung in outside} | polished
+    return Choice(best, curve, {failed[rung]: rung for rung in sorted(failed) if rung < best})
