@@ -86,7 +86,9 @@ def _validation() -> list[Parameter]:
         advanced(
             common.group(tr("Holds out whole groups, to score the model on places new to it."))
         ),
-        Integer("FOLDS", tr("Folds"), tr("Each is held out in turn."), 5, 2, 20, advanced=True),
+        Integer(
+            "FOLD_COUNT", tr("Folds"), tr("Each is held out in turn."), 5, 2, 20, advanced=True
+        ),
     ]
 
 

@@ -169,7 +169,7 @@ def _check_predictors(job: Job, sample: Sample, X: Floats) -> None:
 
 def _folds(job: Job, sample: Sample, y: Ints) -> tuple[Ints, str]:
     labelled = sample.classes.codes >= 0
-    count, seed = min(job["FOLDS"], len(y) // 2), job["SEED"]
+    count, seed = min(job["FOLD_COUNT"], len(y) // 2), job["SEED"]
     if job["VALIDATION"] == "split":
         text = tr("Scores come from a stratified 10% test set; members were chosen on the rest.")
         return split_ninety_ten(y, count, seed), text
