@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.arrays import Floats
 from ..analysis.boosting.anchored import AnchoredModel
 from ..analysis.boosting.local_explanation import LocalExplanation
 from ..analysis.boosting.per_feature import PerFeatureModel
@@ -36,7 +37,7 @@ def run(job: Job) -> Result:
     method, seed = job["METHOD"], job["SEED"]
     given = {"bandwidth": job["BANDWIDTH"], "depth": job["MAX_DEPTH"], "trees": job["TREES"]}
     search = plan_search(method, len(sample), seed=seed, **given)
-    rows = Rows(sample.xy, sample.X, sample.categorical, sample.y)
+    rows = Rows(_steady(sample.xy), sample.X, sample.categorical, sample.y)
     studied = 0.4 if job.wants("REPORT") else 1.0
     study = run_study(rows, method, search, seed=seed, progress=job.progress.part(0, studied))
     cv_r2 = score(sample.y, study.held_out).r2
@@ -71,8 +72,13 @@ def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
     else:
         require_few_places(len(sample))
         model = PerFeatureModel.restore(state)
-    places = Places(sample.xy, sample.X, sample.categorical)
+    places = Places(_steady(sample.xy), sample.X, sample.categorical)
     return _explained(job, sample, model.explain(places, job.progress))
+
+
+def _steady(xy: Floats) -> Floats:
+    """To the centimetre, so that the rounding errors of a projection cannot tip a split."""
+    return np.round(xy, 2)
 
 
 def _explained(job: Job, sample: Sample, explanation: LocalExplanation) -> Result:
