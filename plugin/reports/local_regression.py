@@ -133,13 +133,13 @@ def _leading_links(fit: LocalFit, target: str, names: Sequence[str], mapped: int
 def _link(fit: LocalFit, term: int, field: str, target: str) -> str:
     higher, lower = (fit.significant_share(sign)[term] for sign in (1, -1))
     values = {"field": field, "target": target, "higher": percent(higher), "lower": percent(lower)}
-    if not lower:
+    if lower < 0.005 and higher > lower:
         return tr(
             "A higher “{field}” goes with a higher “{target}”, significantly so in {higher} of the "
             "villages.",
             **values,
         )
-    if not higher:
+    if higher < 0.005:
         return tr(
             "A higher “{field}” goes with a lower “{target}”, significantly so in {lower} of the "
             "villages.",
@@ -157,7 +157,7 @@ def _cautions(fit: LocalFit, own: Standing) -> list[Caution]:
     if (collinear := float(np.mean(fit.local_cn > HIGH_CONDITION))) >= 0.01:
         texts.append(
             tr(
-                "Around {share} of the villages the predictors are hard to tell apart (condition "
+                "In {share} of the local fits the predictors are hard to tell apart (condition "
                 "number above 30), so the coefficients there are unstable.",
                 share=percent(collinear),
             )

@@ -193,7 +193,8 @@ def test_the_audit_lists_each_run_and_keeps_the_best_off_the_bound():
 
 def test_an_audit_with_every_run_on_the_bound_says_so():
     log = []
-    fit(log=log, multiscale=True, audit=True, audit_lowers=[100], audit_starts=[150])
+    fit(log=log, multiscale=True, audit=True, audit_lowers=[100, 900], audit_starts=[150])
+    assert any("skips bandwidths of 300" in line for line in log)
     assert any("No audit run converged clear" in line for line in log)
 
 

@@ -54,8 +54,7 @@ def _fit_globally(problem: Problem) -> tuple[Floats, Floats, float]:
     rows, terms = problem.X.shape
     if problem.family == "gaussian":
         ols = fit_ols(problem.X[:, 1:], problem.y)
-        rss = float(ols.residuals @ ols.residuals)
-        return ols.coefficients, ols.fitted, search.aicc(rows, rss, terms)
+        return ols.coefficients, ols.fitted, search.aicc(ols.residuals, terms)
     from .mgwr_engine import fit_globally
 
     coefficients, fitted = fit_globally(problem)

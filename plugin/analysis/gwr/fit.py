@@ -155,22 +155,32 @@ def _estimate(
         single = engine.single((lower, upper), progress.part(0, 1, tr("Fitting GWR")))
         return single, single, None
     bounds = term_bounds(settings, search.default_bounds(xy, 1, settings.adaptive), rows, terms)
-    require_bandwidths([*settings.audit_lowers, *settings.audit_starts], rows, settings.adaptive)
     single = engine.single(usual, progress.part(0, 0.08, tr("Fitting GWR")))
     start, part = float(single.bandwidths[0]), progress.part(0.08, 1, tr("Fitting MGWR"))
     if not settings.audit:
         return single, engine.multiscale(bounds, start, part), None
-    lowers = settings.audit_lowers or [bounds[:, 0].min(), *_counted(problem.space, AUDIT_LOWERS)]
-    starts = settings.audit_starts or [start, *_counted(problem.space, (rows // 2, rows * 4 // 5))]
+    space = problem.space
+    lowers = _listed(settings.audit_lowers, space, progress)
+    starts = _listed(settings.audit_starts, space, progress)
     audit = run_audit(
         engine,
         bounds,
-        sorted(set(lowers)),
-        sorted(set(starts)),
+        sorted(set(lowers or [bounds[:, 0].min(), *_counted(space, AUDIT_LOWERS)])),
+        sorted(set(starts or [start, *_counted(space, (rows // 2, rows * 4 // 5))])),
         adaptive=settings.adaptive,
         progress=part,
     )
     return single, audit.estimates, audit
+
+
+def _listed(bandwidths: Sequence[float], space: Space, progress: Progress) -> Sequence[float]:
+    """A list made for a larger layer loses its last values, but never all of them."""
+    rows = len(space.xy)
+    kept = [value for value in bandwidths if value < rows or not space.adaptive] or bandwidths
+    if len(kept) < len(bandwidths):
+        progress.log(tr("The audit skips bandwidths of {count} neighbours or more.", count=rows))
+    require_bandwidths(kept, rows, space.adaptive)
+    return kept
 
 
 def _counted(space: Space, counts: Sequence[int]) -> list[float]:

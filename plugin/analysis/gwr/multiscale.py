@@ -119,7 +119,7 @@ class TermSearch:
         smoother = self._smoother(term, bandwidth)
         share = smoother.x / smoother.squares
         residual = target - share * smoother.weights.sums(smoother.x * target)
-        return search.aicc(len(target), float(residual @ residual), others + smoother.trace)
+        return search.aicc(residual, others + smoother.trace)
 
     def _smoother(self, term: int, bandwidth: float) -> Smoother:
         if (squares := self._squares_of(term, bandwidth)) is None:

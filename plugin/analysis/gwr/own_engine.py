@@ -111,7 +111,7 @@ class OwnEngine:
             coefficients=inference.coefficients,
             errors=np.sqrt(inference.variances * (rss / freedom if freedom > 0 else np.nan)),
             fitted=fitted,
-            aicc=search.aicc(len(y), rss, enp),
+            aicc=search.aicc(y - fitted, enp),
             enp=inference.enp,
             bandwidths=bandwidths,
             bounds=np.column_stack([bandwidths, bandwidths]),

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..kernels import nearest_neighbours
+from ..scores import corrected_aic, gaussian_log_likelihood
 
 # The AICc of each bandwidth tried. It is infinite where the bandwidth cannot be fitted.
 Curve = dict[float, float]
@@ -16,11 +17,10 @@ SCAN_RATIO = 1.45
 POLISH_STEP = 1.1
 
 
-def aicc(rows: int, rss: float, enp: float) -> float:
-    if not (rows - enp - 2 > 0 and rss > 0):
-        return math.inf
-    deviance = rows * (math.log(2 * math.pi * rss / rows) + 1)
-    return deviance + 2 * rows * (enp + 1) / (rows - enp - 2)
+def aicc(residual: Floats, enp: float) -> float:
+    """Infinite where it is undefined, so that no search chooses such a fit."""
+    value = corrected_aic(gaussian_log_likelihood(residual), enp, len(residual))
+    return value if math.isfinite(value) else math.inf
 
 
 def default_bounds(xy: Floats, terms: int, adaptive: bool) -> tuple[float, float]:

@@ -91,7 +91,7 @@ def choose_bandwidth(
             failed[bandwidth] = failure.term
             return math.inf
         residual = y - np.einsum("nj,nj->n", X, coefficients)
-        return search.aicc(len(y), float(residual @ residual), float(leverage.sum()))
+        return search.aicc(residual, float(leverage.sum()))
 
     rungs = search.ladder(*bounds, 1.01, space.adaptive)
     curve = search.refine(search.scan(rungs, score), rungs, score, slack=20, budget=12)
