@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication, QgsProcessingModelAlgorithm
@@ -24,6 +25,7 @@ class Menu:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
         self._offer: Any = None
+        self._dialogs: list[Any] = []
         self._menu = QMenu("Settlement Lab", iface.pluginMenu())
         self._menu.setIcon(QIcon(icon_path("plugin")))
         algorithms = QgsApplication.processingRegistry().providerById(PROVIDER_ID).algorithms()
@@ -44,12 +46,25 @@ class Menu:
 
     def remove(self) -> None:
         self._withdraw_offer()
+        for dialog in filterfalse(sip.isdeleted, self._dialogs):
+            dialog.close()
         self._iface.pluginMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
 
     def _add_dialog(self, algorithm: Any) -> None:
-        action = _add(self._menu, algorithm.displayName() + "…", partial(_open, algorithm.name()))
+        action = _add(
+            self._menu, algorithm.displayName() + "…", partial(self._open, algorithm.name())
+        )
         action.setIcon(algorithm.icon())
+
+    def _open(self, name: str) -> Any:
+        from qgis import processing
+
+        dialog = processing.createAlgorithmDialog(f"{PROVIDER_ID}:{name}")
+        # Without a reference the dialog stays on screen, but its Run button does nothing.
+        self._dialogs = [*filterfalse(sip.isdeleted, self._dialogs), dialog]
+        dialog.show()
+        return dialog
 
     def _offer_libraries(self) -> None:
         state = Environment.current().state
@@ -78,7 +93,7 @@ class Menu:
 
     def _install(self, at_once: bool, *_: Any) -> None:
         self._withdraw_offer()
-        dialog = _open("setup")
+        dialog = self._open("setup")
         if at_once:
             dialog.runAlgorithm()
 
@@ -93,14 +108,6 @@ def _add(menu: QMenu, label: str, act: Callable[[], Any]) -> Any:
     action = menu.addAction(label)
     action.triggered.connect(lambda: act())
     return action
-
-
-def _open(name: str) -> Any:
-    from qgis import processing
-
-    dialog = processing.createAlgorithmDialog(f"{PROVIDER_ID}:{name}")
-    dialog.show()
-    return dialog
 
 
 def _design(path: str) -> None:

@@ -19,9 +19,9 @@ def declare() -> Declaration:
             "model's predictors under the same names and in the same units, in any order."
         ),
         reading=tr(
-            "The fields are those of the algorithm that saved the model. Hatched villages "
-            "(“outside” is 1) lie beyond what the model was trained on, and “note” says how: "
-            "trust their results least."
+            "The fields are those of the algorithm that saved the model. Where “outside” is 1, a "
+            "village lies beyond what the model was trained on, and “note” says how: trust its "
+            "result least. Those villages are hatched, or for a classifier those to review."
         ),
         tags=tr("predict, apply, transfer, saved model"),
         limit=Limit(rows=200_000),

@@ -87,7 +87,13 @@ def _validation() -> list[Parameter]:
             common.group(tr("Holds out whole groups, to score the model on places new to it."))
         ),
         Integer(
-            "FOLD_COUNT", tr("Folds"), tr("Each is held out in turn."), 5, 2, 20, advanced=True
+            "FOLD_COUNT",
+            tr("Number of folds"),
+            tr("Each is held out in turn."),
+            5,
+            2,
+            20,
+            advanced=True,
         ),
     ]
 

@@ -24,6 +24,7 @@ def declare() -> Declaration:
             "Keep “true_type” out of the predictors: it is there to check a classification."
         ),
         tags=tr("demo, example, sample, synthetic, tutorial"),
+        crs="EPSG:4549",
         parameters=[
             Integer(
                 "VILLAGES",

@@ -32,7 +32,7 @@ def write_raster(path: str, grid: Mapping[str, Any]) -> None:
     rows, columns = grid["bands"][0].shape
     west, north, cell = grid["west"], grid["north"], grid["cell"]
     extent = QgsRectangle(west, north - rows * cell, west + columns * cell, north)
-    crs = QgsCoordinateReferenceSystem.fromWkt(grid["crs"])
+    crs = QgsCoordinateReferenceSystem(grid["crs"])
     writer = QgsRasterFileWriter(path)
     writer.setOutputFormat(QgsRasterFileWriter.driverForExtension(Path(path).suffix) or "GTiff")
     kind = Qgis.DataType.Float32

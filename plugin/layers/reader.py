@@ -94,7 +94,7 @@ def to_table(
         "ids": np.array([feature.id() for feature in layer.features], dtype=np.int64),
         "aliases": {field.name(): field.alias() for field in layer.fields},
         "text_fields": [field.name() for field in layer.fields if is_text(field)],
-        "crs": layer.crs.toWkt(Qgis.CrsWktVariant.Preferred) if layer.crs.isValid() else "",
+        "crs": layer.crs.toWkt(Qgis.CrsWktVariant.Preferred) or layer.crs.authid(),
         "geometry": _GEOMETRY_NAMES.get(kind, "none"),
         "columns": columns,
         "wkb": wire.join_blobs(blobs),

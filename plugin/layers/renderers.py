@@ -31,22 +31,21 @@ _FADED_PERCENT = 25
 def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
     """By rules, since a graduated renderer cannot draw NULL, nor put a title in the legend."""
     faded, flagged = style["faded"], style["flagged"]
-    classes = Rule(None, label=style["title"])
+    root = Rule(None)
+    # The title stands above the classes, not over them: a parent rule would open folded.
+    root.appendChild(Rule(None, filterExp="false", label=style["title"]))
     for entry in style["classes"]:
         symbol = _symbol(layer, entry["colour"])
         if faded:
             opacity = QgsProperty.fromExpression(f"if({_equals(faded)}, {_FADED_PERCENT}, 100)")
             symbol.setDataDefinedProperty(QgsSymbol.Property.Opacity, opacity)
-        classes.appendChild(_rule(symbol, _filter(style["field"], entry), entry["label"]))
+        root.appendChild(_rule(symbol, _filter(style["field"], entry), entry["label"]))
     if faded:
         # Only for the legend: the features themselves keep the hue of their class.
-        classes.appendChild(_rule(_symbol(layer, "#f1ecec"), "false", faded["label"]))
+        root.appendChild(_rule(_symbol(layer, "#f1ecec"), "false", faded["label"]))
     if missing := style["missing"]:
         is_null = f"{_column(style['field'])} IS NULL"
-        classes.appendChild(_rule(_symbol(layer, missing["colour"]), is_null, missing["label"]))
-
-    root = Rule(None)
-    root.appendChild(classes)
+        root.appendChild(_rule(_symbol(layer, missing["colour"]), is_null, missing["label"]))
     if flagged:
         root.appendChild(_rule(_flag(layer), _equals(flagged), flagged["label"]))
     layer.setRenderer(QgsRuleBasedRenderer(root))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from qgis import utils
 from qgis.core import (
     QgsMapLayer,
     QgsProcessingContext,
@@ -16,17 +17,21 @@ from qgis.core import (
 )
 
 from ..text import tr
+from .reader import ReadLayer
 from .renderers import apply_style
 
 Styles = Sequence[Mapping[str, Any]]
 
 
-def style_output(layer: QgsVectorLayer, styles: Styles, aliases: Mapping[str, str]) -> str:
+def style_output(layer: QgsVectorLayer, styles: Styles, written: ReadLayer) -> str:
     """The first style is the layer's own. Returns the error from saving them, if there is one."""
     # The project may hold this file from an earlier run, with that run's fields.
     layer.reload()
-    for name, alias in aliases.items():
-        layer.setFieldAlias(layer.fields().indexOf(name), alias)
+    if layer.providerType() == "memory":
+        # Its own copy of a custom CRS was made in the background thread, and will not outlive it.
+        layer.setCrs(written.crs)
+    for field in written.fields:
+        layer.setFieldAlias(layer.fields().indexOf(field.name()), field.alias())
     if not styles or not layer.isSpatial():
         return ""
     storage = layer.dataProvider().storageType()
@@ -64,11 +69,11 @@ def _save_in_database(layer: QgsVectorLayer, name: str, description: str, defaul
     return str(layer.saveStyleToDatabase(name, description, default, "") or "")
 
 
-class ViewGroup(QgsProcessingLayerPostProcessorInterface):
-    """Adds a group below the loaded layer, in which one view shows at a time."""
+class AfterLoading(QgsProcessingLayerPostProcessorInterface):
+    """Makes the loaded layer the one that the next dialog offers, and adds a group of its views."""
 
     # QGIS calls a post-processor only while Python still holds a reference to it.
-    _waiting: list[ViewGroup] = []  # noqa: RUF012
+    _waiting: list[AfterLoading] = []  # noqa: RUF012
 
     def __init__(self, views: Styles) -> None:
         super().__init__()
@@ -81,7 +86,9 @@ class ViewGroup(QgsProcessingLayerPostProcessorInterface):
         self._waiting.remove(self)
         project = layer.project()
         node = project.layerTreeRoot().findLayer(layer) if project else None
-        if node is None:
+        if node is not None and utils.iface is not None:
+            utils.iface.setActiveLayer(layer)
+        if node is None or not self._views:
             return
         place = node.parent().children().index(node)
         group = node.parent().insertGroup(place, tr("{layer}: more maps", layer=layer.name()))

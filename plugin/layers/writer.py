@@ -85,6 +85,16 @@ def from_sheet(message: Mapping[str, Any], crs: QgsCoordinateReferenceSystem) ->
     return ReadLayer("", fields, _SHAPES[message["dimension"]], crs, features)
 
 
+def undescribed(fields: QgsFields) -> QgsFields:
+    """For a format with no aliases or comments, where QGIS would warn twice for every field."""
+    bare = QgsFields()
+    for field in fields.toList():
+        field.setAlias("")
+        field.setComment("")
+        bare.append(field)
+    return bare
+
+
 def keep_text_from_running(layer: ReadLayer) -> None:
     """For CSV: a spreadsheet would run `=1+1` as a formula, but shows `'=1+1` as text."""
     for feature in layer.features:

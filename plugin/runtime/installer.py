@@ -20,8 +20,8 @@ from .environment import Environment
 from .process import run_process
 from .proxy import proxy_variables
 
-DOWNLOAD_MB = 350
-DISK_MB = 1300
+DOWNLOAD_MB = 320
+DISK_MB = 1200
 SELF_CHECK = ROOT / "plugin/worker/self_check.py"
 # A user's own pip settings could send the libraries somewhere else, such as QGIS's Python.
 _NO_REDIRECTS = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_NO_INPUT": "1"}

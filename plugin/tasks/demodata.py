@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
-from pyproj import CRS
 
 from ..analysis.arrays import Objects
 from ..analysis.demo.landscape import CITIES, Landscape, Villages, place_villages
@@ -10,16 +9,15 @@ from ..analysis.demo.survey import mistype, survey_villages
 from ..reports import colours
 from ..text import tr
 from ..worker import styles
-from ..worker.ground import Ground
 from ..worker.job import Job
 from ..worker.result import Field, Raster, Result, Sheet
 
 MIDDLE = np.array([500_000.0, 3_100_000.0])
 DEM_CELL = 100.0
+RELIEF = ("#f7f7f2", "#d8d3c0", "#8c8270")
 
 
 def run(job: Job) -> Result:
-    job.ground = Ground(CRS("EPSG:4549").to_wkt(), 1.0)
     # One stream for each layer, so that asking for one does not change another.
     terrain, sites, answers, events = np.random.default_rng(job["SEED"]).spawn(4)
     land = Landscape(terrain)
@@ -93,7 +91,8 @@ def _dem(land: Landscape) -> Raster:
     y = np.arange(north, south, -DEM_CELL) - DEM_CELL / 2
     cells = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     heights = land.elevation(cells).reshape(len(y), len(x))
-    return Raster({tr("Elevation (m)"): heights}, west + MIDDLE[0], north + MIDDLE[1], DEM_CELL)
+    corner = np.add((west, north), MIDDLE)
+    return Raster({tr("Elevation (m)"): heights}, corner[0], corner[1], DEM_CELL, palette=RELIEF)
 
 
 def _aliases() -> dict[str, str]:

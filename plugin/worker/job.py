@@ -22,6 +22,7 @@ class Job:
         self.settings: list[list[str]] = message["settings"]
         """The label, name and value of each parameter, for the report."""
         self.versions: dict[str, str] = message["versions"]
+        self._crs: str = message["crs"]
         self._destinations: dict[str, str] = message["destinations"]
         self._values = {name: _revive(value) for name, value in message["values"].items()}
 
@@ -52,9 +53,9 @@ class Job:
 
     @cached_property
     def ground(self) -> "Ground":
-        from .ground import choose_ground
+        from .ground import Ground, choose_ground
 
-        return choose_ground(self.input, self.progress)
+        return Ground(self._crs, 1.0) if self._crs else choose_ground(self.input, self.progress)
 
     @cached_property
     def shapes(self) -> Objects:

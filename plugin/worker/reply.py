@@ -165,5 +165,5 @@ def _raster(job: Job, raster: Raster) -> dict[str, Any]:
         "cell": raster.cell / unit,
         "crs": job.ground.crs,
         "signed": raster.signed,
-        "colours": colours.DIVERGING if raster.signed else colours.SEQUENTIAL,
+        "colours": raster.palette or (colours.DIVERGING if raster.signed else colours.SEQUENTIAL),
     }

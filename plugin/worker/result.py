@@ -54,6 +54,8 @@ class Raster:
     north: float
     cell: float
     signed: bool = False
+    palette: Sequence[str] = ()
+    """In place of the usual colours for amounts or signed values."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -121,6 +122,23 @@ class WorkerAlgorithm(DeclaredAlgorithm):
     # QGIS makes a new instance for each run, and styles are set in a later call on that instance.
     _delivery: Delivery | None = None
 
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> bool:
+        """Has QGIS meet each CRS on its main thread.
+
+        One that it first meets in a background thread loses its definition when that thread ends,
+        and so do the layers that have it.
+        """
+        QgsCoordinateReferenceSystem(self.declaration.crs)
+        for definition in self.parameterDefinitions():
+            if definition.type() == "source":
+                self.parameterAsSource(parameters, definition.name(), context)
+        return True
+
     def perform(self, run: Run) -> dict[str, Any]:
         require_libraries()
         places = plan_destinations(self, run.parameters, run.context)
@@ -135,6 +153,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
             "locale": language.current(),
             "threads": _thread_count(run.context),
             "values": values,
+            "crs": self.declaration.crs,
             "destinations": {name: place.extension for name, place in places.items()},
             "settings": [[p.label, p.name, p.show(values[p.name])] for p in parameters],
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},

@@ -92,3 +92,5 @@ class Declaration:
     parameters: Sequence[Parameter]
     outputs: Sequence[Destination | Value]
     limit: Limit | None = None
+    crs: str = ""
+    """Of the outputs, in metres, for an algorithm that has no input layer."""

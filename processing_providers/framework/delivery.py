@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ...plugin.errors import Refusal
 from ...plugin.layers import writer
 from ...plugin.layers.rasters import style_raster, write_raster
 from ...plugin.layers.reader import ReadLayer
-from ...plugin.layers.styling import ViewGroup, style_output
+from ...plugin.layers.styling import AfterLoading, style_output
 from ...plugin.text import tr
 from .destinations import Place
 from .run import Run
@@ -30,7 +31,7 @@ class Delivery:
         self._vectors = dict(reply["sheets"])
         if "features" in reply:
             self._vectors["OUTPUT"] = reply["features"]
-        self._aliases: dict[str, dict[str, str]] = {}
+        self._written: dict[str, ReadLayer] = {}
         self.results: dict[str, Any] = dict(reply["values"])
 
     def write(self, run: Run, places: Mapping[str, Place]) -> None:
@@ -39,7 +40,7 @@ class Delivery:
         # From here on a cancel is too late: stopping would leave half of an output.
         for name, layer in layers.items():
             self.results[name] = _write_layer(run, name, layer, places[name])
-            self._aliases[name] = {field.name(): field.alias() for field in layer.fields}
+            self._written[name] = replace(layer, features=[])
         for name, grid in self._reply["rasters"].items():
             self.results[name] = run.algorithm.parameterAsOutputLayer(*run.arguments(name))
             write_raster(self.results[name], grid)
@@ -56,15 +57,15 @@ class Delivery:
             layer = QgsProcessingUtils.mapLayerFromString(destination, context)
             if layer is None:
                 continue
-            error = style_output(layer, styles, self._aliases[name])
+            error = style_output(layer, styles, self._written[name])
             if error:
                 feedback.pushWarning(tr("The style was not saved ({error}).", error=error))
             if context.willLoadLayerOnCompletion(destination):
                 details = context.layerToLoadOnCompletionDetails(destination)
                 # Points over lines over polygons over rasters.
                 details.layerSortKey = 5 - layer.geometryType() if layer.isSpatial() else 0
-                if len(styles) > 1:
-                    details.setPostProcessor(ViewGroup(styles[1:]))
+                if name == "OUTPUT":
+                    details.setPostProcessor(AfterLoading(styles[1:]))
         for name, grid in self._reply["rasters"].items():
             layer = QgsProcessingUtils.mapLayerFromString(self.results[name], context)
             if layer is not None:
@@ -97,7 +98,7 @@ def _write_layer(run: Run, name: str, layer: ReadLayer, place: Place) -> str:
         {name: definition},
         name,
         run.context,
-        layer.fields,
+        layer.fields if place.extension == ".gpkg" else writer.undescribed(layer.fields),
         layer.wkb_type,
         layer.crs,
         layerOptions=options.get(place.extension, []),

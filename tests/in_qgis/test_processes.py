@@ -10,10 +10,12 @@ import psutil
 import pytest
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateReferenceSystem,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingUtils,
 )
+from qgis.PyQt.QtCore import QThread
 
 from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
 from support import ROOT
@@ -83,6 +85,25 @@ def test_the_worker_ends_with_a_killed_qgis_process(demo, tmp_path):
 
     wait_for(has_ended)
     assert list(tmp_path.glob(f"{SCRATCH_PREFIX}*")) == []
+
+
+def test_a_layer_made_in_the_background_keeps_its_crs_and_logs_no_alias_warnings():
+    """The thread ends, as those of QGIS's pool do after half a minute."""
+    QgsCoordinateReferenceSystem.invalidateCache()
+    context, log, results = QgsProcessingContext(), Log(), {}
+    parameters = {"VILLAGES": 30, "OUTPUT": "TEMPORARY_OUTPUT"}
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("settlementlab:demodata")
+    context.setFeedback(log)
+    algorithm.prepare(parameters, context, log)
+    thread = QThread()
+    thread.run = lambda: results.update(algorithm.runPrepared(parameters, context, log))
+    thread.start()
+    wait_for(thread.isFinished)
+    algorithm.postProcess(context, log)
+    layer = QgsProcessingUtils.mapLayerFromString(results["OUTPUT"], context)
+    assert layer.crs().toWkt().startswith("PROJCS")
+    assert layer.fields().field("dist_city").alias() == "Distance to town (km)"
+    assert "not compatible" not in log.text
 
 
 def test_two_algorithms_at_once_as_background_tasks(demo):
