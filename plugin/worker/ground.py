@@ -69,7 +69,7 @@ def require_location(table: Table) -> None:
         )
 
 
-def choose_ground(table: Table, progress: Progress) -> Ground:
+def choose_ground(table: Table, progress: Progress, *, prefer_own: bool = True) -> Ground:
     """The layer's own CRS if it is true to scale over the data, else a local projection."""
     require_location(table)
     xy = _outline(table)
@@ -82,12 +82,12 @@ def choose_ground(table: Table, progress: Progress) -> Ground:
     if not (np.abs(degrees) <= (360, 90)).all() or (crs.is_projected and looks_like_degrees):
         raise _misplaced(table)
     own_error = _scale_error(own, degrees) if crs.is_projected else np.inf
-    if own_error <= TOLERANCE:
+    if prefer_own and own_error <= TOLERANCE:
         return own
 
     local = _centred_on(degrees)
     local_error = _scale_error(local, degrees)
-    if own_error <= local_error:
+    if local_error > TOLERANCE and own_error <= local_error:
         ground, error = own, own_error
     else:
         ground, error = local, local_error

@@ -69,6 +69,12 @@ class Job:
         if not self.input.crs:
             self.ground = Ground("", 1.0)
 
+    def use_centred_plane(self) -> None:
+        """The same plane in any CRS, for trees: a hair's change of distance can move a split."""
+        from .ground import choose_ground
+
+        self.ground = choose_ground(self.input, self.progress, prefer_own=False)
+
     def drawable_shapes(self) -> tuple[Objects, bool]:
         """The input's geometries for a map, and whether they are in metres. A map needs no CRS."""
         try:

@@ -90,7 +90,11 @@ class Workflow(QgsProcessingModelAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
+        """Names the loaded layers in QGIS's language, with the first declared output on top."""
+        labels = [output.name() for output in self.orderedOutputs()]
         for destination in context.layersToLoadOnCompletion():
             details = context.layerToLoadOnCompletionDetails(destination)
-            details.name, details.groupName = tr(details.name), tr(details.groupName)
+            if details.name in labels:
+                details.layerSortKey = len(labels) - labels.index(details.name)
+                details.name, details.groupName = tr(details.name), self._title
         return {}

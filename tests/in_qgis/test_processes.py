@@ -126,3 +126,30 @@ def test_two_algorithms_at_once_as_background_tasks(demo):
         alone = run(name, INPUT=demo["OUTPUT"], **options)["OUTPUT"]
         assert numbers(layer, field).tolist() == numbers(alone, field).tolist()
         assert legend(layer) == legend(alone)
+
+
+def test_batch_mode_goes_on_after_a_refused_row(demo, tmp_path, monkeypatch):
+    from processing.gui import BatchAlgorithmDialog, Postprocessing
+
+    monkeypatch.setattr(Postprocessing, "iface", None)
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(
+        "settlementlab:entropyindex"
+    )
+    dialog = BatchAlgorithmDialog.BatchAlgorithmDialog(algorithm)
+    rows = [
+        {
+            "INPUT": demo["OUTPUT"],
+            "FIELDS": [name],
+            "RAW": True,
+            "OUTPUT": f"{tmp_path}/{name}.gpkg",
+        }
+        for name in ("slope", "name", "noise")
+    ]
+    dialog.execute(rows)
+    wait_for(lambda: not dialog.cancelButton().isEnabled())
+    assert not (tmp_path / "name.gpkg").exists()
+    for name in ("slope", "noise"):
+        output = tmp_path / f"{name}.gpkg"
+        assert numbers(output, "index") == pytest.approx(numbers(output, name))
+        assert len(legend(output)) == 6
+    dialog.deleteLater()
