@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..arrays import Floats
 from ..progress import Progress
@@ -17,6 +18,11 @@ from .problem import Estimates, Problem
 # free such terms, but can widen others too far. So both ways are tried, and a few probes judge.
 STRICT_ROUNDS = 6
 JUDGING_PROBES = 64
+
+
+def _one_blas_thread() -> threadpool_limits:
+    """Between backfitting's small products, BLAS threads would spin on the cores ours need."""
+    return threadpool_limits(1, user_api="blas")
 
 
 class OwnEngine:
@@ -52,10 +58,13 @@ class OwnEngine:
         if not searched.any():
             return self._at(bounds[:, 0], progress)
         coefficients, _ = single.solve_everywhere(space.sums(single.products(X, y), start), X)
-        plain = self._search.run(coefficients, bounds, 0, progress.part(0, 0.25))
-        strict = self._search.run(coefficients, bounds, STRICT_ROUNDS, progress.part(0.25, 0.45))
-        same = np.array_equal(plain.bandwidths, strict.bandwidths)
-        choices = plain if same else min(plain, strict, key=self._merit)
+        with _one_blas_thread():
+            plain = self._search.run(coefficients, bounds, 0, progress.part(0, 0.25))
+            strict = self._search.run(
+                coefficients, bounds, STRICT_ROUNDS, progress.part(0.25, 0.45)
+            )
+            same = np.array_equal(plain.bandwidths, strict.bandwidths)
+            choices = plain if same else min(plain, strict, key=self._merit)
         estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
         intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
         intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
@@ -78,12 +87,14 @@ class OwnEngine:
 
     def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        # In an exact space, the smoothers only decide on damping.
-        smoothers, damping = self._smoothers(bandwidths, rough=space.exact)
+        with _one_blas_thread():
+            # In an exact space, the smoothers only decide on damping.
+            smoothers, damping = self._smoothers(bandwidths, rough=space.exact)
         if space.exact:
             inference = infer_exactly(space, X, y, bandwidths, damping, progress)
         else:
-            inference = infer_by_probes(space, X, y, smoothers, self._problem.seed, progress)
+            with _one_blas_thread():
+                inference = infer_by_probes(space, X, y, smoothers, self._problem.seed, progress)
         return replace(self._estimates(inference, bandwidths), damping=damping)
 
     def _merit(self, choices: Choices) -> tuple[bool, float]:
