@@ -85,6 +85,9 @@ def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
 
 def take_learning_sample(job: Job, *, located: bool) -> Sample:
     """The sample, with the log told what the encoding will do to it."""
+    if located:
+        # One village that changes fold changes every tree, so the CRS must not move any.
+        job.use_centred_plane()
     sample = take_sample(
         job,
         job["PREDICTORS"],

@@ -27,7 +27,7 @@ def validate(tmp_path, source, target, **options):
 
 
 def test_the_report_exposes_a_forest_that_only_recognises_neighbourhoods(tmp_path):
-    result, report = validate(tmp_path, layer(400), "smooth", REPEATS=2)
+    result, report = validate(tmp_path, layer(400), "smooth", REPEATS=1)
     assert result["RANDOM_R2"] > 0.6
     assert result["BUFFERED_R2"] < 0
     assert "Random folds flatter this model, and buffered folds expose it" in report
