@@ -24,6 +24,7 @@ from ..worker.sample import Sample, take_sample
 
 # Leaving out each group in turn takes time in proportion to the square of their number.
 MOST_GROUPS = 5000
+_NO_VALUES: Floats = np.empty(0)
 
 
 def run(job: Job) -> Result:
@@ -157,7 +158,7 @@ def _correlation_sheet(names: Sequence[str], found: Mapping[str, Sequence[Correl
 
 
 def _coefficient_sheet(names: Sequence[str], regression: GroupRegression | None) -> Sheet:
-    beta, error, p, margin, vif = np.empty((5, 0))
+    beta = error = p = margin = vif = _NO_VALUES
     if regression:
         fit, vif = regression.fit, regression.vif
         terms = [fit.coefficients, fit.hc3_errors, fit.p_values(hc3=True), fit.margins(hc3=True)]
@@ -179,7 +180,7 @@ def _sensitivity_sheet(
     names: Sequence[str], groups: Labels, regression: GroupRegression | None
 ) -> Sheet:
     left_out: Ints = np.empty(0, dtype=int)
-    beta, p, r2 = np.empty((3, 0))
+    beta = p = r2 = _NO_VALUES
     if regression:
         left_out, r2 = regression.groups, regression.r2_without
         beta, p = regression.slopes_without.ravel(), regression.p_without.ravel()

@@ -30,6 +30,7 @@ from ..worker.sample import Sample, take_sample
 
 
 def run(job: Job) -> Result:
+    job.use_centred_plane()
     sample = take_sample(
         job, job["PREDICTORS"], target="number", gaps=True, categories=True, minimum=FEWEST_ROWS
     )

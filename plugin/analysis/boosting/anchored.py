@@ -20,7 +20,8 @@ from .trees import Growth, Trees, grow
 NARROWEST_SHARE = 0.01
 
 _GLOBAL_GROWTH = Growth(bins=128, leaf_weight=10, row_share=0.8, column_share=1)
-_GLOBAL_STAGES = (10, 25, 50, 80, 120, 180, 270)
+# Fewer would predict as well, but leave part of a smooth effect for location to take.
+_GLOBAL_STAGES = (100, 135, 180, 270)
 _GLOBAL_TOLERANCE = 1.01
 _TREND_NEIGHBOURS = 30
 _LOCAL_GROWTH = Growth(bins=32)
@@ -138,7 +139,7 @@ def _fit_global(rows: Rows, seed: int) -> Trees:
 
     total = np.sum([errors(split) for split in splits(random_folds(len(rows), 3, seed))], axis=0)
     count = _GLOBAL_STAGES[np.argmax(total <= _GLOBAL_TOLERANCE * total.min())]
-    residual = rows.y - stumps(rows, count).predict(rows.X)[0]
+    residual = rows.y - stumps(rows, _GLOBAL_STAGES[-1]).predict(rows.X)[0]
     # The regional trend that the predictors cannot explain only blurs their effects.
     return stumps(replace(rows, y=rows.y - _trend(rows.xy, residual)), count)
 
