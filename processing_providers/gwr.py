@@ -126,7 +126,7 @@ def closing_parameters() -> list[Parameter]:
         ),
         Choice(
             "PRECISION",
-            tr("Precision"),
+            tr("Exact or approximate"),
             tr(
                 "Automatic is exact up to 5,000 features for GWR and 2,000 for MGWR. Above that it "
                 "is approximate, and the report says how far."

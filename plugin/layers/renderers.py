@@ -25,24 +25,23 @@ from qgis.PyQt.QtGui import QColor
 
 Rule = QgsRuleBasedRenderer.Rule
 _column = QgsExpression.quotedColumnRef
-_FADED_PERCENT = 25
 
 
 def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
     """By rules, since a graduated renderer cannot draw NULL, nor put a title in the legend."""
-    faded, flagged = style["faded"], style["flagged"]
+    faded, fading, flagged = style["faded"], style["fading"], style["flagged"]
     root = Rule(None)
     # The title stands above the classes, not over them: a parent rule would open folded.
     root.appendChild(Rule(None, filterExp="false", label=style["title"]))
     for entry in style["classes"]:
         symbol = _symbol(layer, entry["colour"])
         if faded:
-            opacity = QgsProperty.fromExpression(f"if({_equals(faded)}, {_FADED_PERCENT}, 100)")
+            opacity = QgsProperty.fromExpression(f"if({_equals(faded)}, {fading['percent']}, 100)")
             symbol.setDataDefinedProperty(QgsSymbol.Property.Opacity, opacity)
         root.appendChild(_rule(symbol, _filter(style["field"], entry), entry["label"]))
     if faded:
         # Only for the legend: the features themselves keep the hue of their class.
-        root.appendChild(_rule(_symbol(layer, "#f1ecec"), "false", faded["label"]))
+        root.appendChild(_rule(_symbol(layer, fading["swatch"]), "false", faded["label"]))
     if missing := style["missing"]:
         is_null = f"{_column(style['field'])} IS NULL"
         root.appendChild(_rule(_symbol(layer, missing["colour"]), is_null, missing["label"]))
@@ -60,7 +59,7 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
         layer.setMapTipTemplate("".join(lines))
 
 
-def _rule(symbol: QgsSymbol, expression: str, label: str) -> Rule:
+def _rule(symbol: QgsSymbol, expression: str, label: str) -> QgsRuleBasedRenderer.Rule:
     return Rule(symbol, filterExp=expression, label=label)
 
 

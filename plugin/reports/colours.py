@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 SEQUENTIAL = ("#fff3b0", "#fec44f", "#fb8f22", "#cc4c02", "#7a2a05")
-NEGATIVE = ("#d1e5f0", "#67a9cf", "#2166ac")
-POSITIVE = ("#fddbc7", "#ef8a62", "#b2182b")
+NEGATIVE = ("#b7d8ea", "#5ea3cc", "#2166ac")
+POSITIVE = ("#fbc9ad", "#ec835d", "#b2182b")
 DIVERGING = (*NEGATIVE[::-1], "#f7f7f7", *POSITIVE)
 MISSING = "#bdbdbd"
+# Faint enough that a faded dark class cannot pass for a pale one.
+FADED_OPACITY, FADED_SWATCH = 0.12, "#f4f0f0"
 BLUE, ORANGE, INK = "#0072b2", "#d55e00", "#22303a"
 
 _DISTINCT = (

@@ -18,7 +18,6 @@ from ..worker.styles import Mark, Style
 from . import charts, colours
 from .formatting import number
 
-FADED_OPACITY = 0.25
 _MOST_POINTS = 60_000
 _MOST_LEGEND_ENTRIES = 20
 
@@ -38,7 +37,7 @@ def draw_map(
     faded, flagged = (np.r_[_marked(m, len(shapes)), extra] for m in (style.faded, style.flagged))
     everything = np.r_[shapes, blank]
     fills = to_rgba_array([*(entry.colour for entry in style.classes), colours.MISSING])[positions]
-    fills[faded, 3] = FADED_OPACITY
+    fills[faded, 3] = colours.FADED_OPACITY
 
     west, south, east, north = shapely.total_bounds(everything)
     span = max(east - west, north - south) or 1.0
@@ -119,7 +118,7 @@ def _legend(figure: Figure, style: Style, has_missing: bool, small: bool) -> Non
     if len(entries) > _MOST_LEGEND_ENTRIES:
         entries[_MOST_LEGEND_ENTRIES:] = [("…", {"facecolor": "none", "edgecolor": "none"})]
     if style.faded:
-        entries.append((style.faded.label, {"facecolor": "#f1ecec"}))
+        entries.append((style.faded.label, {"facecolor": colours.FADED_SWATCH}))
     if style.flagged:
         hatched = {"facecolor": "none", "edgecolor": "black", "hatch": "/////"}
         entries.append((style.flagged.label, hatched))

@@ -87,10 +87,11 @@ def _version(path: Path, is_cancelled: Callable[[], bool]) -> tuple[int, ...]:
     lines: list[str] = []
     with tempfile.TemporaryDirectory() as trial:
         try:
-            for command in (
+            commands: tuple[list[str | Path], ...] = (
                 [path, "-I", "-m", "venv", "--without-pip", trial],
                 [Path(trial, VENV_PYTHON), "-I", "-c", "import sys; print(*sys.version_info[:2])"],
-            ):
+            )
+            for command in commands:
                 run_process(command, on_line=lines.append, is_cancelled=is_cancelled)
             return tuple(int(part) for part in lines[-1].split())
         except (OSError, IndexError, ValueError):

@@ -33,7 +33,7 @@ def natural_breaks(values: Floats, classes: int) -> list[float]:
     limits, end = [], len(distinct)
     for start in reversed(starts):
         end = start[end]
-        limits.append(_roundest(distinct[end - 1], distinct[end], np.ptp(distinct) / 200))
+        limits.append(_roundest(distinct[end - 1], distinct[end], float(np.ptp(distinct)) / 200))
     return sorted(set(limits))
 
 

@@ -149,6 +149,7 @@ def _style(style: Style, names: Names, count: int) -> dict[str, Any]:
         "classes": [asdict(entry) for entry in style.classes],
         "missing": missing if (style.positions() >= 0).sum() < count else None,
         "faded": mark(style.faded),
+        "fading": {"percent": 100 * colours.FADED_OPACITY, "swatch": colours.FADED_SWATCH},
         "flagged": mark(style.flagged),
         "label": names.of(style.label) if style.label else None,
         "tip": [[names.of(field), field.alias] for field in style.tip],
