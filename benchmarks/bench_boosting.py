@@ -1,6 +1,7 @@
 """Accuracy is R² on the same five random folds, each model tuned by the same nested search.
 geoxgboost 1.1.1 makes one fit of the Decline case, with 100 neighbours, 100 trees of depth 4, and
-no SHAP. Our "one fit" has the settings that the default command chooses.
+no SHAP, on one thread or on all, whichever is faster. Our "one fit" has the settings that the
+default command chooses.
 """
 
 import contextlib
@@ -8,7 +9,7 @@ import io
 
 import numpy as np
 import pandas as pd
-from harness import Figure, command, scratch, speed_up, timed, timed_peer
+from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
 from settlement_lab.plugin.analysis.boosting.anchored import fit_anchored
 from settlement_lab.plugin.analysis.boosting.comparison import plain_xgboost
@@ -81,11 +82,12 @@ def accuracy(studies):
     yield Figure("Mean lead over XGBoost with coordinates", f"{lead:+.3f}", "above 0", lead > 0)
 
 
-def geoxgboost_fit(rows):
+def geoxgboost_fit(rows, threads):
     from geoxgboost import gxgb
 
     X = pd.DataFrame(rows.X, columns=DECLINE.predictors)
     settings = {"n_estimators": 100, "max_depth": 4, "learning_rate": 0.1, "reg_alpha": 0}
+    settings["n_jobs"] = threads
     with contextlib.redirect_stdout(io.StringIO()):
         gxgb(
             X,
@@ -118,8 +120,10 @@ def speed(study, quick):
     if not quick:
         whole = whole_command(data_path(DECLINE.file), DECLINE.target, DECLINE.predictors)
     one_fit = timed(lambda: fit_anchored(rows, settings, seed=SEED).explain(rows))
-    peer = timed_peer(lambda: geoxgboost_fit(rows))
-    yield speed_up("One fit with SHAP, beside geoxgboost", one_fit, peer, 50)
+    few = Rows(rows.xy[:QUICK_ROWS], rows.X[:QUICK_ROWS], rows.categorical, rows.y[:QUICK_ROWS])
+    threads = min((CORES, 1), key=lambda n: timed_peer(lambda: geoxgboost_fit(few, n)).seconds)
+    peer = timed_peer(lambda: geoxgboost_fit(rows, threads))
+    yield speed_up(f"One fit with SHAP, beside geoxgboost (n_jobs={threads})", one_fit, peer, 50)
     yield speed_up("Whole command with tuning, comparison and report", whole, peer, 5)
 
 

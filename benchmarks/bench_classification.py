@@ -1,8 +1,9 @@
 """The peer is a plain script of the paper's recipe (`benchmarks/paper_recipe.py`): SMOTE, the seven
 models at the published settings, and a soft vote of the three boosters. It runs on the Typology
-case (1,108 communes, 21 predictors), on the same five folds as ours. Honesty is measured on the US
-counties' economic types, with 70% of the labels hidden. The default balancing is the one that does
-best on both data sets together. SHAP is compared with a run that has a walk from every commune.
+case (1,108 communes, 21 predictors), on the same five folds as ours, with one fold on each core.
+Honesty is measured on the US counties' economic types, with 70% of the labels hidden. The default
+balancing is the one that does best on both data sets together. SHAP is compared with a run that has
+a walk from every commune.
 """
 
 import geopandas

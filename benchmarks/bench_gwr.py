@@ -15,7 +15,7 @@ from mgwr.sel_bw import Sel_BW
 
 from settlement_lab.plugin.analysis.gwr.fit import fit_local_model
 from settlement_lab.plugin.analysis.gwr.settings import Settings
-from settlement_lab.plugin.analysis.ols import standardize
+from settlement_lab.plugin.analysis.scaling import standardize
 from support.cases import AGEING, GEORGIA_MULTISCALE, HOUSES, US_DECLINE
 from support.surfaces import varying_coefficients
 

@@ -9,7 +9,7 @@ import shapely
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
 from settlement_lab.plugin.analysis import moran, neighbours
-from settlement_lab.plugin.analysis.ols import standardize
+from settlement_lab.plugin.analysis.scaling import standardize
 from settlement_lab.plugin.analysis.zoning.redcap import between_ratio, find_zones
 from support.cases import HOUSES
 

@@ -12,6 +12,13 @@ from dataclasses import dataclass
 SHAPEFILE_NAME_BYTES = 10
 
 
+def shortened(name: str, attempt: int = 0) -> str:
+    """The name as a shapefile can hold it. Later attempts end in a number."""
+    tail = f"~{attempt}" if attempt else ""
+    head = name.replace(":", "_").encode()[: SHAPEFILE_NAME_BYTES - len(tail)]
+    return head.decode(errors="ignore").strip() + tail
+
+
 @dataclass(frozen=True)
 class EarlierRun:
     names: Collection[str]
@@ -22,7 +29,7 @@ class EarlierRun:
     def field(self, result: str) -> str | None:
         """The name under which the layer holds this result of the run."""
         full = (self.prefix + result + self.suffix).lower()
-        short = full.encode()[:SHAPEFILE_NAME_BYTES].decode(errors="ignore")
+        short = shortened(full)
         by_lower = {name.lower(): name for name in self.names}
         return by_lower.get(full) or by_lower.get(short)
 

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..plugin.errors import Refusal
 from ..plugin.layers.reader import is_text
@@ -204,6 +204,10 @@ def _advanced_parameters() -> list[Parameter]:
             tr("Names islands and exclaves in the log. Left empty, a likely field is used."),
             optional=True,
             advanced=True,
+        ),
+        replace(
+            common.categorical(),
+            help=tr("Predictors that are codes, which a profile should not call high or low."),
         ),
         common.prefix(),
     ]

@@ -63,7 +63,7 @@ def declare() -> Declaration:
             ),
             Integer(
                 "FOLD_COUNT",
-                tr("Folds"),
+                tr("Number of folds"),
                 tr("The number of random folds, and of blocks."),
                 default=5,
                 minimum=2,

@@ -105,10 +105,6 @@ def agreement(main: Floats, other: Floats) -> Agreement:
     return Agreement(pearson, spearman, same, close)
 
 
-def named_as_density(field: str) -> bool:
-    return "kde" in field.casefold() or "核密度" in field
-
-
 def resembles_density(xy: Floats, values: Floats) -> bool:
     """Whether `values` rank the points as their own kernel density does."""
     if values.min() < 0 or np.ptp(xy, axis=0).max() < _SHORTEST:

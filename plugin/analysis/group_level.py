@@ -10,8 +10,9 @@ from scipy.stats import rankdata, spearmanr
 from ..errors import Refusal
 from ..text import tr
 from .arrays import Floats, Ints
-from .ols import OlsFit, fit_ols, is_constant, require_independent, standardize, variance_inflation
+from .ols import OlsFit, fit_ols, require_independent, variance_inflation
 from .progress import SILENT, Progress
+from .scaling import is_constant, standardize
 
 # With so few groups the usual approximation gives a perfect order a p of 0.
 _MOST_FOR_EXACT_P = 8

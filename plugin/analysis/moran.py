@@ -10,8 +10,9 @@ from scipy.special import ndtr
 from .arrays import Floats, Ints
 from .neighbours import Graph, islands, k_nearest, neighbour_counts, row_standardised
 from .progress import SILENT, Progress
+from .scaling import standardize
+from .scores import ALPHA
 
-ALPHA = 0.05
 GLOBAL_PERMUTATIONS = 999
 _BATCH_CELLS = 1_000_000
 _MAX_LOCAL_DRAWS = 60_000_000
@@ -74,7 +75,7 @@ def residual_moran(xy: Floats, residuals: Floats, *, k: int = 8, seed: int = 0) 
 def global_moran(
     values: Floats, graph: Graph, *, seed: int = 0, progress: Progress = SILENT
 ) -> GlobalMoran:
-    z = _z_scores(values)
+    z = standardize(values)
     weights = row_standardised(graph)
     total = weights.sum()
     observed = float(z @ (weights @ z) / total)
@@ -104,11 +105,11 @@ def local_moran(
     progress: Progress = SILENT,
 ) -> LocalMoran:
     """`permutations` of 0 takes enough for even a single feature to pass the correction."""
-    z = _z_scores(values)
+    z = standardize(values)
     counts = neighbour_counts(graph)
     if not permutations:
         affordable = _MAX_LOCAL_DRAWS // (int(counts.max()) + 1)
-        permutations = max(1, min(50 * len(z), affordable) // 10_000) * 10_000 - 1
+        permutations = max(1, min(-(-50 * len(z) // 10_000), affordable // 10_000)) * 10_000 - 1
     sums = graph @ z
     alone = islands(graph)
     p = np.where(alone, np.nan, _conditional_p(z, sums, counts, permutations, seed, progress))
@@ -130,7 +131,7 @@ def local_moran(
 
 def hot_spots(values: Floats, graph: Graph, *, correct: bool = True) -> HotSpots:
     """Ord and Getis's Gi*, with binary weights that include the feature itself."""
-    own = _z_scores(values)
+    own = standardize(values)
     rows = len(own)
     members = neighbour_counts(graph) + 1.0
     spread = np.sqrt(members * (rows - members) / (rows - 1))
@@ -197,9 +198,3 @@ def _batches(total: int, width: int, progress: Progress) -> Iterator[int]:
 
 def _two_sided(above: Floats | int, below: Floats | int, draws: int) -> Floats:
     return np.asarray(np.minimum(1.0, 2 * (np.minimum(above, below) + 1) / (draws + 1)))
-
-
-def _z_scores(values: Floats) -> Floats:
-    if np.ptp(values) == 0:
-        return np.zeros(len(values))
-    return np.asarray((values - values.mean()) / values.std())

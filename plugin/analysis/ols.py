@@ -7,31 +7,14 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from ..errors import Refusal
-from ..text import tr
+from ..text import listed, tr
 from .arrays import Bools, Floats
+from .scaling import Scaling, is_constant, standardize
+from .scores import gaussian_log_likelihood
 
 # A column is redundant when others explain all but this share of its spread. It is loose enough
 # to catch a total stored in single precision, and far beyond any usable predictor (VIF 1e10).
 _REDUNDANT = 1e-5
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """Turns values into z-scores (population SD) and back. A constant column becomes zeros."""
-
-    mean: Floats
-    sd: Floats
-
-    @classmethod
-    def of(cls, values: Floats) -> "Scaling":
-        sd = np.where(is_constant(values), np.inf, values.std(axis=0))
-        return cls(np.asarray(values.mean(axis=0)), sd)
-
-    def apply(self, values: Floats) -> Floats:
-        return (values - self.mean) / self.sd
-
-    def undo(self, scores: Floats) -> Floats:
-        return scores * np.where(np.isinf(self.sd), 0, self.sd) + self.mean
 
 
 @dataclass(frozen=True)
@@ -43,7 +26,6 @@ class OlsFit:
     hc3_errors: Floats  # NaN if some row is fitted exactly whatever its outcome (leverage 1).
     fitted: Floats
     residuals: Floats
-    leverage: Floats
     degrees_of_freedom: int
     r2: float
 
@@ -53,8 +35,7 @@ class OlsFit:
 
     @property
     def log_likelihood(self) -> float:
-        variance = np.mean(self.residuals**2)
-        return float(-len(self.fitted) / 2 * (np.log(2 * np.pi * variance) + 1))
+        return gaussian_log_likelihood(self.residuals)
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(self.coefficients[0] + X @ self.coefficients[1:])
@@ -69,15 +50,6 @@ class OlsFit:
         """Half the width of each 95% interval."""
         errors = self.hc3_errors if hc3 else self.errors
         return np.asarray(stdtrit(self.degrees_of_freedom, 0.975) * errors)
-
-
-def is_constant(values: Floats) -> Bools:
-    """For each column, whether it varies by no more than rounding."""
-    return np.asarray(np.ptp(values, axis=0) <= 1e-13 * np.abs(values).max(axis=0))
-
-
-def standardize(values: Floats) -> Floats:
-    return Scaling.of(values).apply(values)
 
 
 def fit_ols(X: Floats, y: Floats) -> OlsFit:
@@ -106,7 +78,6 @@ def fit_ols(X: Floats, y: Floats) -> OlsFit:
         hc3_errors=np.sqrt(weights**2 @ left_out_errors**2),
         fitted=y - residuals,
         residuals=residuals,
-        leverage=leverage,
         degrees_of_freedom=freedom,
         r2=float("nan") if is_constant(y) else 1 - squares / float(centred @ centred),
     )
@@ -170,7 +141,7 @@ def _redundancy(field: str, sources: Sequence[str]) -> Refusal:
             "The field “{field}” is collinear with {others}: it can be calculated from them. "
             "Remove one of these fields from the predictors.",
             field=field,
-            others=", ".join(f"“{source}”" for source in sources),
+            others=listed(f"“{source}”" for source in sources),
         )
     )
 

@@ -6,6 +6,12 @@ import numpy as np
 
 from .arrays import Floats
 
+ALPHA = 0.05
+# By custom, AIC values closer than this do not tell two models apart.
+CLEAR_AIC_GAP = 3
+# Below this held-out R2, a model's explanations may be noise.
+WEAKEST_R2 = 0.1
+
 
 @dataclass(frozen=True)
 class Scores:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from .arrays import Floats, Ints
-from .ols import is_constant, require_rows, standardize, variance_inflation
+from .ols import require_rows, variance_inflation
+from .scaling import is_constant, standardize
 
 Decision = Literal["retained", "gaps", "constant", "group", "correlated", "inflated"]
 

@@ -11,10 +11,10 @@ from scipy.sparse.linalg import SuperLU, splu
 from scipy.special import chdtrc, ndtr
 
 from .arrays import Floats
-from .moran import ALPHA
 from .neighbours import Graph, row_standardised
 from .ols import fit_ols
 from .progress import SILENT, Progress
+from .scores import ALPHA, gaussian_log_likelihood
 
 EXACT_ROWS = 5000
 PROBES = 256
@@ -132,8 +132,7 @@ class _Weights:
             steps = deviance.cache_info().currsize
             progress.reach(1 - np.exp(-2 * steps / _TYPICAL_SEARCH_STEPS))
             log_determinant = np.log(np.abs(self.factors(r).U.diagonal())).sum()
-            variance = np.mean(residuals_at(r) ** 2)
-            return float(self.rows * (np.log(2 * np.pi * variance) + 1) - 2 * log_determinant)
+            return float(-2 * (gaussian_log_likelihood(residuals_at(r)) + log_determinant))
 
         best = minimize_scalar(deviance, bounds=(-1, 1), method="bounded", options={"xatol": 1e-8})
         return float(best.x), float(-best.fun / 2)

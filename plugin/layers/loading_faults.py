@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Optional
 
 from ..errors import Refusal
-from ..text import tr
+from ..text import listed, tr
 
 Rows = Sequence[Sequence[Optional[str]]]
 _AUTOMATIC_NAME = re.compile(r"field_?[0-9]+", re.IGNORECASE)
 _NUMBER_LIKE = re.compile(r"[-+.,\d\s%]+")
 _UNDECODABLE = "\ufffd"
+# Sound Chinese text whose last character a shapefile has cut in half.
+_CUT_SHORT = re.compile("[^\ufffd]*[\u4e00-\u9fff][^\ufffd]*\ufffd{1,2}")
+_TOTALS = ("合计", "总计", "小计", "total", "totals", "subtotal", "grandtotal")
 
 
 def refuse_header_in_data(layer: str, names: Sequence[str], rows: Rows) -> None:
@@ -29,8 +32,8 @@ def refuse_header_in_data(layer: str, names: Sequence[str], rows: Rows) -> None:
 
 def missing_field(layer: str, field: str, names: Sequence[str], rows: Rows) -> Refusal:
     texts = [*names, *(cell for row in rows for cell in row if cell)]
-    if any(_UNDECODABLE in name for name in names):
-        return _garbled(layer, next(name for name in names if _UNDECODABLE in name))
+    if warning := garbling(layer, names):
+        return Refusal(warning)
     if any(field in re.split(r"\s*[,;\t|]\s*", name.replace('"', "")) for name in names):
         return Refusal(
             tr(
@@ -48,7 +51,7 @@ def missing_field(layer: str, field: str, names: Sequence[str], rows: Rows) -> R
             "Layer “{layer}” has no field “{field}”. Choose among: {names}.",
             layer=layer,
             field=field,
-            names=", ".join(names[:60]),
+            names=listed(names[:60]),
         )
     )
 
@@ -56,9 +59,23 @@ def missing_field(layer: str, field: str, names: Sequence[str], rows: Rows) -> R
 def refuse_garbled_text(layer: str, columns: Mapping[str, Any]) -> None:
     """Text decoded with the wrong encoding loses letters, so different labels can become one."""
     for name, column in columns.items():
-        for text in (name, *(column if isinstance(column, list) else ())):
-            if text and _UNDECODABLE in text:
-                raise _garbled(layer, text)
+        if warning := garbling(layer, (name, *(column if isinstance(column, list) else ()))):
+            raise Refusal(warning)
+
+
+def refuse_totals_row(layer: str, leading_cells: Iterable[tuple[int, Any]]) -> None:
+    """A spreadsheet's total would count as one huge village. The cells come with their ids."""
+    for feature, cell in leading_cells:
+        if isinstance(cell, str) and "".join(cell.split()).strip(":：").casefold() in _TOTALS:
+            raise Refusal(
+                tr(
+                    "Feature {feature} of layer “{layer}” is a row of totals (“{text}”), not a "
+                    "village. Delete it, or leave it out with a filter or a selection.",
+                    feature=feature,
+                    layer=layer,
+                    text=cell,
+                )
+            )
 
 
 def _mostly_numbers(column: Sequence[str | None]) -> bool:
@@ -77,12 +94,14 @@ def _header_in_data(layer: str) -> Refusal:
     )
 
 
-def _garbled(layer: str, text: str) -> Refusal:
-    return Refusal(
-        tr(
-            "Layer “{layer}” was read with the wrong text encoding: it holds “{text}”. Choose "
-            "the right one (often GBK for Chinese files) under Layer Properties > Source.",
-            layer=layer,
-            text=text[:60],
-        )
-    )
+def garbling(layer: str, texts: Iterable[str | None]) -> str:
+    """The message for the first text that was wrongly decoded, or an empty one."""
+    for text in texts:
+        if text and _UNDECODABLE in text and not _CUT_SHORT.fullmatch(text):
+            return tr(
+                "Layer “{layer}” was read with the wrong text encoding: it holds “{text}”. Choose "
+                "the right one (often GBK for Chinese files) under Layer Properties > Source.",
+                layer=layer,
+                text=text[:60],
+            )
+    return ""

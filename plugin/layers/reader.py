@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,19 @@ def read_layer(source: QgsFeatureSource, name: str, check: Callable[[int], None]
 
 def first_rows(layer: ReadLayer) -> list[list[str | None]]:
     return [[as_text(value) for value in f.attributes()] for f in layer.features[:20]]
+
+
+def check_loading(layer: ReadLayer, warn: Callable[[str], None]) -> None:
+    """For a layer of villages. Wrong text in a field that is not used is only warned of."""
+    names, rows = layer.fields.names(), first_rows(layer)
+    loading_faults.refuse_header_in_data(layer.name, names, rows)
+    leading = [index for index, field in enumerate(layer.fields) if is_text(field)][:2]
+    unplaced = (feature for feature in layer.features if not feature.hasGeometry())
+    loading_faults.refuse_totals_row(
+        layer.name, ((f.id(), f.attribute(index)) for f in unplaced for index in leading)
+    )
+    if warning := loading_faults.garbling(layer.name, chain(names, *rows)):
+        warn(warning)
 
 
 def to_table(

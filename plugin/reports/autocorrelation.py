@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..analysis.moran import ALPHA, GLOBAL_PERMUTATIONS, Cluster, GlobalMoran, LocalMoran
+from ..analysis.moran import GLOBAL_PERMUTATIONS, Cluster, GlobalMoran, LocalMoran
+from ..analysis.scores import ALPHA
 from ..text import tr
 from ..worker.sample import Sample
 from ..worker.styles import Style

@@ -8,17 +8,18 @@ import numpy as np
 from ..analysis.boosting.comparison import Comparison, Entry
 from ..analysis.boosting.per_feature import PerFeatureModel
 from ..analysis.boosting.rows import neighbour_count
-from ..analysis.boosting.study import FOLDS, WEAKEST_R2, Study
+from ..analysis.boosting.study import FOLDS, Study
 from ..analysis.explanation import Explanation
 from ..analysis.moran import residual_moran
-from ..analysis.scores import score
-from ..text import tr
+from ..analysis.scores import WEAKEST_R2, score
+from ..text import listed, tr
 from ..worker.result import Field
 from ..worker.sample import Sample
 from ..worker.styles import Style, diverging
 from . import charts, shap_charts
+from .density import density_cautions
 from .document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
-from .formatting import number, p_value, percent
+from .formatting import fixed, number, p_value, percent
 from .maps import draw_map
 
 _MOST_MAPS = 11
@@ -37,9 +38,9 @@ def boosting_report(
     return Report(
         finding=_finding(sample, factors, held_out.r2, comparison),
         headlines=[
-            Headline("R²", _r2(held_out.r2), tr("held-out")),
-            Headline(tr("Mean error (MAE)"), number(held_out.mae), tr("held-out")),
-            Headline("R²", _r2(fitted.r2), tr("in-sample")),
+            Headline("R²", fixed(held_out.r2, 3), tr("held-out")),
+            Headline(tr("Mean absolute error"), number(held_out.mae), tr("held-out")),
+            Headline("R²", fixed(fitted.r2, 3), tr("in-sample")),
             Headline(
                 tr("Bandwidth (neighbours)"),
                 number(study.bandwidth),
@@ -62,10 +63,6 @@ def boosting_report(
     )
 
 
-def _r2(value: float) -> str:
-    return f"{value:.3f}".replace("-", "−")
-
-
 def _finding(
     sample: Sample, factors: Explanation, r2: float, comparison: Comparison
 ) -> list[str | Caution]:
@@ -73,7 +70,7 @@ def _finding(
         text = tr(
             "These predictors say little or nothing about “{target}” in villages that the model "
             "has not seen. The maps below may show only noise.",
-            target=sample.target,
+            target=sample.target_title,
         )
         return [Caution(text)]
     finding: list[str | Caution] = [
@@ -82,8 +79,8 @@ def _finding(
             "“{target}”. The factors that go with it most are, in order: {fields}. These are "
             "associations, not proof of causes.",
             share=percent(r2),
-            target=sample.target,
-            fields=", ".join(sample.names[column] for column in factors.ranking[:3]),
+            target=sample.target_title,
+            fields=listed(sample.titles[column] for column in factors.ranking[:3]),
         )
     ]
     rivals = {entry.name: entry.random.r2 for entry in comparison.rivals if entry.random}
@@ -93,8 +90,8 @@ def _finding(
             tr(
                 "On the same folds it has an R² of {own}, against {other} for the best of the "
                 "simpler models, {model}.",
-                own=_r2(comparison.own.random.r2),
-                other=_r2(rivals[best]),
+                own=fixed(comparison.own.random.r2, 3),
+                other=fixed(rivals[best], 3),
                 model=best,
             )
         )
@@ -103,10 +100,10 @@ def _finding(
         text = tr(
             "With a whole part of the region held out, R² falls to {r2}. The model describes this "
             "region, and should not be used for another.",
-            r2=_r2(blocks.r2),
+            r2=fixed(blocks.r2, 3),
         )
         finding.append(Caution(text))
-    return finding
+    return [*finding, *density_cautions(sample)]
 
 
 def _factors(sample: Sample, study: Study) -> Section:
@@ -114,7 +111,7 @@ def _factors(sample: Sample, study: Study) -> Section:
     leading = study.explanation.leading_shares
     rows = [
         (
-            sample.names[column],
+            sample.titles[column],
             factors.importance[column],
             percent(leading[column]),
             percent((factors.values[:, column] > 0).mean()),
@@ -125,13 +122,13 @@ def _factors(sample: Sample, study: Study) -> Section:
     caption = tr(
         "Sizes are in the units of “{target}”, and shares are of villages. The place itself, "
         "apart from any factor, has a mean size of {size}.",
-        target=sample.target,
+        target=sample.target_title,
         size=number(np.abs(study.explanation.location).mean()),
     )
     return Section(
         tr("Which factors matter"),
         [
-            shap_charts.importance(factors, sample.names),
+            shap_charts.importance(factors, sample.titles),
             shap_charts.beeswarm(factors, sample.predictors, sample.X),
             Grid(header, rows, caption),
         ],
@@ -140,7 +137,7 @@ def _factors(sample: Sample, study: Study) -> Section:
 
 def _maps(sample: Sample, factors: Explanation, views: Sequence[Style]) -> Section:
     leading = zip(views, factors.ranking[:_MOST_MAPS], strict=False)
-    shown = [replace(style, title=sample.names[column]) for style, column in leading]
+    shown = [replace(style, title=sample.titles[column]) for style, column in leading]
     shown.append(replace(views[-1], title=tr("The place itself")))
     guide = tr(
         "Red raises the prediction and blue lowers it. Each map has its own scale, and the most "
@@ -153,8 +150,8 @@ def _maps(sample: Sample, factors: Explanation, views: Sequence[Style]) -> Secti
 def _comparison(comparison: Comparison, study: Study) -> Section:
     def row(entry: Entry) -> list[str | float | None]:
         random, blocks = entry.random, entry.blocks
-        scores = [_r2(random.r2), random.mse, random.mae] if random else [None] * 3
-        return [entry.name, *scores, _r2(blocks.r2) if blocks else None]
+        scores = [fixed(random.r2, 3), random.mse, random.mae] if random else [None] * 3
+        return [entry.name, *scores, fixed(blocks.r2, 3) if blocks else None]
 
     entries = [*comparison.rivals, comparison.own]
     header = [tr("Model"), "R²", "MSE", "MAE", tr("R² on spatial blocks")]

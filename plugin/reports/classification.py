@@ -1,6 +1,6 @@
 """The report of `classifysettlements`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..analysis.classify.metrics import Estimate, Rates
 from ..analysis.classify.validation import Validation
 from ..tasks.survey.class_fields import Wording
 from ..tasks.survey.class_scores import model_titles
-from ..text import tr
+from ..text import listed, tr
 from ..worker.sample import Sample
 from . import charts, colours, shap_charts
 from .class_charts import stacked_bars
@@ -83,9 +83,9 @@ def _finding(outcome: Outcome) -> list[str | Caution]:
         )
     ]
     if not validation.beats_chance:
-        text = tr("The model does no better than chance. Do not use its predictions.")
+        text = tr("The test does not show the model to be better than chance. Do not rely on it.")
         return [Caution(text), *finding]
-    titles = ", ".join(outcome.wording.titles[column] for column in leading)
+    titles = listed(outcome.wording.titles[column] for column in leading)
     finding.append(tr("The type is most strongly associated with: {fields}.", fields=titles))
     if accuracy.value >= 0.99:
         text = tr("The score is nearly perfect. Check that no predictor merely restates the type.")
@@ -180,7 +180,7 @@ def _comparison(outcome: Outcome) -> list[Block]:
     return [
         outcome.fold_text,
         tr(
-            "No village helped to choose or weight the models that predicted it. The intervals "
+            "Each fold's models were chosen and weighted by the other folds' scores. The intervals "
             "treat villages as independent, and hold for villages like the labelled ones."
         ),
         Chart(chart, tr("Dark blue models vote in the ensemble. Lines are 95% intervals.")),
@@ -204,7 +204,6 @@ def _reasons(outcome: Outcome) -> list[Block]:
         class_colours(len(wording.classes)),
         tr("Mean size of contribution (SHAP), in percentage points"),
     )
-    titled = [replace(p, name=t) for p, t in zip(sample.predictors, wording.titles, strict=True)]
     blocks: list[Block] = [
         tr(
             "SHAP splits each village's probability of a type into a contribution from each "
@@ -213,7 +212,7 @@ def _reasons(outcome: Outcome) -> list[Block]:
         Chart(overall, tr("The longer the bar, the more the types depend on that factor.")),
     ]
     for name, explanation in zip(wording.class_names, outcome.result.explanations, strict=True):
-        figure = shap_charts.beeswarm(explanation, titled, sample.X, most=8).figure
+        figure = shap_charts.beeswarm(explanation, sample.predictors, sample.X, most=8).figure
         figure.suptitle(charts.shorten(name, 80), x=0.01, ha="left", size=10, weight="bold")
         caption = tr("Red dots on the right: high values make “{name}” likelier.", name=name)
         blocks.append(Chart(figure, caption))

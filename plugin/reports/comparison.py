@@ -8,20 +8,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..analysis.comparison import Candidate
-from ..analysis.moran import ALPHA, GLOBAL_PERMUTATIONS
-from ..analysis.scores import score
-from ..text import tr
+from ..analysis.moran import GLOBAL_PERMUTATIONS
+from ..analysis.scores import ALPHA, CLEAR_AIC_GAP, score
+from ..text import listed, tr
 from ..worker.result import Field, Sheet
 from ..worker.styles import Class, Style
 from . import charts, colours
 from .cluster_styles import lisa_style
 from .comparison_tables import Comparison, definitions
 from .document import Caution, Chart, Gallery, Grid, Headline, Report, Section
-from .formatting import number, p_value
+from .formatting import fixed, number, p_value
 from .maps import draw_map
-
-# AIC values closer than this do not tell two models apart.
-CLEAR_AIC_GAP = 3
 
 
 def comparison_report(comparison: Comparison, outcome: str, ranked: list[Candidate]) -> Report:
@@ -69,7 +66,7 @@ def residual_verdict(comparison: Comparison) -> str:
     return tr(
         "Residuals still cluster in space for: {models}. Something that varies from place to "
         "place is missing there, and p-values overstate the certainty.",
-        models=", ".join(clustered),
+        models=listed(clustered),
     )
 
 
@@ -159,7 +156,7 @@ def _formatted(sheet: Sheet) -> list[Field]:
             return p_value(value)
         for start, places in decimals.items():
             if name.startswith(start) and np.isfinite(value):
-                return f"{value:z,.{places}f}".replace("-", "−")
+                return fixed(value, places)
         return value
 
     return [replace(f, values=[show(f.name, value) for value in f.values]) for f in sheet.fields]

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..analysis.arrays import Floats, Objects
 from ..analysis.comparison import Candidate, ResidualPattern, squared_correlation
-from ..analysis.moran import ALPHA, Cluster
-from ..analysis.scores import score
+from ..analysis.moran import Cluster
+from ..analysis.scores import ALPHA, score
 from ..text import tr
 from ..worker.result import Field, Sheet
 

@@ -26,7 +26,10 @@ def entropy_report(
     order = np.argsort(-fit.weights)
     counts = np.bincount(grades.codes, minlength=len(grades.levels))
     if mild_limit is None:
-        grading = tr("The grades are thirds of the villages, so they rank but do not judge.")
+        grading = tr("The grades are thirds, as far as ties allow: they rank but do not judge.")
+    elif mean_rate <= mild_limit:
+        limit = number(mild_limit, trim=True)
+        grading = tr("A weighted rate up to {limit} is mild, and a higher one deep.", limit=limit)
     else:
         grading = tr(
             "A weighted rate up to {limit} is mild, and one from the mean of {mean} up is deep.",

@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.density import named_as_density
 from ..analysis.forest.study import Study
-from ..text import tr
+from ..analysis.scores import WEAKEST_R2
+from ..text import listed, tr
 from ..worker.result import Sheet
 from ..worker.sample import Sample
 from . import charts, shap_charts
-from .density import shared_points_caution
+from .density import density_cautions
 from .document import Block, Caution, Chart, Grid, Headline, Report, Section
 from .formatting import number, percent
 
-_WEAK_R2 = 0.1
 _SHOWN_FORESTS = 8
 _SHOWN_INTERACTIONS = 10
 
@@ -26,7 +25,7 @@ def forest_report(
     explanation = study.explanation
     held_out = tr("held-out groups of “{field}”", field=group) if group else tr("held-out blocks")
     overview = [
-        shap_charts.importance(explanation, sample.names),
+        shap_charts.importance(explanation, sample.titles),
         shap_charts.beeswarm(explanation, sample.predictors, sample.X),
     ]
     checks = tr(
@@ -57,20 +56,20 @@ def _finding(sample: Sample, study: Study) -> list[str | Caution]:
     finding: list[str | Caution] = [
         tr(
             "The factors most associated with “{target}” are, in order: {fields}.",
-            target=sample.target,
-            fields=", ".join(sample.names[column] for column in leaders),
+            target=sample.target_title,
+            fields=listed(sample.titles[column] for column in leaders),
         )
     ]
-    if len(study.bootstrap_ranks) and len(sample.names) > 1:
+    if len(study.bootstrap_ranks) and len(sample.titles) > 1:
         finding.append(
             tr(
                 "“{field}” came first in {share} of {count} refits on resampled villages.",
-                field=sample.names[leaders[0]],
+                field=sample.titles[leaders[0]],
                 share=percent(np.mean(study.bootstrap_ranks[:, leaders[0]] == 1)),
                 count=len(study.bootstrap_ranks),
             )
         )
-    if r2 >= _WEAK_R2:
+    if r2 >= WEAKEST_R2:
         finding.append(
             tr(
                 "In places that it has not seen, the forest accounts for {share} of the variation.",
@@ -84,7 +83,7 @@ def _finding(sample: Sample, study: Study) -> list[str | Caution]:
             r2=number(r2, 2),
         )
         finding.append(Caution(weak))
-    return [*finding, shared_points_caution()] if named_as_density(sample.target) else finding
+    return [*finding, *density_cautions(sample)]
 
 
 def _shapes(sample: Sample, study: Study) -> list[Block]:
@@ -93,7 +92,7 @@ def _shapes(sample: Sample, study: Study) -> list[Block]:
         return [shap_charts.dependence(explanation, predictors, sample.X)]
     pairs = np.where(np.eye(len(predictors), dtype=bool), np.nan, study.interaction)
     shown = explanation.ranking[:_SHOWN_INTERACTIONS]
-    names = [sample.names[column] for column in shown]
+    names = [sample.titles[column] for column in shown]
     # A pair's interaction is split between two cells.
     shares = 200 * pairs[np.ix_(shown, shown)] / study.interaction.sum()
     return [
@@ -117,7 +116,7 @@ def _scores(sample: Sample, study: Study, held_out: str) -> list[Block]:
         [[name, scores.r2, scores.rmse, scores.mae, tested] for name, scores, tested in rows],
         bold_row=2,
     )
-    observed = tr("Observed {field}", field=charts.shorten(sample.target))
+    observed = tr("Observed {field}", field=charts.shorten(sample.target_title))
     dots = charts.scatter(
         sample.y, study.search.held_out, observed, tr("Predicted (held-out)"), diagonal=True
     )

@@ -23,7 +23,17 @@ def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:
     return text.replace("-", "−")
 
 
+def fixed(value: float, decimals: int) -> str:
+    return f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else NOTHING
+
+
 def percent(share: float, decimals: int = 0) -> str:
+    """Never rounded to none or to all."""
+    step = 0.01 / 10**decimals
+    if 1e-9 < share <= step / 2:
+        return f"< {step:.{decimals}%}"
+    if 1 - step / 2 <= share < 1 - 1e-9:
+        return f"> {1 - step:.{decimals}%}"
     return f"{share:.{decimals}%}" if math.isfinite(share) else NOTHING
 
 

@@ -1,21 +1,23 @@
 """The report of group-level associations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from ..analysis.arrays import Floats
 from ..analysis.group_level import Correlation, GroupRegression
-from ..text import tr
+from ..analysis.scores import ALPHA
+from ..text import listed, tr
 from ..worker.result import Field, Sheet
 from . import charts, colours
 from .document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from .formatting import number, p_value
 from .maps import draw_map
 
-_LEVEL = 0.05
+# With fewer, no rank correlation can be significant.
+_FEWEST_TO_TEST = 5
 _HIGH_VIF = 5
 _MOST_SCATTERS = 8
 
@@ -33,7 +35,10 @@ class GroupResults:
 
 def group_report(results: GroupResults, sheets: Mapping[str, Sheet]) -> Report:
     groups, regression = sheets["OUTPUT"], results.regression
-    overview: list[Block] = [Grid.of(groups)]
+    label, *measures = groups.fields
+    # A code such as 330102 is a name, not an amount.
+    named = replace(label, values=[str(value) for value in label.values])
+    overview: list[Block] = [Grid.of(Sheet([named, *measures]))]
     if groups.shapes is not None and groups.style:
         overview.insert(0, Chart(draw_map(groups.shapes, groups.style)))
     headlines = [Headline(tr("Groups"), number(len(results.X)))]
@@ -47,9 +52,9 @@ def group_report(results: GroupResults, sheets: Mapping[str, Sheet]) -> Report:
         ]
         sections += [
             _regression(results.names, regression, sheets["COEFFICIENTS"]),
-            _sensitivity(results.names, regression, groups.fields[0]),
+            _sensitivity(results.names, regression, named),
         ]
-    return Report(_finding(results, groups.fields[0]), headlines, sections)
+    return Report(_finding(results, named), headlines, sections)
 
 
 def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
@@ -69,10 +74,12 @@ def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
     clear = [
         f"{name} (rho {number(found.rho, 2)})"
         for name, found in zip(results.names, results.correlations, strict=True)
-        if found.p < _LEVEL
+        if found.p < ALPHA
     ]
     if clear:
-        finding.append(tr("Taken one by one, these go with it: {fields}.", fields=", ".join(clear)))
+        finding.append(tr("Taken one by one, these go with it: {fields}.", fields=listed(clear)))
+    elif len(y) < _FEWEST_TO_TEST:
+        finding.append(tr("There are too few groups to test whether a field goes with it."))
     else:
         finding.append(tr("Taken one by one, no field goes with it more than chance would give."))
     if results.regression:
@@ -88,18 +95,18 @@ def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
 
 
 def _regression_finding(names: Sequence[str], regression: GroupRegression) -> list[str | Caution]:
-    def listed(chosen: np.ndarray) -> str:
-        return ", ".join(compress(names, chosen))
+    def among(chosen: np.ndarray) -> str:
+        return listed(compress(names, chosen))
 
     p = regression.fit.p_values(hc3=True)[1:]
     if np.isnan(p).any():
         return [Caution(tr("One group alone decides a coefficient, so none can be tested."))]
     finding: list[str | Caution] = [
-        tr("Taken together, these remain significant: {fields}.", fields=listed(p < _LEVEL))
-        if (p < _LEVEL).any()
+        tr("Taken together, these remain significant: {fields}.", fields=among(p < ALPHA))
+        if (p < ALPHA).any()
         else tr("Taken together, none of the fields is significant.")
     ]
-    if overlapping := listed(regression.vif > _HIGH_VIF):
+    if overlapping := among(regression.vif > _HIGH_VIF):
         text = tr(
             "These fields overlap, so their coefficients are unsure: {fields}.", fields=overlapping
         )
@@ -147,7 +154,7 @@ def _sensitivity(names: Sequence[str], regression: GroupRegression, label: Field
         beta = regression.fit.coefficients[column + 1]
         slopes, p = regression.slopes_without[fitted, column], regression.p_without[fitted, column]
         strongest = label.values[left_out[np.abs(slopes - beta).argmax()]]
-        counts = np.sum(slopes * beta < 0), np.sum(p < _LEVEL)
+        counts = np.sum(slopes * beta < 0), np.sum(p < ALPHA)
         rows.append((name, slopes.min(), slopes.max(), *counts, str(strongest)))
     header = [
         tr("Field"),

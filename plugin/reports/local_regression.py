@@ -7,16 +7,18 @@ import numpy as np
 
 from ..analysis.arrays import Floats
 from ..analysis.gwr.comparison import Standing, compare
-from ..analysis.gwr.diagnostics import ALPHA, HIGH_CONDITION
+from ..analysis.gwr.diagnostics import HIGH_CONDITION
 from ..analysis.gwr.fit import LocalFit
 from ..analysis.gwr.inference import PROBE_ERROR, PROBES
 from ..analysis.gwr.messages import term_names, width
-from ..text import tr
+from ..analysis.scores import ALPHA, CLEAR_AIC_GAP
+from ..text import listed, tr
 from ..worker.result import Sheet
 from ..worker.sample import Sample
 from .bandwidth_charts import aicc_curve, bandwidth_intervals
+from .density import density_cautions
 from .document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
-from .formatting import NOTHING, number, p_value, percent
+from .formatting import fixed, number, p_value, percent
 from .maps import draw_map
 
 if TYPE_CHECKING:
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
 MAPPED_PREDICTORS = 5
 # Of all features, within a bandwidth.
 LOCAL_SHARE, WIDE_SHARE = 0.25, 0.75
-# By custom, AICc values closer than this do not tell two models apart.
-CLEAR_GAIN = 3
 
 
 def local_regression_report(
@@ -51,15 +51,16 @@ def local_regression_report(
         sections.append(Section(tr("Audit of the search"), [_audit(runs, fit.audit.kept)]))
     return Report(
         finding=[
-            _verdict(fit, sample.target, own, baseline),
+            _verdict(fit, sample.target_title, own, baseline),
             *_scales(fit, names),
-            *_leading_links(fit, sample.target, names, mapped.ranking[0]),
+            *_leading_links(fit, sample.target_title, names, mapped.ranking[0]),
             *_cautions(fit, own),
+            *density_cautions(sample),
         ],
         headlines=[
             Headline(_fit_label(fit), number(own.r2), tr("in-sample")),
             Headline(
-                tr("AICc"), _tenths(own.aicc), tr("global: {aicc}", aicc=_tenths(baseline.aicc))
+                tr("AICc"), fixed(own.aicc, 1), tr("global: {aicc}", aicc=fixed(baseline.aicc, 1))
             ),
             Headline(tr("Effective parameters"), number(own.enp)),
             Headline(
@@ -76,13 +77,9 @@ def _fit_label(fit: LocalFit) -> str:
     return tr("R²") if fit.problem.family == "gaussian" else tr("Deviance explained")
 
 
-def _tenths(value: float) -> str:
-    return f"{value:,.1f}".replace("-", "−") if np.isfinite(value) else NOTHING
-
-
 def _verdict(fit: LocalFit, target: str, own: Standing, baseline: Standing) -> str:
     values = {"target": target, "local": percent(own.r2), "overall": percent(baseline.r2)}
-    if own.aicc < baseline.aicc - CLEAR_GAIN:
+    if own.aicc < baseline.aicc - CLEAR_AIC_GAP:
         return tr(
             "The local model accounts for {local} of the variation in “{target}” (in-sample), "
             "against {overall} for one equation everywhere. By AICc the gain is worth the added "
@@ -106,13 +103,13 @@ def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
     if not fit.surface.multiscale:
         return [
             tr(
-                "Each local fit typically draws on {count} neighbours, within {km} km.",
+                "The bandwidth is typically {km} km, and takes in {count} neighbours.",
                 count=number(int(fit.neighbours(bandwidths[:1])[0])),
                 km=number(fit.kilometres(bandwidths[:1])[0]),
             )
         ]
     shares, labels = _reach_shares(fit), np.array(term_names(names))
-    local, wide = ", ".join(labels[shares < LOCAL_SHARE]), ", ".join(labels[shares > WIDE_SHARE])
+    local, wide = listed(labels[shares < LOCAL_SHARE]), listed(labels[shares > WIDE_SHARE])
     return [
         *([tr("Changing over short distances: {terms}.", terms=local)] if local else []),
         *([tr("Much the same across the region: {terms}.", terms=wide)] if wide else []),
@@ -164,6 +161,10 @@ def _cautions(fit: LocalFit, own: Standing) -> list[Caution]:
         )
     if own.moran.p < ALPHA and own.moran.i > 0:
         texts.append(tr("Neighbours have similar residuals: the model misses a spatial pattern."))
+    if fit.problem.space.kernel != "bisquare":
+        texts.append(
+            tr("With this kernel, features beyond the bandwidth carry much of the weight.")
+        )
     if not fit.estimates.converged:
         texts.append(tr("The fit did not settle. Raise the smallest bandwidth, or run the audit."))
     if not fit.problem.space.exact:
@@ -180,7 +181,7 @@ def _comparison(fit: LocalFit, standings: Sequence[Standing]) -> Grid:
     header = [tr("Model"), _fit_label(fit), tr("Adjusted"), tr("RMSE"), tr("Effective parameters")]
     header += [tr("AICc"), tr("Residual Moran's I"), tr("p")]
     rows = [
-        [name, s.r2, s.adjusted_r2, s.rmse, s.enp, _tenths(s.aicc), s.moran.i, p_value(s.moran.p)]
+        [name, s.r2, s.adjusted_r2, s.rmse, s.enp, fixed(s.aicc, 1), s.moran.i, p_value(s.moran.p)]
         for name, s in zip(models, standings, strict=False)
     ]
     caption = tr(
@@ -220,7 +221,7 @@ def _bandwidths(fit: LocalFit, names: Sequence[str], terms: Sheet) -> list[Block
                 "The search stopped at its lower bound, {width}, for: {terms}. The true scale may "
                 "be smaller still.",
                 width=width(estimates.bounds[bound, 0].min(), adaptive),
-                terms=", ".join(np.array(term_names(names))[bound]),
+                terms=listed(np.array(term_names(names))[bound]),
             )
         )
     return blocks
@@ -263,7 +264,7 @@ def _checks(fit: LocalFit) -> list[Block]:
     if not fit.problem.space.exact:
         blocks.append(
             tr(
-                "Distant features were weighted in groups. At a sample of places, refitting with "
+                "Distant features were weighted in groups. At a sample of places, one pass with "
                 "exact weights moved 95% of coefficients by at most {moves} standard errors.",
                 moves=f"{fit.grouping_error():.2f}",
             )
@@ -287,4 +288,4 @@ def _audit(runs: Sheet, kept: int) -> Grid:
         "The run in bold is kept: the lowest AICc among those that converged clear of the lower "
         "bound, or else the best there is. If runs differ widely, read the bandwidths with care."
     )
-    return Grid(header, [[*row[:-1], _tenths(row[-1])] for row in rows], caption, kept)
+    return Grid(header, [[*row[:-1], fixed(row[-1], 1)] for row in rows], caption, kept)

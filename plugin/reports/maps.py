@@ -88,6 +88,8 @@ def _polygons(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, span: 
 
 def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, width: float) -> None:
     step = -(-len(shapes) // _MOST_POINTS)
+    if step > 1:
+        axes.set_title(tr("One feature in {step} is drawn", step=step), loc="right", size=7.5)
     x, y = shapely.get_coordinates(shapely.centroid(shapes[::step])).T
     size = float(np.clip(300 * width**2 / len(x), 1.5, 36))
     edges = np.where(flagged[::step], "#000000ff", "#00000050")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.screening import Screening
-from ..text import tr
+from ..text import listed, tr
 from ..worker.result import Sheet
 from . import charts
 from .document import Block, Chart, Grid, Headline, Report, Section
@@ -28,7 +28,7 @@ def screening_report(
         "{kept} of the {count} predictors can be used together in a linear model: {fields}.",
         kept=len(retained),
         count=len(names),
-        fields=", ".join(names[column] for column in retained),
+        fields=listed(names[column] for column in retained),
     )
     rule = tr(
         "VIF says how far the other predictors already tell what this one does: 1 is not at all. "

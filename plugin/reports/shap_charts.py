@@ -27,14 +27,12 @@ def importance(
     names: Sequence[str],
     *,
     most: int = MOST_PREDICTORS,
-    width: float = charts.WIDTH,
 ) -> Chart:
     shown = explanation.ranking[:most]
     figure = charts.bars(
         [names[column] for column in shown],
         explanation.importance[shown],
         tr("Mean size of contribution (SHAP)"),
-        width=width,
     )
     return Chart(figure, tr("The longer the bar, the more the prediction depends on that factor."))
 
@@ -45,7 +43,6 @@ def beeswarm(
     X: Floats,
     *,
     most: int = MOST_PREDICTORS,
-    width: float = charts.WIDTH,
 ) -> Chart:
     """`X` has the rows and columns of the explanation. Gaps and categories are grey."""
     shown, rows = explanation.ranking[:most], _thinned(len(X))
@@ -53,10 +50,10 @@ def beeswarm(
     heights = [place + _swarm(line) for place, line in enumerate(values)]
     shades = [_shades(predictors[column], X[rows, column]) for column in shown]
 
-    figure, axes = charts.canvas(1.0 + 0.33 * len(shown), width)
+    figure, axes = charts.canvas(1.0 + 0.33 * len(shown))
     axes.axvline(0, color=colours.INK, linewidth=0.6, zorder=0)
     _shaded_dots(axes, values.ravel(), np.ravel(heights), np.ravel(shades), tr("Factor's value"))
-    axes.set_yticks(range(len(shown)), [charts.shorten(predictors[c].name) for c in shown])
+    axes.set_yticks(range(len(shown)), [charts.shorten(predictors[c].title) for c in shown])
     axes.set(xlabel=tr("Contribution (SHAP)"), ylim=(len(shown) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     return Chart(
@@ -87,7 +84,7 @@ def dependence(
         colouring = None
         if partners is not None:
             partner = predictors[partners[column]]
-            colouring = (partner.name, _shades(partner, X[rows, partners[column]]))
+            colouring = (partner.title, _shades(partner, X[rows, partners[column]]))
         values = explanation.values[rows, column]
         figure = _dependence(predictors[column], X[rows, column], values, colouring)
         # On a scale of its own, noise would look as strong as the leading factor.
@@ -113,7 +110,7 @@ def _dependence(
         _shaded_dots(axes, x, values, colouring[1], charts.shorten(colouring[0], 28))
     else:
         charts.dots(axes, x, values)
-    axes.set(xlabel=charts.shorten(predictor.name), ylabel=tr("Contribution (SHAP)"))
+    axes.set(xlabel=charts.shorten(predictor.title), ylabel=tr("Contribution (SHAP)"))
     return figure
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..analysis.moran import ALPHA
+from ..analysis.scores import ALPHA, CLEAR_AIC_GAP
 from ..analysis.spatial_regression import SpatialRegression
-from ..text import tr
+from ..text import listed, tr
 from . import charts, colours
-from .comparison import CLEAR_AIC_GAP, comparison_sections, residual_verdict
+from .comparison import comparison_sections, residual_verdict
 from .comparison_tables import Comparison
 from .document import Caution, Chart, Grid, Headline, Report, Section
 from .formatting import number, p_value
@@ -104,7 +104,7 @@ def _associations(fit: SpatialRegression, names: Sequence[str], outcome: str) ->
     clear = [column for column in np.argsort(-np.abs(slopes)) if p[column] <= ALPHA]
     if not clear:
         return [tr("In that model, no predictor is clearly associated with the outcome.")]
-    up, down = (", ".join(names[c] for c in clear if sign * slopes[c] > 0) for sign in (1, -1))
+    up, down = (listed(names[c] for c in clear if sign * slopes[c] > 0) for sign in (1, -1))
     higher = tr("In that model, “{outcome}” rises with: {fields}.", outcome=outcome, fields=up)
     lower = tr("In that model, “{outcome}” falls with: {fields}.", outcome=outcome, fields=down)
     return [

@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..analysis.density import named_as_density, resembles_density
 from ..analysis.validation import Summary
 from ..text import tr
 from ..worker.result import Sheet
 from ..worker.sample import Sample
 from ..worker.styles import Style
 from . import charts, colours
-from .density import shared_points_caution
+from .density import density_cautions
 from .document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from .formatting import number
 from .maps import draw_map
@@ -34,9 +33,7 @@ def validation_report(
     maps: Sequence[Style],
     buffer: float,
 ) -> Report:
-    finding = _finding(summaries, buffer)
-    if named_as_density(sample.target) or resembles_density(sample.xy, sample.y):
-        finding.append(shared_points_caution())
+    finding = [*_finding(summaries, buffer), *density_cautions(sample)]
     chart = Chart(
         _chart(summaries, titles, buffer),
         tr(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..analysis.zoning.profiles import Profiles
-from ..text import tr
+from ..text import listed, tr
 from ..worker.result import Field
 from .formatting import number, percent
 
@@ -39,7 +39,7 @@ class ZoneTable:
         """The leading drivers, or those of one sign."""
         scores = self.profiles.scores[zone]
         chosen = [column for column in self.profiles.drivers[zone] if scores[column] * sign >= 0]
-        return ", ".join(f"{self._driver(zone, c)} ({_signed(scores[c])})" for c in chosen)
+        return listed(f"{self._driver(zone, c)} ({_signed(scores[c])})" for c in chosen)
 
     def _driver(self, zone: int, column: int) -> str:
         title, level = self.titles[column], self.profiles.levels[zone, column]

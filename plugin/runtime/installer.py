@@ -83,6 +83,7 @@ class Installer:
             if environment.folder.exists():
                 shutil.rmtree(environment.folder)
             self._require([base, "-I", "-m", "venv", "--without-pip", environment.folder])
+            interpreters.lend_dlls(base, environment.folder)
         pip = self._find_pip(base)
 
         self._stage(5, tr("Downloading the libraries"))

@@ -82,6 +82,16 @@ def choose(paths: Iterable[Path], is_cancelled: Callable[[], bool]) -> Path:
     )
 
 
+def lend_dlls(base: Path, environment: Path) -> None:
+    """OSGeo4W's Python finds OpenSSL and the like through a start-up file that a venv skips."""
+    root = os.environ.get("OSGEO4W_ROOT")
+    if root and Path(root).resolve() in base.resolve().parents:
+        packages = environment / "Lib" / "site-packages"
+        packages.mkdir(parents=True, exist_ok=True)
+        line = f"import os; os.add_dll_directory({str(Path(root, 'bin'))!a})\n"
+        (packages / "osgeo4w.pth").write_text(line, encoding="ascii")
+
+
 def _version(path: Path, is_cancelled: Callable[[], bool]) -> tuple[int, ...]:
     """Asked of a trial environment: some macOS bundles' Python starts, but its venvs do not."""
     lines: list[str] = []

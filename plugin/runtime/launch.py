@@ -32,8 +32,9 @@ def require_libraries() -> Environment:
     return environment
 
 
-def run_in_worker(job: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
-    environment = require_libraries()
+def run_in_worker(
+    environment: Environment, job: dict[str, Any], feedback: QgsProcessingFeedback
+) -> dict[str, Any]:
     refusals: list[str] = []
     reached = _START
 

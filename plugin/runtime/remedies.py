@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 
 from ..errors import Refusal
@@ -30,19 +31,20 @@ def unwritable(folder: Path, error: OSError) -> Refusal:
     )
 
 
-def for_output(output: str, *, offline: bool) -> Refusal:
+def for_output(output: str, *, offline: bool, platform: str = sys.platform) -> Refusal:
     """The remedy for a step that failed with this output."""
     lowered = output.lower()
 
     def mentions(*signs: str) -> bool:
         return any(sign in lowered for sign in signs)
 
-    if mentions("libomp"):
+    # XGBoost's message names the OpenMP library of every system.
+    if platform == "darwin" and mentions("libomp"):
         remedy = tr(
             "XGBoost and LightGBM need the OpenMP library. In Terminal, run “brew install libomp” "
             "(Homebrew is at brew.sh), then try again."
         )
-    elif mentions("libgomp"):
+    elif platform == "linux" and mentions("libgomp"):
         remedy = tr("Install the system package libgomp1 (or libgomp), then try again.")
     elif mentions("no space left", "not enough space"):
         remedy = tr("The disk is full. Free 2 GB, then try again.")
@@ -51,7 +53,7 @@ def for_output(output: str, *, offline: bool) -> Refusal:
             "The folder's path is too long for Windows. Set the variable SETTLEMENT_LAB_HOME to "
             "a short one, such as C:\\lab, then try again."
         )
-    elif mentions("dll load failed"):
+    elif mentions("dll load failed", "could not find module", "vcomp140"):
         remedy = tr("Install Microsoft's Visual C++ Redistributable (x64), then try again.")
     elif mentions("certificate_verify_failed"):
         remedy = tr(

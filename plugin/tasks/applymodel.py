@@ -8,7 +8,7 @@ import numpy as np
 from ..analysis.arrays import Bools, Floats
 from ..errors import Refusal
 from ..reports.document import Report
-from ..text import tr
+from ..text import listed, tr
 from ..worker.job import Job
 from ..worker.model_file import SavedModel, damaged_model, read_model
 from ..worker.predictors import Predictor, as_column
@@ -30,15 +30,19 @@ def run(job: Job) -> Result:
         job.ground  # noqa: B018
         job.ground = Ground(model.ground["crs"], model.ground["metres_per_unit"])
     read = [_read(job, predictor) for predictor in model.predictors]
-    columns = list(zip(model.predictors, (values for values, _ in read), strict=True))
+    columns = [(predictor, values) for predictor, values, _ in read]
     sample = select_rows(job, columns, located=bool(model.ground), gaps=model.gaps)
     if not len(sample):
         raise Refusal(tr("No feature has values for the model's predictors. Fill them in."))
-    sample = replace(sample, target=model.target)
+    sample = replace(sample, target=model.target, target_title=model.target)
     task = importlib.import_module(f".{model.algorithm}", __package__)
-    result: Result = task.apply(job, sample, model.state)
+    try:
+        result: Result = task.apply(job, sample, model.state)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        # Only a state that was edited, and given a new checksum, gets this far.
+        raise damaged_model(job["MODEL"]["name"]) from error
 
-    unseen = np.column_stack([new_labels for _, new_labels in read])[sample.rows]
+    unseen = np.column_stack([new_labels for *_, new_labels in read])[sample.rows]
     beyond = (model.lowest > sample.X) | (model.highest < sample.X) | unseen
     notes = _notes(sample, model, beyond)
     outside = Field("outside", tr("Outside the training range"), np.array(notes) != "")
@@ -66,7 +70,7 @@ def run(job: Job) -> Result:
     )
 
 
-def _read(job: Job, predictor: Predictor) -> tuple[Floats, Bools]:
+def _read(job: Job, predictor: Predictor) -> tuple[Predictor, Floats, Bools]:
     """The column as the model knows it, and where it has a label that the model never saw."""
     table = job.input
     spelled = {name.strip().casefold(): name for name in table.aliases}
@@ -81,11 +85,12 @@ def _read(job: Job, predictor: Predictor) -> tuple[Floats, Bools]:
                 layer=table.name,
             )
         )
+    predictor = replace(predictor, alias=table.aliases[name])
     if predictor.levels is None:
-        return table.numbers(name), np.zeros(len(table), dtype=bool)
+        return predictor, table.numbers(name), np.zeros(len(table), dtype=bool)
     labels = table.labels(name)
     known = labels.recode(predictor.levels)
-    return as_column(known), (known.codes < 0) & (labels.codes >= 0)
+    return predictor, as_column(known), (known.codes < 0) & (labels.codes >= 0)
 
 
 def _notes(sample: Sample, model: SavedModel, beyond: Bools) -> list[str]:
@@ -98,6 +103,6 @@ def _notes(sample: Sample, model: SavedModel, beyond: Bools) -> list[str]:
     notes = []
     for row, is_far in zip(beyond, far, strict=True):
         causes = [*names[row], *([tr("location")] if is_far else [])]
-        text = tr("Outside the training range: {fields}", fields=", ".join(causes))
+        text = tr("Outside the training range: {fields}", fields=listed(causes))
         notes.append(text if causes else "")
     return notes

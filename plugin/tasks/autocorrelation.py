@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.moran import ALPHA, global_moran, hot_spots, local_moran
+from ..analysis.moran import global_moran, hot_spots, local_moran
 from ..analysis.neighbours import islands, neighbour_counts
+from ..analysis.scores import ALPHA
 from ..reports.cluster_styles import hot_spot_style, lisa_style
 from ..reports.document import Report
 from ..text import tr
@@ -33,7 +34,7 @@ def run(job: Job) -> Result:
     spots = hot_spots(sample.y, graph, correct=correct)
     hot, cold = (int(np.sum((spots.q <= ALPHA) & (sign * spots.z > 0))) for sign in (1, -1))
 
-    name = job.input.aliases[sample.target] or sample.target
+    name = sample.target_title
     spot_map = hot_spot_style(spots.level, alone, tr("Hot spots of {field}", field=name))
     lisa_map = lisa_style(local, tr("Clusters and outliers of {field}", field=name))
     gi_z = Field("gi_z", tr("Gi* z-score"), spots.z)

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..analysis.arrays import Floats, Ints, Objects
+from ..analysis.arrays import Ints, Objects
 from ..analysis.classify import storage
 from ..analysis.classify.balancing import Balancing
 from ..analysis.classify.classifier import Classified, affordable_walks, classify, disputed, train
-from ..analysis.classify.encoding import varies
 from ..analysis.classify.ensemble import Recipe
 from ..analysis.classify.learners import SVM_ROWS
 from ..analysis.classify.validation import Validation, split_ninety_ten, validate
 from ..analysis.folds import block_folds, group_folds, stratified_folds
 from ..errors import Refusal
-from ..text import tr
+from ..text import listed, tr
 from ..worker.job import Job
+from ..worker.predictors import check_some_vary
 from ..worker.result import Field, FieldList, Model, Result, Sheet
 from ..worker.sample import Sample, take_sample
 from .survey.class_fields import Wording, class_style, doubts, prediction_fields, shap_sheet
@@ -46,7 +46,7 @@ def run(job: Job) -> Result:
     labelled = sample.classes.codes >= 0
     X, y = sample.X[labelled], sample.classes.codes[labelled]
     _check_classes(job, sample, y)
-    _check_predictors(job, sample, X)
+    check_some_vary(X, sample.names, progress)
     recipe = Recipe(
         job["PRESET"] == "paper", Balancing(job["BALANCING"]), job["MEMBERS"], job["SEED"]
     )
@@ -63,7 +63,7 @@ def run(job: Job) -> Result:
     )
     result = classify(model, sample.X, progress.part(0.4, 1, tr("Finding the reasons (SHAP)")))
 
-    wording = Wording.learn(sample, job.input.aliases)
+    wording = Wording.learn(sample)
     why = _review_reasons(sample, result, validation, wording)
     fields = prediction_fields(sample, result, wording, why)
     final = np.where(labelled, sample.classes.codes, result.predicted)
@@ -152,21 +152,6 @@ def _check_classes(job: Job, sample: Sample, y: Ints) -> None:
         )
 
 
-def _check_predictors(job: Job, sample: Sample, X: Floats) -> None:
-    idle = ", ".join(np.array(sample.names)[~varies(X)])
-    if not varies(X).any():
-        raise Refusal(
-            tr(
-                "No predictor varies among the labelled villages: {fields}. Add others.",
-                fields=idle,
-            )
-        )
-    if idle:
-        job.progress.warn(
-            tr("These predictors do not vary among the labelled villages: {fields}.", fields=idle)
-        )
-
-
 def _folds(job: Job, sample: Sample, y: Ints) -> tuple[Ints, str]:
     labelled = sample.classes.codes >= 0
     count, seed = min(job["FOLD_COUNT"], len(y) // 2), job["SEED"]
@@ -198,7 +183,7 @@ def _folds(job: Job, sample: Sample, y: Ints) -> tuple[Ints, str]:
 
 def _log_choices(job: Job, validation: Validation, walk_count: int) -> None:
     titles = model_titles()
-    members = ", ".join(f"{titles[n]} ({weight:.2f})" for n, weight in validation.weights.items())
+    members = listed(f"{titles[n]} ({weight:.2f})" for n, weight in validation.weights.items())
     job.progress.log(tr("Members of the ensemble, with their weights: {members}.", members=members))
     if len(validation.held_out) > SVM_ROWS:
         job.progress.log(tr("The SVM learns from a sample of up to {rows} rows.", rows=SVM_ROWS))
@@ -206,7 +191,9 @@ def _log_choices(job: Job, validation: Validation, walk_count: int) -> None:
         tr("SHAP values are estimated from {count} walks for each village.", count=walk_count)
     )
     if not validation.beats_chance:
-        job.progress.warn(tr("The model does no better than chance. Do not use its predictions."))
+        job.progress.warn(
+            tr("The test does not show the model to be better than chance. Do not rely on it.")
+        )
 
 
 def _review_reasons(

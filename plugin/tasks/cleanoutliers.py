@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis.progress import Progress
 from ..reports import colours
-from ..text import tr
+from ..text import listed, tr
 from ..worker import styles
 from ..worker.job import Job
 from ..worker.numbers import fold
@@ -82,7 +82,7 @@ def _given_rules(job: Job) -> dict[str, Rule | None]:
             raise table.refusal(tr("It names none of the chosen fields. Check their spelling."))
         given |= own
 
-    inferred = ", ".join(name for name in job["FIELDS"] if name not in given)
+    inferred = listed(name for name in job["FIELDS"] if name not in given)
     if job["TEMPLATE"] or job["RULES"] is not None:
         if inferred:
             job.progress.warn(
@@ -163,5 +163,5 @@ def _summary_fields(cleaned: Sequence[Cleaned]) -> tuple[Field, Field]:
         Field(
             "cleaning", tr("Result of cleaning"), np.array(_states(), object)[grades.max(axis=1)]
         ),
-        Field("to_check", tr("Fields to check"), [", ".join(names[g > 0]) or None for g in grades]),
+        Field("to_check", tr("Fields to check"), [listed(names[g > 0]) or None for g in grades]),
     )

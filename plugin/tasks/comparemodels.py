@@ -4,7 +4,7 @@ from ..analysis.comparison import residual_patterns
 from ..errors import Refusal
 from ..reports.comparison_tables import Comparison
 from ..reports.document import Report
-from ..text import tr
+from ..text import listed, tr
 from ..worker.job import Job
 from ..worker.result import Result
 from .spatial.fitted_layers import line_up
@@ -17,7 +17,7 @@ def run(job: Job) -> Result:
     excuse_crs_for_contiguity(job)
     lined_up = line_up(job)
     models = lined_up.candidates
-    job.progress.log(tr("Models found: {models}.", models=", ".join(m.name for m in models)))
+    job.progress.log(tr("Models found: {models}.", models=listed(m.name for m in models)))
     patterns = residual_patterns(
         models,
         lined_up.xy,

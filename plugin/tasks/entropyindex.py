@@ -49,7 +49,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from ..reports.entropy import entropy_report
 
-        return entropy_report(names, fit, values, grades, weights, mild_limit, raw.mean())
+        return entropy_report(sample.titles, fit, values, grades, weights, mild_limit, raw.mean())
 
     palette = colours.ramp(colours.SEQUENTIAL[:4], 3)
     return Result(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.arrays import Floats, Ints
-from ..analysis.classify.encoding import MOST_CATEGORIES, Encoding
+from ..analysis.encoding import MOST_CATEGORIES, Encoding
 from ..analysis.explanation import Explanation
 from ..analysis.folds import block_folds, group_folds
 from ..analysis.forest.model import Forest
@@ -14,10 +14,10 @@ from ..analysis.forest.trees import assemble
 from ..analysis.forest.tuning import Grid, Search
 from ..errors import Refusal
 from ..reports.document import Report
-from ..text import tr
+from ..text import listed, tr
 from ..worker import styles
 from ..worker.job import Job
-from ..worker.model_file import damaged_model
+from ..worker.predictors import check_some_vary
 from ..worker.result import Field, FieldList, Model, Result, Sheet, shap_fields
 from ..worker.sample import Sample, take_sample
 
@@ -74,12 +74,9 @@ def run(job: Job) -> Result:
 
 
 def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
-    try:
-        trees = assemble(*(state[name] for name in _NODE_ARRAYS))
-        forest = Forest(Encoding(**state["encoding"]), trees)
-        predicted = forest.predict(sample.X)
-    except (IndexError, KeyError, TypeError, ValueError) as error:
-        raise damaged_model(job["MODEL"]["name"]) from error
+    trees = assemble(*(state[name] for name in _NODE_ARRAYS))
+    forest = Forest(Encoding(**state["encoding"]), trees)
+    predicted = forest.predict(sample.X)
     return _explained(sample, predicted, forest.explain(sample.X, job.progress))
 
 
@@ -97,20 +94,9 @@ def take_learning_sample(job: Job, *, located: bool) -> Sample:
         categories=True,
         minimum=FEWEST_ROWS,
     )
-    varies = np.fmax.reduce(sample.X) > np.fmin.reduce(sample.X)
-    if not varies.any():
-        raise Refusal(
-            tr(
-                "Every predictor is constant: {fields}. Choose fields whose values differ.",
-                fields=", ".join(sample.names),
-            )
-        )
-    for predictor, useful in zip(sample.predictors, varies, strict=True):
-        if not useful:
-            job.progress.warn(
-                tr("Field “{field}” is constant, so it explains nothing.", field=predictor.name)
-            )
-        elif len(predictor.levels or ()) > MOST_CATEGORIES:
+    check_some_vary(sample.X, sample.names, job.progress)
+    for predictor in sample.predictors:
+        if len(predictor.levels or ()) > MOST_CATEGORIES:
             job.progress.log(
                 tr(
                     "Beyond the {count} commonest, the categories of “{field}” count as one.",
@@ -153,14 +139,14 @@ def _folds(job: Job, sample: Sample) -> Ints:
 
 def _explained(sample: Sample, values: Floats, explanation: Explanation) -> Result:
     """What training and applying share. The map shows the leading predictor's contribution."""
-    predicted = Field("predicted", tr("Predicted {field}", field=sample.target), values)
-    contributions = shap_fields(sample.names, explanation)
+    predicted = Field("predicted", tr("Predicted {field}", field=sample.target_title), values)
+    contributions = shap_fields(sample, explanation)
     base = Field("shap_base", tr("Average prediction"), np.full(len(sample), explanation.base))
     ranked = [contributions[column] for column in explanation.ranking]
     maps = [replace(styles.diverging(field), tip=[predicted, field]) for field in ranked]
     names = np.array(sample.names, dtype=object)
     notes = [
-        tr("The average stood in for {fields}", fields=", ".join(names[gaps])) if gaps.any() else ""
+        tr("The average stood in for {fields}", fields=listed(names[gaps])) if gaps.any() else ""
         for gaps in np.isnan(sample.X)
     ]
     return Result(

@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..analysis.group_level import (
     regress_groups,
     summarize,
 )
-from ..analysis.ols import is_constant
+from ..analysis.scaling import is_constant
 from ..analysis.screening import constant_within
 from ..errors import Refusal
 from ..reports.document import Report
@@ -24,7 +25,7 @@ from ..worker.sample import Sample, take_sample
 
 # Leaving out each group in turn takes time in proportion to the square of their number.
 MOST_GROUPS = 5000
-_NO_VALUES: Floats = np.empty(0)
+_NO_VALUES: Any = np.empty(0)
 
 
 def run(job: Job) -> Result:
@@ -40,8 +41,10 @@ def run(job: Job) -> Result:
     X = np.reshape([_group_values(job, sample, groups, name) for name in names], (-1, count)).T
     measures = {
         "count": Field("count", tr("Features"), outcome.count),
-        "mean": Field("mean", tr("Mean of {field}", field=sample.target), outcome.mean),
-        "median": Field("median", tr("Median of {field}", field=sample.target), outcome.median),
+        "mean": Field("mean", tr("Mean of {field}", field=sample.target_title), outcome.mean),
+        "median": Field(
+            "median", tr("Median of {field}", field=sample.target_title), outcome.median
+        ),
     }
     chosen = measures[job["STATISTIC"]]
     y = np.asarray(chosen.values, dtype=float)

@@ -10,7 +10,6 @@ from ..reports.document import Report
 from ..text import tr
 from ..worker import styles
 from ..worker.job import Job
-from ..worker.model_file import damaged_model
 from ..worker.result import Field, Model, Result
 from ..worker.sample import Sample
 from .local_regression import layer, tables
@@ -40,13 +39,15 @@ def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
     if grid:
         progress = job.progress.part(share, 1, tr("Making the raster"))
         rasters["RASTER"] = coefficient_raster(grid, fit.surface, names, progress)
-    mapped = layer.describe(fit, sample, names)
+    mapped = layer.describe(fit, sample)
     terms, runs = tables.term_table(fit, names), tables.audit_table(fit)
 
     def report() -> Report:
         from ..reports.local_regression import local_regression_report
 
-        return local_regression_report(fit, sample, names, mapped, terms, runs)
+        return local_regression_report(
+            fit, sample, sample.titles[: len(names)], mapped, terms, runs
+        )
 
     values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
     return Result(
@@ -63,16 +64,13 @@ def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
 
 
 def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
-    try:
-        surface = Surface(**state)
-        count = surface.X.shape[1] - 1
-        coefficients = surface.coefficients_at(sample.xy, job.progress)
-        # The exposure of a count, if it has one, is the column after the predictors.
-        exposure = sample.X[:, count:].prod(axis=1)
-        values = surface.predict(coefficients, sample.X[:, :count], np.maximum(exposure, 0))
-        fields = layer.coefficient_fields(sample.names[:count], coefficients)
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
-        raise damaged_model(job["MODEL"]["name"]) from error
+    surface = Surface(**state)
+    count = surface.X.shape[1] - 1
+    coefficients = surface.coefficients_at(sample.xy, job.progress)
+    # The exposure of a count, if it has one, is the column after the predictors.
+    exposure = sample.X[:, count:].prod(axis=1)
+    values = surface.predict(coefficients, sample.X[:, :count], np.maximum(exposure, 0))
+    fields = layer.coefficient_fields(sample, coefficients)
     unreached = np.isnan(values)
     if unreached.any():
         job.progress.warn(

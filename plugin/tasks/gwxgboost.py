@@ -9,22 +9,15 @@ from ..analysis.boosting.anchored import AnchoredModel
 from ..analysis.boosting.local_explanation import LocalExplanation
 from ..analysis.boosting.per_feature import PerFeatureModel
 from ..analysis.boosting.rows import Places, Rows
-from ..analysis.boosting.study import (
-    FEWEST_ROWS,
-    WEAKEST_R2,
-    Study,
-    plan_search,
-    require_few_places,
-    run_study,
-)
+from ..analysis.boosting.study import FEWEST_ROWS, Study, plan_search, require_few_places, run_study
 from ..analysis.progress import Progress
-from ..analysis.scores import score
-from ..errors import Refusal
+from ..analysis.scores import WEAKEST_R2, score
 from ..reports.document import Report
 from ..reports.formatting import number
 from ..text import tr
 from ..worker import styles
 from ..worker.job import Job
+from ..worker.predictors import check_some_vary
 from ..worker.result import Field, FieldList, Model, Result, shap_fields
 from ..worker.sample import Sample, take_sample
 
@@ -44,7 +37,7 @@ def run(job: Job) -> Result:
     cv_r2 = score(sample.y, study.held_out).r2
     _log_choices(study, cv_r2, job.progress)
 
-    result = _explained(job, sample, study.explanation)
+    result = _explained(sample, study.explanation)
     predicted, *explaining = result.fields
     held_out = Field("predicted_cv", tr("Held-out prediction"), study.held_out)
     residual = Field("residual", tr("Observed minus predicted"), sample.y - predicted.values)
@@ -55,7 +48,7 @@ def run(job: Job) -> Result:
 
         comparing = job.progress.part(studied, 1, tr("Comparing with simpler models"))
         comparison = compare(study, seed=seed, progress=comparing)
-        return boosting_report(_titled(job, sample), study, comparison, result.views, seed)
+        return boosting_report(sample, study, comparison, result.views, seed)
 
     return replace(
         result,
@@ -74,7 +67,7 @@ def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
         require_few_places(len(sample))
         model = PerFeatureModel.restore(state)
     places = Places(_steady(sample.xy), sample.X, sample.categorical)
-    return _explained(job, sample, model.explain(places, job.progress))
+    return _explained(sample, model.explain(places, job.progress))
 
 
 def _steady(xy: Floats) -> Floats:
@@ -82,12 +75,11 @@ def _steady(xy: Floats) -> Floats:
     return np.round(xy, 2)
 
 
-def _explained(job: Job, sample: Sample, explanation: LocalExplanation) -> Result:
+def _explained(sample: Sample, explanation: LocalExplanation) -> Result:
     """The fields and maps that need no observed outcome. The prediction comes first."""
-    titled, factors = _titled(job, sample), explanation.factors
-    target = titled.target
+    target, factors = sample.target_title, explanation.factors
     predicted = Field("predicted", tr("Predicted: {field}", field=target), explanation.predicted)
-    shap = shap_fields(sample.names, factors)
+    shap = shap_fields(sample, factors)
     location = Field("shap_location", tr("Contribution of the place"), explanation.location)
     base = Field("shap_base", tr("Baseline"), np.full(len(sample), factors.base))
     names = np.array([*sample.names, None], dtype=object)
@@ -98,9 +90,9 @@ def _explained(job: Job, sample: Sample, explanation: LocalExplanation) -> Resul
         top_driver,
         tr("Leading factor for {field}", field=target),
         levels=names[np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]].tolist(),
-        labels=dict(zip(sample.names, titled.names, strict=True)),
+        labels=dict(zip(sample.names, sample.titles, strict=True)),
     )
-    mapped = [(shap[column], titled.names[column]) for column in factors.ranking]
+    mapped = [(shap[column], sample.titles[column]) for column in factors.ranking]
     views = [
         styles.diverging(field, tr("{factor}: contribution to {field}", factor=name, field=target))
         for field, name in (*mapped, (location, tr("The place itself")))
@@ -114,24 +106,16 @@ def _explained(job: Job, sample: Sample, explanation: LocalExplanation) -> Resul
     )
 
 
-def _titled(job: Job, sample: Sample) -> Sample:
-    """The sample with the aliases of its fields for names, as legends and charts show them."""
-    aliases = job.input.aliases
-    predictors = tuple(replace(p, name=aliases.get(p.name) or p.name) for p in sample.predictors)
-    return replace(
-        sample, predictors=predictors, target=aliases.get(sample.target) or sample.target
-    )
-
-
 def _check_predictors(sample: Sample, progress: Progress) -> None:
     """Trees cope with constant and repeated predictors, but their SHAP maps would mislead."""
-    constant, first_with_order = [], dict[bytes, str]()
+    check_some_vary(sample.X, sample.names, progress)
+    first_with_order: dict[bytes, str] = {}
     for name, values in zip(sample.names, sample.X.T, strict=True):
         distinct, ranks = np.unique(values, return_inverse=True)
-        if len(distinct) == 1:
-            constant.append(name)
-            progress.warn(tr("Field “{field}” is constant, and contributes nothing.", field=name))
-        elif (twin := first_with_order.setdefault(ranks.tobytes(), name)) != name:
+        if (
+            len(distinct) > 1
+            and (twin := first_with_order.setdefault(ranks.tobytes(), name)) != name
+        ):
             progress.warn(
                 tr(
                     "Field “{field}” repeats “{other}”, so the two share one contribution at "
@@ -140,13 +124,6 @@ def _check_predictors(sample: Sample, progress: Progress) -> None:
                     other=twin,
                 )
             )
-    if len(constant) == len(sample.names):
-        raise Refusal(
-            tr(
-                "Every predictor is constant ({fields}). Choose fields that vary.",
-                fields=", ".join(constant),
-            )
-        )
 
 
 def _log_choices(study: Study, cv_r2: float, progress: Progress) -> None:

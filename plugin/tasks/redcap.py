@@ -6,7 +6,7 @@ import shapely
 
 from ..analysis.arrays import Floats, Objects
 from ..analysis.neighbours import Graph, link_parts
-from ..analysis.ols import is_constant
+from ..analysis.scaling import is_constant
 from ..analysis.zoning.hierarchy import LINKAGES
 from ..analysis.zoning.outlines import zone_outlines
 from ..analysis.zoning.profiles import Profiles, profile_zones
@@ -16,7 +16,7 @@ from ..reports import colours
 from ..reports.document import Report
 from ..reports.formatting import number
 from ..reports.zone_table import ZoneTable
-from ..text import tr
+from ..text import listed, tr
 from ..worker import styles
 from ..worker.job import Job
 from ..worker.result import Field, Result, Sheet
@@ -62,9 +62,9 @@ def run(job: Job) -> Result:
         areas = shapely.area(outlines)
     else:
         areas = np.bincount(zoning.zone - 1, shapely.area(polygons))
-    explained = (
-        fields.predictor_values(job.input)[sample.rows] if fields.are_contributions else None
-    )
+    explained = None
+    if fields.are_contributions:
+        explained = fields.predictor_values(job.input, job["CATEGORICAL"])[sample.rows]
     profiles = profile_zones(zoning.zone, raw, areas, outcome, predictors=explained, themes=themes)
     table = _zone_table(job, fields, profiles, outcome)
 
@@ -135,8 +135,7 @@ def _scaled(job: Job, fields: ZoneFields, raw: Floats) -> Floats:
     everything = np.ones(len(fields.names), dtype=bool)
     unscaled = {"automatic": fields.is_shap, "all": ~everything, "none": everything}[job["SCALING"]]
     kept, scaled, constant = (
-        ", ".join(compress(fields.names, chosen))
-        for chosen in (unscaled, ~unscaled, is_constant(raw))
+        listed(compress(fields.names, chosen)) for chosen in (unscaled, ~unscaled, is_constant(raw))
     )
     if kept:
         job.progress.log(tr("Zoned by these fields, not standardised: {fields}.", fields=kept))
@@ -180,7 +179,7 @@ def _outcome(job: Job, sample: Sample) -> Floats:
 def _zone_table(job: Job, fields: ZoneFields, profiles: Profiles, outcome: Floats) -> ZoneTable:
     name, known = tr("The outcome"), outcome[np.isfinite(outcome)]
     if len(job["TARGET"]) == 1:
-        name = f"“{job.input.aliases[job['TARGET'][0]] or job['TARGET'][0]}”"
+        name = f"“{job.input.title(job['TARGET'][0])}”"
     overall = known.mean() if len(known) else np.nan
     return ZoneTable(profiles, fields.names, fields.titles, name, overall)
 

@@ -2,7 +2,8 @@ import numpy as np
 
 from ..analysis.comparison import Candidate, residual_patterns
 from ..analysis.neighbours import Graph, neighbour_counts
-from ..analysis.ols import fit_ols, require_independent, standardize
+from ..analysis.ols import fit_ols, require_independent
+from ..analysis.scaling import standardize
 from ..analysis.scores import corrected_aic
 from ..analysis.spatial_regression import (
     EXACT_ROWS,
@@ -65,8 +66,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from ..reports.spatial_regression import regression_report
 
-        outcome, *titles = (job.input.aliases[n] or n for n in (sample.target, *sample.names))
-        return regression_report(fit, titles, outcome, comparison)
+        return regression_report(fit, sample.titles, sample.target_title, comparison)
 
     fields = {key: _fields(key, model) for key, model in models.items()}
     maps = {key: styles.diverging(own[1]) for key, own in fields.items()}

@@ -7,6 +7,7 @@ from ..analysis import validation
 from ..analysis.density import choose_bandwidth
 from ..analysis.forest.model import Settings
 from ..analysis.validation import Learner, Summary, Trial
+from ..analysis.validation_learners import forest_learner, ols_learner, xgboost_learner
 from ..errors import Refusal
 from ..reports.document import Report
 from ..reports.formatting import number
@@ -137,14 +138,14 @@ def _learner(job: Job, sample: Sample) -> Learner:
     data = (sample.X, sample.y, sample.categorical)
     if job["LEARNER"] == "xgboost":
         job.progress.log(tr("XGBoost has 100 trees of depth 4, and a learning rate of 0.1."))
-        return validation.xgboost_learner(*data, job["SEED"])
+        return xgboost_learner(*data, job["SEED"])
     if np.isnan(sample.X).any():
         job.progress.log(tr("Each fold's training average stands in for a gap."))
     if job["LEARNER"] == "ols":
-        return validation.ols_learner(*data)
+        return ols_learner(*data)
     settings = Settings(**given_settings(job))
     job.progress.log(settings.describe())
-    return validation.forest_learner(*data, settings, job["SEED"])
+    return forest_learner(*data, settings, job["SEED"])
 
 
 def _scores(summaries: Mapping[tuple[str, float], Summary], titles: Mapping[str, str]) -> Sheet:
@@ -192,8 +193,8 @@ def _folds(
             Field("buffer", tr("Buffer (m)"), [float(trial.buffer) for trial in owners]),
             Field("repeat", tr("Repeat"), [trial.partition.repeat + 1 for trial in owners]),
             Field("fold", tr("Fold"), [name(t, fold.number) for t in trials for fold in t.folds]),
-            Field("training", tr("Training"), [fold.training for fold in folds]),
-            Field("test", tr("Test"), [fold.test for fold in folds]),
+            Field("training", tr("Training features"), [fold.training for fold in folds]),
+            Field("test", tr("Test features"), [fold.test for fold in folds]),
             Field("excluded", tr("Excluded"), [fold.excluded for fold in folds]),
             Field("valid", tr("Valid"), np.array([fold.scores is not None for fold in folds])),
             Field("r2", "R²", scores("r2")),

@@ -9,7 +9,7 @@ from ..analysis.arrays import Ints
 from ..analysis.patches import Patches, composition, find_patches
 from ..errors import Refusal
 from ..reports.class_colours import class_colours
-from ..text import tr
+from ..text import listed, tr
 from ..worker import styles
 from ..worker.job import Job
 from ..worker.labels import Labels, parse_labels
@@ -96,7 +96,7 @@ def _strategies(job: Job, classes: Labels) -> list[str | None]:
     else:
         return [None] * len(classes.levels)
     strategies = read_strategies(table, classes.levels)
-    without = ", ".join(n for n, text in zip(classes.names, strategies, strict=True) if not text)
+    without = listed(n for n, text in zip(classes.names, strategies, strict=True) if not text)
     if job["STRATEGIES"] is not None and not any(strategies):
         raise table.refusal(
             tr("It has a strategy for none of the classes: {names}.", names=without)

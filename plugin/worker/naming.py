@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from ..result_names import SHAPEFILE_NAME_BYTES
+from ..result_names import shortened
 from .result import Field
 
 
@@ -33,7 +33,7 @@ def name_fields(
     wanted = [*existing, *(_numbered(base, run) for base in bases)]
 
     if shapefile:
-        final = _distinct(wanted, _shortened, first=lambda name: _shortened(name, 0) == name)
+        final = _distinct(wanted, shortened, first=lambda name: shortened(name) == name)
     else:
         final = _distinct(wanted, lambda name, n: _numbered(name, n + 1))
 
@@ -52,12 +52,6 @@ def name_fields(
 
 def _numbered(name: str, number: int) -> str:
     return f"{name}_{number}" if number > 1 else name
-
-
-def _shortened(name: str, attempt: int) -> str:
-    tail = f"~{attempt}" if attempt else ""
-    head = name.replace(":", "_").encode()[: SHAPEFILE_NAME_BYTES - len(tail)]
-    return head.decode(errors="ignore").strip() + tail
 
 
 def _distinct(

@@ -31,6 +31,7 @@ _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "—": "-", "。": ".", "�
 # Normalising alone would read 10² as 102.
 _POWERS = str.maketrans({power: "^" + power for power in "⁰¹²³⁴⁵⁶⁷⁸⁹"})
 _NUMBER = re.compile(r"([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]+)? ?(%?)")
+_TWO_ANSWERS = re.compile(r"\s*[1-9]，[1-9]\s*")
 _UNGROUPED = re.compile(r"([0-9]*)(?:([.,])([0-9]*))?")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)([.,])([0-9]*))?")
 
@@ -61,6 +62,8 @@ def fold(text: str) -> str:
 def parse_numbers(cells: Sequence[str | None], field: str) -> Numbers:
     """Read a column of text. An ambiguous one is refused, under the name `field`."""
     folded = {cell: fold(cell or "") for cell in dict.fromkeys(cells)}
+    # Between two digits, a Chinese comma more likely parts two ticked answers than decimals.
+    folded |= {cell: cell for cell in folded if cell and _TWO_ANSWERS.fullmatch(cell)}
     options = {text: _readings(text) for text in sorted(set(folded.values()) - NUMBER_GAP_WORDS)}
     chosen = _choose(options, field)
     _refuse_shares_beside_percentages(chosen, field)

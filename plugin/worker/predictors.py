@@ -1,12 +1,15 @@
 """A field as one column of a model: numbers, or codes of categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..analysis.arrays import Floats
+from ..analysis.encoding import varies
+from ..analysis.progress import Progress
 from ..errors import Refusal
-from ..text import tr
+from ..text import listed, tr
 from .labels import Label, Labels
 from .table import Table
 
@@ -18,6 +21,11 @@ class Predictor:
     name: str
     levels: tuple[Label, ...] | None = None
     """The labels of a categorical predictor."""
+    alias: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.alias or self.name
 
 
 def read_predictor(
@@ -26,7 +34,7 @@ def read_predictor(
     if not named_categorical:
         parsed = table.parse(name)
         if not np.isnan(parsed.values).all():
-            return Predictor(name), table.readable(name, parsed)
+            return Predictor(name, None, table.aliases[name]), table.readable(name, parsed)
         if not parsed.unreadable.any():
             raise _empty(name)
         if not categories:
@@ -50,7 +58,21 @@ def read_predictor(
                 count=len(labels.levels),
             )
         )
-    return Predictor(name, labels.levels), as_column(labels)
+    return Predictor(name, labels.levels, table.aliases[name]), as_column(labels)
+
+
+def check_some_vary(X: Floats, names: Sequence[str], progress: Progress) -> None:
+    """For learners, which cope with a constant predictor but need one that is not."""
+    constant = [name for name, useful in zip(names, varies(X), strict=True) if not useful]
+    if len(constant) == len(names):
+        raise Refusal(
+            tr(
+                "Every predictor is constant ({fields}). Choose fields that vary.",
+                fields=listed(constant),
+            )
+        )
+    for name in constant:
+        progress.warn(tr("Field “{field}” is constant, and contributes nothing.", field=name))
 
 
 def as_column(labels: Labels) -> Floats:

@@ -90,9 +90,11 @@ class Result:
     """Called only when a model file is wanted."""
 
 
-def shap_fields(names: Sequence[str], explanation: Explanation) -> list[Field]:
+def shap_fields(sample: "Sample", explanation: Explanation) -> list[Field]:
     """`shap_<field>` for each predictor."""
     return [
-        Field(f"shap_{name}", tr("Contribution of {field}", field=name), values)
-        for name, values in zip(names, explanation.values.T, strict=True)
+        Field(
+            f"shap_{predictor.name}", tr("Contribution of {field}", field=predictor.title), values
+        )
+        for predictor, values in zip(sample.predictors, explanation.values.T, strict=True)
     ]

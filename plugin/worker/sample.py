@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis.arrays import Bools, Floats, Ints, Objects
 from ..errors import Refusal
-from ..text import tr
+from ..text import listed, tr
 from .job import Job
 from .labels import Labels
 from .predictors import Predictor, read_predictor
@@ -35,6 +35,7 @@ class Sample:
     X: Floats
     """NaN for a gap. A category is the position of its label in the predictor's levels."""
     target: str = ""
+    target_title: str = ""
     y: Floats = field(default_factory=_no_floats)
     classes: Labels = field(default_factory=_no_labels)
     groups: Labels | None = None
@@ -48,6 +49,11 @@ class Sample:
     @property
     def names(self) -> list[str]:
         return [predictor.name for predictor in self.predictors]
+
+    @property
+    def titles(self) -> list[str]:
+        """What legends and reports call the predictors."""
+        return [predictor.title for predictor in self.predictors]
 
     @property
     def categorical(self) -> Bools:
@@ -76,7 +82,7 @@ def take_sample(
     minimum: the fewest features, each with a target, that the method can work with.
     """
     table = job.input
-    named = job.get("CATEGORICAL") or []
+    named = job.get("CATEGORICAL", []) if categories else []
     target_name = job["TARGET"] if target else ""
     if target_name in fields:
         raise Refusal(
@@ -103,6 +109,7 @@ def take_sample(
     sample = replace(
         sample,
         target=target_name,
+        target_title=table.title(target_name) if target else "",
         y=y[rows] if target else y,
         classes=classes.take(rows) if target == "label" else classes,
         groups=_with_group_for_gaps(groups.take(rows)) if groups else None,
@@ -134,7 +141,7 @@ def select_rows(
     notes = np.full(count, "", dtype=object)
     fatal = needed if gaps else {**needed, **empty}
     for row in np.flatnonzero(np.any([np.zeros(count, dtype=bool), *fatal.values()], axis=0)):
-        names = ", ".join(name for name, missing in fatal.items() if missing[row])
+        names = listed(name for name, missing in fatal.items() if missing[row])
         notes[row] = tr("Left out: no value in {fields}", fields=names)
     if columns:
         notes[np.isnan(X).all(axis=1)] = tr("Left out: no value in any of the chosen fields")

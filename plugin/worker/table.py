@@ -44,6 +44,10 @@ class Table:
         shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
         return shapes
 
+    def title(self, field: str) -> str:
+        """What legends and reports call the field."""
+        return self.aliases[field] or field
+
     def cells(self, field: str) -> list[Label | None]:
         """The values as they are stored, with None for NULL."""
         column = self._columns[field]

@@ -140,7 +140,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         return True
 
     def perform(self, run: Run) -> dict[str, Any]:
-        require_libraries()
+        environment = require_libraries()
         places = plan_destinations(self, run.parameters, run.context)
         parameters = self.declaration.parameters
         # In a model's log, nothing else says which step has begun.
@@ -159,7 +159,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},
         }
         run.feedback.setProgressText(tr("Analysing"))
-        delivery = Delivery(run_in_worker(job, run.feedback))
+        delivery = Delivery(run_in_worker(environment, job, run.feedback))
         run.feedback.setProgressText(tr("Writing the results"))
         delivery.write(run, places)
         run.feedback.setProgress(100)

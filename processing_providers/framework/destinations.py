@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import tempfile
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,7 @@ from qgis.core import (
 from ...plugin.errors import Refusal
 from ...plugin.text import tr
 
+_NO_STYLE_FILE = (".gpkg", ".sqlite", ".csv", ".xlsx", ".ods")
 _INPUT_TYPES = ("source", "vector", "raster", "multilayer", "file")
 
 
@@ -38,6 +39,11 @@ class Place:
     @property
     def extension(self) -> str:
         return self.path.suffix.lower() if self.path else ""
+
+    def shares_style_file(self, other: Place) -> bool:
+        if self.path is None or other.path is None or self.extension in _NO_STYLE_FILE:
+            return False
+        return _same_file(self.path.with_suffix(".qml"), other.path.with_suffix(".qml"))
 
     def overwrites(self, other: Place) -> bool:
         if self.path is None or other.path is None:
@@ -67,12 +73,20 @@ def plan_destinations(
             raise Refusal(
                 tr("{path} is an input, and would be lost. Choose another file.", path=place.path)
             )
+        is_layer = output.type() in ("sink", "rasterDestination")
+        if is_layer and any(place.shares_style_file(source) for source in inputs):
+            raise Refusal(
+                tr(
+                    "{path} would take over the style file of an input. Choose another name.",
+                    path=place.path,
+                )
+            )
         if any(place.overwrites(other) for other in places.values()):
             raise Refusal(
                 tr("Two outputs would be saved as {path}. Give each its own.", path=place.path)
             )
         if place.path:
-            _require_writable(place.path)
+            _require_writable(place.path, replaced=not place.table)
         places[output.name()] = place
     return places
 
@@ -131,17 +145,22 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
-def _require_writable(path: Path) -> None:
+def _require_writable(path: Path, replaced: bool) -> None:
+    # Not `tempfile`: on Windows it retries a forbidden folder for ever.
+    probe = path.with_name(f".{uuid.uuid4().hex}")
     try:
+        probe.touch(exist_ok=False)
+        probe.unlink()
         if path.exists():
-            # Fails too while Excel has the file open.
             path.open("ab").close()
-        tempfile.TemporaryFile(dir=path.parent).close()
+            if replaced:
+                # On Windows this fails while QGIS or Excel holds the file, as deleting it would.
+                path.rename(path)
     except OSError as error:
         raise Refusal(
             tr(
                 "Cannot write {path} ({error}). Choose a folder that exists and that you may "
-                "write in, and close the file in other programs.",
+                "write in. If the file is open, close it or remove its layer from the project.",
                 path=path,
                 error=error.strerror,
             )

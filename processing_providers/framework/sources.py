@@ -18,7 +18,7 @@ from qgis.core import (
 
 from ...plugin.errors import Refusal
 from ...plugin.layers import loading_faults
-from ...plugin.layers.reader import ReadLayer, first_rows, read_layer, to_table
+from ...plugin.layers.reader import ReadLayer, check_loading, first_rows, read_layer, to_table
 from ...plugin.text import tr
 from .parameters import Parameter
 from .run import Run
@@ -110,7 +110,7 @@ def _read(
         )
     # Tables of rules are all words, so QGIS often misses their header, and their readers find it.
     if not optional:
-        loading_faults.refuse_header_in_data(name, layer.fields.names(), first_rows(layer))
+        check_loading(layer, run.feedback.pushWarning)
     return layer
 
 

@@ -54,6 +54,7 @@ def build():
         INPUT=factors["OUTPUT"],
         FIELDS=factors["SHAP_FIELDS"],
         TARGET=hollowing,
+        CATEGORICAL=categorical,
         **zone_settings,
     )
     model.output("ZONE_POLYGONS", tr("Zones"), zones, "ZONE_POLYGONS")

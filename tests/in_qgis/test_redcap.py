@@ -70,6 +70,12 @@ def test_with_no_fields_the_shap_fields_are_used_unscaled():
     assert "A higher outcome here goes with high “roads” (+2.0)." in east
 
 
+def test_a_category_is_not_called_high_or_low():
+    layer, _ = explained_villages()
+    result = run("redcap", INPUT=layer, CATEGORICAL=["roads"], PROFILES="TEMPORARY_OUTPUT")
+    assert "goes with “roads” (+2.0)" in cells(result["PROFILES"], "profile")[1]
+
+
 def test_islands_are_zoned_and_named():
     log = Log()
     counties = data_path("us_counties_rural_atlas.gpkg")

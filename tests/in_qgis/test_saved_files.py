@@ -11,7 +11,7 @@ from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtCore import QUrl
 
 from support import data_path
-from support.in_qgis import cells, numbers, open_layer, refusal, run
+from support.in_qgis import Log, cells, make_layer, numbers, open_layer, refusal, run
 
 FIELDS = ["aging_rate", "outflow", "income", "farm_pc", "hollow_pop"]
 slow = pytest.mark.matrix
@@ -104,6 +104,7 @@ def test_the_result_is_that_of_the_clean_file(survey, expected, tmp_path, save, 
         (as_csv, lambda rows: [["Village survey"], [], *rows], {}, "title rows"),
         (as_xlsx, with_title, {}, "title rows"),
         (as_csv, list, {"encoding": "gbk"}, "encoding"),
+        (as_csv, lambda rows: [*rows, ["合 计", *[9999] * len(FIELDS)]], {}, "row of totals"),
     ],
 )
 def test_a_misloaded_file_has_its_cause_named(survey, tmp_path, save, change, options, cause):
@@ -114,6 +115,14 @@ def test_a_misloaded_file_has_its_cause_named(survey, tmp_path, save, change, op
 def test_a_title_row_is_named_when_fields_are_picked_from_the_list(survey, tmp_path):
     layer = open_layer(as_xlsx(tmp_path / "survey", with_title(survey)))
     assert "title rows" in refusal("cleanoutliers", INPUT=layer, FIELDS=layer.fields().names()[1:])
+
+
+def test_garbled_names_are_warned_of_and_a_character_cut_in_half_is_not():
+    columns = {"name": ["\ufffd\ufffd", "b", "c"], "老龄化\ufffd": [1, 2, 4]}
+    log = Log()
+    output = run("entropyindex", log, INPUT=make_layer(columns), FIELDS=["老龄化\ufffd"])["OUTPUT"]
+    assert cells(output, "index") == pytest.approx([0, 1 / 3, 1])
+    assert "wrong text encoding: it holds “\ufffd\ufffd”" in log.text
 
 
 def test_found_shapefile_in_gbk_and_degrees():

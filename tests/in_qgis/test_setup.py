@@ -2,6 +2,7 @@
 
 import http.server
 import os
+import site
 import socket
 import sys
 import threading
@@ -20,6 +21,7 @@ from settlement_lab.plugin.runtime.interpreters import Host
 from support.in_qgis import Log
 
 LIBRARY = "settlement_lab_test_library"
+NO_OPENMP = "Not loaded. It needs vcomp140.dll on Windows, libomp.dylib on macOS, or libgomp.so"
 
 
 def write_wheel(folder, version):
@@ -167,16 +169,18 @@ def test_too_old_a_python_is_passed_over_or_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("output", "remedy"),
+    ("platform", "output", "remedy"),
     [
-        ("Library not loaded: @rpath/libomp.dylib", "brew install libomp"),
-        ("OSError: [Errno 28] No space left on device", "disk is full"),
-        ("ERROR: No matching distribution found for numba", "no build of a library"),
-        ("something new", "Try again"),
+        ("darwin", NO_OPENMP, "brew install libomp"),
+        ("linux", NO_OPENMP, "libgomp1"),
+        ("win32", NO_OPENMP, "Visual C++"),
+        ("linux", "OSError: [Errno 28] No space left on device", "disk is full"),
+        ("linux", "ERROR: No matching distribution found for numba", "no build of a library"),
+        ("linux", "something new", "Try again"),
     ],
 )
-def test_each_failure_says_what_to_do(output, remedy):
-    assert remedy in str(remedies.for_output(output, offline=False))
+def test_each_failure_says_what_to_do(platform, output, remedy):
+    assert remedy in str(remedies.for_output(output, offline=False, platform=platform))
 
 
 BUNDLE = "QGIS.app/Contents"
@@ -221,3 +225,15 @@ def test_qgis_own_python_is_found_first(layout, tmp_path):
         file.touch()
     host = Host(platform, tmp_path / prefix, tmp_path / program, (3, 12), (other.parent,))
     assert interpreters.candidates(host) == [expected, other]
+
+
+def test_an_osgeo4w_python_is_lent_the_folder_of_its_dlls(tmp_path, monkeypatch):
+    root, added = tmp_path / "QGIS 桌面", []
+    monkeypatch.setenv("OSGEO4W_ROOT", str(root))
+    monkeypatch.setattr(os, "add_dll_directory", added.append, raising=False)
+    interpreters.lend_dlls(tmp_path / "other" / "python.exe", tmp_path / "env")
+    assert not (tmp_path / "env").exists()
+    (root / "bin").mkdir(parents=True)
+    interpreters.lend_dlls(root / "apps/Python312/python.exe", tmp_path / "env")
+    site.addpackage(str(tmp_path / "env/Lib/site-packages"), "osgeo4w.pth", set())
+    assert added == [str(root / "bin")]

@@ -82,6 +82,7 @@ class Subject:
     name: str
     light: dict = field(default_factory=dict)
     """Settings that keep a run short."""
+    leaves_empty: str = ""
     labels: bool = False
     takes_gaps: bool = False
     fixed_fields: dict = field(default_factory=dict)
@@ -112,8 +113,7 @@ class Subject:
     def chosen(self):
         """Its field parameters."""
         chosen = {"PREDICTORS": ["a", "b", "c"], "FIELDS": ["a", "b", "c"], "GROUP": "town"}
-        if self.name == "deriveindicators":
-            del chosen["FIELDS"]
+        chosen.pop(self.leaves_empty, None)
         if "TARGET" in self.declared and not self.declared["TARGET"].optional:
             chosen["TARGET"] = "kind" if self.labels else "y"
         return {name: value for name, value in chosen.items() if name in self.declared}
@@ -183,11 +183,15 @@ def assert_same(outcome, expected, tolerance=1e-7, fields=None, text=True):
             np.testing.assert_allclose(found, wanted, 0, tolerance * scale + 1e-12, err_msg=name)
 
 
-def assert_complete(outcome, expected):
+def assert_complete(outcome, expected, but=()):
     """Every result that the clean county gets is there too, and they are not all one value."""
     assert None not in [outcome.results[name] for name in expected.numbers]
     full = [name for name in expected.result_fields if None not in expected.column(name).values()]
-    columns = {name: set(outcome.column(name).values()) for name in full if name in outcome.fields}
+    columns = {
+        name: set(outcome.column(name).values())
+        for name in full
+        if name in outcome.fields and name not in but
+    }
     assert [name for name, values in columns.items() if None in values] == []
     assert outcome.layer.featureCount() == 1 or any(len(v) > 1 for v in columns.values())
 
@@ -205,8 +209,14 @@ _PARTICULARS = {
     "classifysettlements": {"labels": True, "takes_gaps": True, "light": {"FOLD_COUNT": 3}},
     "cleanoutliers": {"takes_gaps": True},
     "comparemodels": {"fixed_fields": {"a": "predicted", "c": "residual"}},
-    "deriveindicators": {"needs": _towns},
-    "forestshap": {"takes_gaps": True, "light": {**ONE_SMALL_FOREST, "BOOTSTRAPS": 2}},
+    "deriveindicators": {"needs": _towns, "leaves_empty": "FIELDS"},
+    # With a GROUP it would need no location.
+    "forestshap": {
+        "takes_gaps": True,
+        "leaves_empty": "GROUP",
+        "light": {**ONE_SMALL_FOREST, "BOOTSTRAPS": 2},
+    },
+    "groupanalysis": {"takes_gaps": True},
     "gwxgboost": {"takes_gaps": True, "light": {"BANDWIDTH": 20, "MAX_DEPTH": 2, "TREES": 20}},
     "redcap": {"light": {"ZONES": 4}},
     "spatialvalidation": {"takes_gaps": True, "light": {**ONE_SMALL_FOREST, "REPEATS": 1}},

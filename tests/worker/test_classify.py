@@ -246,3 +246,10 @@ def test_a_forest_with_a_loop_or_a_stray_node_is_not_loaded(all_seven, child):
     parts["children"][0, 1] = child
     with pytest.raises(ValueError, match="trees"):
         Forest(**parts)
+
+
+def test_the_commonest_type_baseline_is_its_share_even_where_folds_follow_the_types():
+    X, _ = villages(100)
+    y = np.repeat([0, 1], [52, 48])
+    checked = validation.validate(X, y, CATEGORICAL, np.arange(100) // 25, recipe=Recipe())
+    assert checked.scores["majority"].accuracy.value == pytest.approx(0.52)

@@ -13,8 +13,13 @@ from settlement_lab.plugin.worker.table import Table
 def points(xy, crs):
     return Table(
         {
-            **{"name": "villages", "ids": np.arange(len(xy)), "aliases": {}, "text_fields": []},
-            **{"crs": CRS(crs).to_wkt(), "geometry": "point", "columns": {}},
+            "name": "villages",
+            "ids": np.arange(len(xy)),
+            "aliases": {},
+            "text_fields": [],
+            "crs": CRS(crs).to_wkt(),
+            "geometry": "point",
+            "columns": {},
             "wkb": wire.join_blobs(list(shapely.to_wkb(shapely.points(xy)))),
         }
     )

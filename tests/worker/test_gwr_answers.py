@@ -14,7 +14,7 @@ from spglm.glm import GLM
 from settlement_lab.plugin.analysis.gwr.comparison import compare
 from settlement_lab.plugin.analysis.gwr.fit import fit_local_model
 from settlement_lab.plugin.analysis.gwr.settings import Settings
-from settlement_lab.plugin.analysis.ols import standardize
+from settlement_lab.plugin.analysis.scaling import standardize
 from support import data_path
 from support.cases import AGEING, DECLINE, GEORGIA, GEORGIA_MULTISCALE
 from support.surfaces import varying_coefficients

@@ -117,3 +117,10 @@ def test_dispersion_is_detected_too():
 def test_residuals_of_a_perfect_fit_have_no_pattern(villages):
     result = moran.residual_moran(villages[0], np.zeros(1400))
     assert (result.i, result.z, result.p) == (0, 0, 1)
+
+
+@pytest.mark.parametrize("rows", [260, 370, 790])
+def test_there_are_enough_permutations_for_one_feature_to_pass_the_correction(rows):
+    rng = np.random.default_rng(0)
+    local = moran.local_moran(rng.normal(size=rows), neighbours.k_nearest(rng.random((rows, 2)), 4))
+    assert 2 / (local.permutations + 1) * rows <= 0.05

@@ -35,7 +35,8 @@ def test_typed_numbers(cells, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["约三成", "12 5", "1,23,4", "3-5", "1_000", "12kg", "<5", "2020-01-02", "10²", "½"]
+    "text",
+    ["约三成", "12 5", "1,23,4", "3-5", "1_000", "12kg", "<5", "2020-01-02", "10²", "½", "1，3"],
 )
 def test_other_text_is_unreadable(text):
     parsed = parse_numbers([text, "1"], "f")

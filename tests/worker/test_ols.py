@@ -4,12 +4,8 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from settlement_lab.plugin.analysis.ols import (
-    Scaling,
-    fit_ols,
-    require_independent,
-    variance_inflation,
-)
+from settlement_lab.plugin.analysis.ols import fit_ols, require_independent, variance_inflation
+from settlement_lab.plugin.analysis.scaling import Scaling
 from settlement_lab.plugin.errors import Refusal
 from support.cases import AGEING
 
@@ -55,11 +51,11 @@ def test_redundant_columns_do_not_change_the_prediction(X):
     assert_allclose(fit_ols(padded, y).predict(padded), fit_ols(X, y).fitted)
 
 
-def test_scaling_can_be_undone(X):
+def test_scaling_gives_z_scores_and_zeros_for_a_constant(X):
     X[:, 1] = 0.1
     scaling = Scaling.of(X)
     assert_allclose(scaling.apply(X).std(axis=0), [1, 0, 1])
-    assert_allclose(scaling.undo(scaling.apply(X)), X)
+    assert_allclose(scaling.apply(X) * X.std(axis=0) + X.mean(axis=0), X)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from settlement_lab.plugin.analysis import folds
+from settlement_lab.plugin.reports.formatting import percent
 from settlement_lab.plugin.worker import styles
 from settlement_lab.plugin.worker.breaks import natural_breaks
 from settlement_lab.plugin.worker.naming import name_fields
@@ -76,3 +77,8 @@ def test_folds_keep_groups_whole_and_classes_spread(seed):
     assert all(len(set(by_group[codes == code])) == 1 for code in set(codes))
     by_class = folds.stratified_folds(codes, 5, seed)
     assert all(np.ptp(np.bincount(by_class[codes == c], minlength=5)) <= 1 for c in set(codes))
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shown = [percent(share) for share in (0, 2 / 600, 0.5, 598 / 600, 1)]
+    assert shown == ["0%", "< 1%", "50%", "> 99%", "100%"]

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from settlement_lab.plugin.analysis import neighbours, spatial_regression
-from settlement_lab.plugin.analysis.ols import standardize
+from settlement_lab.plugin.analysis.scaling import standardize
 from settlement_lab.plugin.analysis.spatial_regression import fit_spatial_models
 from support import data_path
 from support.cases import AGEING

@@ -9,6 +9,11 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from settlement_lab.plugin.analysis import validation
 from settlement_lab.plugin.analysis.forest.model import Settings
+from settlement_lab.plugin.analysis.validation_learners import (
+    forest_learner,
+    ols_learner,
+    xgboost_learner,
+)
 from support.smooth import smooth_and_unrelated
 
 
@@ -46,7 +51,7 @@ def test_no_learner_sees_a_row_in_the_buffer_or_of_a_test_group(rows, count, buf
 def test_leave_one_group_out_equals_scikit_learns():
     xy, X, y = smooth_and_unrelated(200)
     groups = np.arange(200) % 7
-    learner = validation.ols_learner(X, y, np.zeros(X.shape[1], bool))
+    learner = ols_learner(X, y, np.zeros(X.shape[1], bool))
     design = [part for part in designs(xy, groups) if part.design == "group"]
     (trial,) = validation.validate(xy, y, learner, design, buffers=[0], fewest=10)
     expected = cross_val_predict(LinearRegression(), X, y, groups=groups, cv=LeaveOneGroupOut())
@@ -64,7 +69,7 @@ def test_grid_folds_are_cells_that_shift_between_repeats():
 
 def test_folds_left_without_training_rows_are_listed_but_not_scored():
     xy, X, y = smooth_and_unrelated(100)
-    learner = validation.ols_learner(X, y, np.zeros(X.shape[1], bool))
+    learner = ols_learner(X, y, np.zeros(X.shape[1], bool))
     design = designs(xy, np.arange(100))[:1]
     (trial,) = validation.validate(xy, y, learner, design, buffers=[1e6], fewest=10)
     assert trial.scores is None
@@ -75,9 +80,9 @@ def test_folds_left_without_training_rows_are_listed_but_not_scored():
 def test_random_folds_flatter_and_buffered_folds_expose(model):
     xy, X, y = smooth_and_unrelated(500)
     y, numbers = y * 1e-6, np.zeros(X.shape[1], bool)
-    learner = validation.forest_learner(X, y, numbers, Settings(), 0)
+    learner = forest_learner(X, y, numbers, Settings(), 0)
     if model == "xgboost":
-        learner = validation.xgboost_learner(X, y, numbers, 0)
+        learner = xgboost_learner(X, y, numbers, 0)
     random, _, blocks, _ = designs(xy, np.arange(500))
     trials = validation.validate(xy, y, learner, [random, blocks], buffers=[0, 1e4], fewest=50)
     assert trials[0].scores.r2 > 0.6

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from settlement_lab.plugin.analysis import neighbours
-from settlement_lab.plugin.analysis.ols import standardize
 from settlement_lab.plugin.analysis.progress import Progress
+from settlement_lab.plugin.analysis.scaling import standardize
 from settlement_lab.plugin.analysis.zoning.hierarchy import LINKAGES, spanning_tree
 from settlement_lab.plugin.analysis.zoning.redcap import MinimumSize, comparable, find_zones
 from settlement_lab.plugin.errors import Refusal

@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import Refusal
 from ...text import tr
 from ..arrays import Floats, Ints
-from ..classify.encoding import Encoding
+from ..encoding import Encoding
 from ..folds import block_folds
 from ..ols import fit_ols
 from ..parallel import fan_out

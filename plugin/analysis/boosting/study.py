@@ -21,8 +21,6 @@ Method = Literal["anchored", "per_feature"]
 
 FOLDS = 5
 FEWEST_ROWS = 25
-# With a held-out R2 below this, SHAP values describe noise.
-WEAKEST_R2 = 0.1
 # The per-feature form takes time in proportion to the square of the rows.
 MOST_PER_FEATURE_ROWS = 10_000
 

@@ -1,4 +1,4 @@
-"""The one place that calls XGBoost."""
+"""GWXGBoost's calls to XGBoost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

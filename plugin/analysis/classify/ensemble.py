@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..encoding import Encoding
 from .balancing import Balancing, row_weights, smote
-from .encoding import Encoding
 from .learners import LEARNERS, PUBLISHED, QUICK, Training
 from .predictors import Predictor
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from ..arrays import Bools, Floats
-from .encoding import Encoding
+from ..encoding import Encoding
 
 # Of n new values, about 2 lie outside the range of n earlier ones by chance, but only just.
 _RANGE_MARGIN = 0.25

@@ -10,8 +10,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from ..arrays import Floats, Ints
+from ..encoding import Design
 from ..folds import stratified_folds
-from .encoding import Design
 from .predictors import CatBoost, Forest, Kernel, LightGBM, Linear, Predictor, XGBoost
 
 Settings = dict[str, Any]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Floats, Ints
-from .encoding import Design
+from ..encoding import Design
 
 
 class Predictor(Protocol):

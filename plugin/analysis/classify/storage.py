@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from ..encoding import Encoding
 from .classifier import Classifier
-from .encoding import Encoding
 from .ensemble import Ensemble
 from .familiarity import Familiarity
 from .predictors import CatBoost, Forest, Kernel, LightGBM, Linear, XGBoost

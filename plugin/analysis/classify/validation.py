@@ -8,10 +8,10 @@ import numpy as np
 from ...errors import Refusal
 from ...text import tr
 from ..arrays import Bools, Floats, Ints
+from ..encoding import varies
 from ..folds import stratified_folds
 from ..parallel import fan_out
 from ..progress import SILENT, Progress
-from .encoding import varies
 from .ensemble import Recipe, choose_members, vote
 from .learners import LEARNERS
 from .metrics import ClassScores, accuracy, confusion_matrix, macro_f1, score_classes
@@ -25,7 +25,6 @@ class Validation:
     """`held_out` has the ensemble's probabilities for each row, from models that never saw it."""
 
     held_out: Floats
-    scored: Bools
     scores: dict[str, ClassScores]
     fold_weights: list[dict[str, float]]
     weights: dict[str, float]
@@ -75,12 +74,12 @@ def validate(
 
     fold_weights = [weights_from(training) for training, _ in parts]
     held_out = np.empty((len(y), class_count))
-    majority = np.empty_like(y)
-    for (training, test), weights in zip(parts, fold_weights, strict=True):
+    for (_, test), weights in zip(parts, fold_weights, strict=True):
         held_out[test] = vote(candidates, weights)[test]
-        majority[test] = np.bincount(y[training]).argmax()
 
     scored = folds == SET_ASIDE if SET_ASIDE in folds else np.ones(len(y), dtype=bool)
+    # Not each fold's own majority, which is far too easy to beat where types cluster.
+    majority = np.full_like(y, np.bincount(y).argmax())
     predicted = {name: of.argmax(axis=1) for name, of in candidates.items()}
     predicted |= {"ensemble": held_out.argmax(axis=1), "majority": majority}
     matrices = {
@@ -90,7 +89,6 @@ def validate(
     matrices["chance"] = np.outer(sizes, np.full(class_count, 1 / class_count))
     return Validation(
         held_out=held_out,
-        scored=scored,
         scores={name: score_classes(matrix, recipe.seed) for name, matrix in matrices.items()},
         fold_weights=fold_weights,
         weights=weights_from(np.flatnonzero(folds != SET_ASIDE)),

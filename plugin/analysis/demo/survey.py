@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Ints, Objects
+from ..scaling import standardize
 from .landscape import CITIES, HALF_WIDTH, Landscape, Villages, Waves
 
 
@@ -45,8 +46,8 @@ def survey_villages(land: Landscape, villages: Villages, rng: np.random.Generato
     for name, scale in (("town_gdp", 120.0), ("town_urban", 70.0)):
         statistic = scale * by_township * rng.lognormal(0, 0.15, len(by_township))
         site[name] = statistic.round(1)[villages.townships]
-    urban, rugged = _z(np.exp(-site["dist_city"] / 6)), _z(site["elevation"])
-    heritage, size = _z(site["tourism"]), 0.4 * urban - 0.3 * rugged + noise(0.8)
+    urban, rugged = standardize(np.exp(-site["dist_city"] / 6)), standardize(site["elevation"])
+    heritage, size = standardize(site["tourism"]), 0.4 * urban - 0.3 * rugged + noise(0.8)
     hollow = _hollowing(site, xy) + noise(1.5)
     wealth = 0.6 * urban + 0.3 * size + 0.25 * heritage + noise(0.55)
     population = np.exp(6.6 + 0.5 * size).round().astype(int)
@@ -61,7 +62,7 @@ def survey_villages(land: Landscape, villages: Villages, rng: np.random.Generato
         "transfer": np.clip(40 + 9 * size - 6 * rugged + noise(11), 0, 100).round(1),
         "farm_pc": (shapely.area(villages.shapes) * site["farmland"] / 1e6 / population).round(3),
         "nature": grade(rugged + noise(0.5)),
-        "transport": grade(_z(site["dist_road"]) + noise(0.5)),
+        "transport": grade(standardize(site["dist_road"]) + noise(0.5)),
         "resources": np.where(urban + noise(0.4) > 1.2, 4, scenic),
         "gas": present(1.2 * urban - 0.5),
         "tap_water": present(1.4 - 0.7 * rugged),
@@ -74,7 +75,7 @@ def survey_villages(land: Landscape, villages: Villages, rng: np.random.Generato
         0.75 + 0.8 * size - 0.3 * urban,
         1.5 * urban - 0.7,
         1.5 * heritage - 0.8,
-        0.9 * _z(hollow) + 0.5 * rugged - 0.5 * size - 0.7,
+        0.9 * standardize(hollow) + 0.5 * rugged - 0.5 * size - 0.7,
     ]
     return Survey(
         site,
@@ -97,10 +98,6 @@ def _hollowing(site: dict[str, Floats], xy: Floats) -> Floats:
         - 0.35 * (site["farmland"] - 45) * xy[:, 0] / HALF_WIDTH
         - 0.9 * (site["tourism"] - 5)
     )
-
-
-def _z(values: Floats) -> Floats:
-    return (values - values.mean()) / values.std()
 
 
 def mistype(answers: dict[str, np.ndarray], rng: np.random.Generator) -> dict[str, Objects]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...text import tr
 from ..arrays import Bools, Floats, Ints
-from ..classify.encoding import Encoding
+from ..encoding import Encoding
 from ..explanation import Explanation
 from ..progress import SILENT, Progress
 from . import treeshap

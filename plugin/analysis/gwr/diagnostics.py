@@ -7,9 +7,9 @@ from scipy.special import stdtrit, xlogy
 
 from ..arrays import Floats
 from ..progress import SILENT, Progress
+from ..scores import ALPHA
 from .problem import Family, Problem
 
-ALPHA = 0.05
 # The usual limit, above which local collinearity makes coefficients unstable.
 HIGH_CONDITION = 30
 

@@ -8,8 +8,9 @@ import numpy as np
 from ...errors import Refusal
 from ...text import tr
 from ..arrays import Bools, Floats
-from ..ols import Scaling, require_independent
+from ..ols import require_independent
 from ..progress import SILENT, Progress
+from ..scaling import Scaling
 from . import diagnostics, messages, search
 from .audit import Audit, run_audit
 from .own_engine import OwnEngine

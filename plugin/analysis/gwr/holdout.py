@@ -5,7 +5,7 @@ import numpy as np
 from ...errors import Refusal
 from ...text import tr
 from ..arrays import Floats
-from ..ols import Scaling
+from ..scaling import Scaling
 from . import single
 from .search import default_bounds
 from .settings import EXACT_ROWS

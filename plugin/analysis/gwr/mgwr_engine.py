@@ -111,7 +111,6 @@ class MgwrEngine:
             bounds=bounds,
             intervals=np.where(searched, _intervals(selector.sel_hist[-terms:]), np.nan),
             skipped=skipped,
-            rounds=sweeps,
             converged=bool(selector.bw[2][-1] < TOLERANCE),
         )
 

@@ -31,7 +31,6 @@ class Choices:
     bandwidths: Floats
     curves: list[search.Curve]
     skipped: dict[int, float]
-    rounds: int
     converged: bool
 
 
@@ -81,7 +80,7 @@ class TermSearch:
             strict &= not still and rounds < strict_rounds
             thorough = still or rounds in (1, strict_rounds)
             departures = self._converge(bandwidths, departures)
-        return Choices(np.array(bandwidths), curves, self._skipped(bounds), rounds, converged)
+        return Choices(np.array(bandwidths), curves, self._skipped(bounds), converged)
 
     def narrowest(self, bounds: Floats) -> tuple[list[float], dict[int, float]]:
         """Each term's lowest bandwidth that can be fitted, and what that skips."""

@@ -75,7 +75,6 @@ class OwnEngine:
             intervals=np.where(searched[:, None], intervals, np.nan),
             curves=choices.curves,
             skipped=choices.skipped,
-            rounds=choices.rounds,
             converged=choices.converged and estimates.converged,
         )
 

@@ -41,7 +41,6 @@ class Estimates:
     intervals: Floats  # NaN for a bandwidth that was given.
     curves: Sequence[Curve] = ()
     skipped: dict[int, float] = field(default_factory=dict)  # As in `single.Choice`.
-    rounds: int = 0
     converged: bool = True
     damping: float = 0.0
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..ols import standardize
+from ..scaling import standardize
 from .redcap import zone_means
 
 _MOST_DRIVERS = 3

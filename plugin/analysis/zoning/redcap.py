@@ -8,9 +8,9 @@ from ...errors import Refusal
 from ...text import tr
 from ..arrays import Bools, Floats, Ints
 from ..neighbours import Graph
-from ..ols import is_constant, standardize
 from ..parallel import fan_out
 from ..progress import SILENT, Progress
+from ..scaling import is_constant, standardize
 from .cuts import NEGLIGIBLE, Cuts, cut_tree, elbow
 from .hierarchy import LINKAGES, spanning_tree
 from .refinement import refine

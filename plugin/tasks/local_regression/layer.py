@@ -26,29 +26,31 @@ class Mapped:
     condition: Style
 
 
-def coefficient_fields(names: Sequence[str], coefficients: Floats) -> list[Field]:
+def coefficient_fields(sample: Sample, coefficients: Floats) -> list[Field]:
     return [
         Field(f"b_{name}", tr("Coefficient: {term}", term=label), values)
-        for name, label, values in _by_term(names, coefficients)
+        for name, label, values in _by_term(sample, coefficients)
     ]
 
 
-def describe(fit: LocalFit, sample: Sample, names: Sequence[str]) -> Mapped:
+def describe(fit: LocalFit, sample: Sample) -> Mapped:
     gaussian = fit.problem.family == "gaussian"
-    coefficients = coefficient_fields(names, fit.estimates.coefficients)
+    coefficients = coefficient_fields(sample, fit.estimates.coefficients)
     errors = [
         Field(f"se_{name}", tr("Standard error: {term}", term=label), values)
-        for name, label, values in _by_term(names, fit.estimates.errors)
+        for name, label, values in _by_term(sample, fit.estimates.errors)
     ]
     t_values = [
         Field(f"t_{name}", tr("t: {term}", term=label), values)
-        for name, label, values in _by_term(names, fit.t)
+        for name, label, values in _by_term(sample, fit.t)
     ]
     significant = [
         Field(f"sig_{name}", tr("Significant: {term}", term=label), values)
-        for name, label, values in _by_term(names, fit.significant.astype(np.int64))
+        for name, label, values in _by_term(sample, fit.significant.astype(np.int64))
     ]
-    predicted = Field("predicted", tr("Predicted {target}", target=sample.target), fit.predicted)
+    predicted = Field(
+        "predicted", tr("Predicted {target}", target=sample.target_title), fit.predicted
+    )
     residual = Field("residual", tr("Residual"), sample.y - fit.predicted)
     local_r2 = Field(
         "local_r2", tr("Local R²") if gaussian else tr("Local deviance explained"), fit.local_r2
@@ -68,8 +70,8 @@ def describe(fit: LocalFit, sample: Sample, names: Sequence[str]) -> Mapped:
             faded=Mark(mark, 0, tr("Faded: not significant")),
             tip=[field, error, t],
         )
-        for label, field, error, t, mark in zip(
-            term_names(names), coefficients, errors, t_values, significant, strict=True
+        for (_, label, _), field, error, t, mark in zip(
+            _by_term(sample, fit.t), coefficients, errors, t_values, significant, strict=True
         )
     ]
     spread = fit.estimates.coefficients.std(axis=0) * fit.problem.X.std(axis=0)
@@ -79,7 +81,7 @@ def describe(fit: LocalFit, sample: Sample, names: Sequence[str]) -> Mapped:
         coefficients=maps,
         ranking=(1 + np.argsort(-interest[1:], kind="stable")).tolist(),
         local_r2=styles.sequential(local_r2),
-        residual=styles.diverging(residual, tr("Residual of {target}", target=sample.target)),
+        residual=styles.diverging(residual, tr("Residual of {target}", target=sample.target_title)),
         condition=styles.sequential(condition),
     )
 
@@ -90,5 +92,7 @@ def _map_title(fit: LocalFit, term: str) -> str:
     return tr("{term}: coefficient in the fields' units", term=term)
 
 
-def _by_term(names: Sequence[str], table: np.ndarray) -> list[tuple[str, str, np.ndarray]]:
-    return list(zip(["intercept", *names], term_names(names), table.T, strict=True))
+def _by_term(sample: Sample, table: np.ndarray) -> list[tuple[str, str, np.ndarray]]:
+    """The name, title and values of each term. An exposure follows them in the sample."""
+    names, titles = ["intercept", *sample.names], term_names(sample.titles)
+    return list(zip(names, titles, table.T, strict=False))

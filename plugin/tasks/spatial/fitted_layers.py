@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...analysis.arrays import Floats, Ints, Objects
-from ...analysis.comparison import Candidate, match_rows, same_outcome
+from ...analysis.comparison import Candidate
+from ...analysis.matching import match_rows, same_outcome
 from ...analysis.scores import corrected_aic, gaussian_log_likelihood
 from ...errors import Refusal
 from ...result_names import EarlierRun, runs_with

@@ -9,7 +9,7 @@ import numpy as np
 from ...analysis.arrays import Bools, Floats
 from ...errors import Refusal
 from ...result_names import shap_predictors
-from ...text import tr
+from ...text import listed, tr
 from ...worker.table import Table
 
 
@@ -38,10 +38,10 @@ class ZoneFields:
     def are_contributions(self) -> bool:
         return bool(self.is_shap.all())
 
-    def predictor_values(self, table: Table) -> Floats:
-        """What each SHAP field explains. NaN where the layer does not hold it as numbers."""
+    def predictor_values(self, table: Table, categorical: Sequence[str]) -> Floats:
+        """What each SHAP field explains. NaN where the layer does not hold it as amounts."""
         absent = np.full(len(table), np.nan)
-        held = table.aliases.keys() - self.names
+        held = table.aliases.keys() - {*self.names, *categorical}
         return np.column_stack(
             [table.parse(name).values if name in held else absent for name in self.predictors]
         )
@@ -56,17 +56,15 @@ class ZoneFields:
         themes: dict[str, list[int]] = {}
         for line in filter(str.strip, re.split(r"[\r\n;；]", text)):
             theme, *members = (part.strip() for part in re.split("[:：]", line, maxsplit=1))
-            listed = [
-                name.strip() for name in re.split("[,，、]", "".join(members)) if name.strip()
-            ]
-            if not theme or not listed:
+            named = [name.strip() for name in re.split("[,，、]", "".join(members)) if name.strip()]
+            if not theme or not named:
                 raise Refusal(
                     tr(
                         "The theme “{line}” cannot be read. Write it like “Land: slope, area”.",
                         line=line.strip(),
                     )
                 )
-            for name in listed:
+            for name in named:
                 if name.casefold() not in column_of:
                     raise Refusal(
                         tr(
@@ -74,9 +72,9 @@ class ZoneFields:
                             "by. Choose among: {fields}.",
                             theme=theme,
                             field=name,
-                            fields=", ".join(self.predictors),
+                            fields=listed(self.predictors),
                         )
                     )
-            columns = [column_of[name.casefold()] for name in listed]
+            columns = [column_of[name.casefold()] for name in named]
             themes[theme] = sorted({*themes.get(theme, []), *columns})
         return themes

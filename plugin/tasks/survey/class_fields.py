@@ -29,11 +29,11 @@ class Wording:
     yes_no: Bools
 
     @classmethod
-    def learn(cls, sample: Sample, aliases: Mapping[str, str]) -> "Wording":
+    def learn(cls, sample: Sample) -> "Wording":
         known = [column[~np.isnan(column)] for column in sample.X[sample.classes.codes >= 0].T]
         return cls(
             classes=list(sample.classes.levels),
-            titles=[aliases[name] or name for name in sample.names],
+            titles=sample.titles,
             thirds=np.array(
                 [np.quantile(k if len(k) else [np.nan], [1 / 3, 2 / 3]) for k in known]
             ),
@@ -129,7 +129,7 @@ def shap_sheet(sample: Sample, ids: Ints, result: Classified, wording: Wording) 
             Field("class", tr("Type"), wording.labels(np.tile(np.arange(class_count), len(order)))),
             Field("p", tr("Probability"), result.probabilities[order].ravel()),
             Field("shap_base", tr("Base probability"), np.tile(bases, len(order))),
-            *shap_fields(sample.names, explained),
+            *shap_fields(sample, explained),
         ]
     )
 

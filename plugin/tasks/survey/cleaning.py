@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analysis.arrays import Bools, Floats, Objects
 from ...analysis.outliers import far_outside, spread_tests, without_skew
-from ...text import tr
+from ...text import listed, tr
 from ...worker.labels import Label, label_key, parse_labels
 from ...worker.numbers import NUMBER_GAP_WORDS, Numbers, fold
 from ...worker.table import Table
@@ -130,7 +130,7 @@ def _clean_words(name: str, rule: Rule, cells: list[Label | None]) -> Cleaned:
 
 
 def _not_allowed(rule: Rule) -> str:
-    return tr("Not an allowed value ({allowed})", allowed=", ".join(rule.allowed))
+    return tr("Not an allowed value ({allowed})", allowed=listed(rule.allowed))
 
 
 def _check_grades(field: Cleaned, percent: Bools) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import Refusal
-from ...text import tr
+from ...text import listed, tr
 from ...worker.numbers import fold
 from ...worker.table import Table
 
@@ -73,7 +73,7 @@ class UserTable:
                         "It has no column “{column}”. The first row must hold the headings: "
                         "{headings}.",
                         column=key,
-                        headings=", ".join(known),
+                        headings=listed(known),
                     )
                 )
         # A heading with a typing error would silently switch its checks off.
@@ -84,7 +84,7 @@ class UserTable:
                     "The heading “{heading}” is unknown. Correct it or delete the column, or add "
                     "the absent columns: {headings}.",
                     heading=unknown[0],
-                    headings=", ".join(absent),
+                    headings=listed(absent),
                 )
             )
 

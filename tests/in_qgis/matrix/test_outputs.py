@@ -79,6 +79,7 @@ def test_destinations_are_checked_before_the_work(subject, tmp_path):
     assert "Two outputs" in subject.refusal(
         str(path), OUTPUT=tmp_path / "x.csv", REPORT=tmp_path / "x.csv"
     )
+    assert "style file" in subject.refusal(str(path), OUTPUT=tmp_path / "in.shp")
     assert path.read_bytes() == before
     assert sorted(file.name for file in tmp_path.iterdir()) == ["in.gpkg", "link.gpkg"]
 

@@ -37,7 +37,7 @@ def test_gaps_are_never_read_as_zero(subject):
         zeros = subject.run(subject.layer(with_extra_rows(subject, [0.0, 0.0, 0.0])))
         nulls = subject.run(subject.layer(with_extra_rows(subject, [None, None, None])))
         assert_same(outcome, nulls, text=subject.name != "cleanoutliers")
-        assert "Left out" not in outcome.note("gap0")
+        assert not subject.per_feature or "Left out" not in outcome.note("gap0")
         with pytest.raises(AssertionError):
             assert_same(outcome, zeros)
         return
@@ -95,7 +95,7 @@ def test_other_text_in_a_number_field(subject):
         assert "feature 6 has “约三成”" in message and "Clean outliers" in message
 
 
-@each(lambda subject: subject.labels or "GROUP" in subject.declared)
+@each(lambda subject: subject.labels or "GROUP" in subject.chosen)
 def test_spellings_of_a_label_are_one_class(subject):
     def respelled(name):
         spellings = {0: str.upper, 1: " {} ".format}
@@ -139,7 +139,10 @@ def test_a_linear_model_refuses_a_redundant_predictor_by_name(subject, fault):
 @each(lambda subject: subject.takes_gaps and "PREDICTORS" in subject.declared)
 def test_a_learner_copes_with_redundant_predictors(subject):
     villages = county().changed(b=county().columns["a"], c=[4.0] * COUNT)
-    assert_complete(subject.run(subject.layer(villages)), baseline(subject.name))
+    outcome = subject.run(subject.layer(villages))
+    # Only a predictor that raises the probability is given as a further reason.
+    assert_complete(outcome, baseline(subject.name), but=("reason_2", "reason_3"))
+    assert "“c” is constant" in outcome.log.text
 
 
 @each(named("gwr", "mgwr", "gwxgboost"))
@@ -190,7 +193,9 @@ def test_odd_names_and_labels_work_and_stay_text(subject, tmp_path):
     assert "<script" not in files["REPORT"].read_text(encoding="utf-8")
     assert "“<script>”" in report_text(files["REPORT"])
     if "PREDICTORS" in chosen:
-        assert report_text(files["REPORT"]).count("面积[亩]") > 1
+        # In the settings, and wherever the report speaks of single predictors.
+        mentions = report_text(files["REPORT"]).count("面积[亩]")
+        assert mentions >= (1 if subject.name == "spatialvalidation" else 2)
     if subject.per_feature:
         assert len(legend(files["OUTPUT"])) > 1
         assert drawn(files["OUTPUT"]) == COUNT

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from .arrays import Bools, Floats, Ints
 
 # Rarer categories share the row of zeros: there is too little to learn about each.
 MOST_CATEGORIES = 30
