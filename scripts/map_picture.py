@@ -20,6 +20,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF
 from session import qgis_session
 
+WIDTH, HEIGHT, DPI = 250, 150, 110
+
 
 def open_layer(path):
     layer = (QgsRasterLayer if path.endswith(".tif") else QgsVectorLayer)(path, "")
@@ -33,7 +35,7 @@ def draw(picture, paths):
     layers = project.addMapLayers([open_layer(str(path)) for path in paths])
     layout = QgsPrintLayout(project)
     layout.initializeDefaults()
-    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(250, 150))
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(WIDTH, HEIGHT))
 
     view = QgsLayoutItemMap(layout)
     view.attemptSetSceneRect(QRectF(2, 2, 165, 138))
@@ -45,7 +47,6 @@ def draw(picture, paths):
     legend = QgsLayoutItemLegend(layout)
     legend.setLinkedMap(view)
     legend.setAutoUpdateModel(False)
-    legend.setResizeToContents(False)
     for node in legend.model().rootGroup().findLayers():
         QgsLegendRenderer.setNodeLegendStyle(node, Qgis.LegendComponent.Hidden)
     style = legend.rstyle(Qgis.LegendComponent.SymbolLabel)
@@ -68,7 +69,13 @@ def draw(picture, paths):
         bar.attemptMove(QgsLayoutPoint(6, 140))
         layout.addLayoutItem(bar)
 
-    if not QgsLayoutExporter(layout).renderPageToImage(0, dpi=110).save(str(picture)):
+    exporter = QgsLayoutExporter(layout)
+    # A legend knows its width only once it has been drawn.
+    exporter.renderPageToImage(0, dpi=DPI)
+    legend.adjustBoxSize()
+    width = max(WIDTH, legend.pos().x() + legend.rect().width())
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(width, HEIGHT))
+    if not exporter.renderPageToImage(0, dpi=DPI).save(str(picture)):
         raise SystemExit(f"Cannot write {picture}")
 
 

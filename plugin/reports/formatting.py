@@ -16,7 +16,9 @@ def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:
     elif not 1e-5 <= abs(value) < 1e15:
         text = f"{value:.{digits - 1}e}"
     else:
-        decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+        # The exponent after rounding, so that 0.9999 reads 1.00 and not 1.000.
+        exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
+        decimals = max(digits - 1 - exponent, 0)
         text = f"{value:,.{decimals}f}"
         if trim and decimals:
             text = text.rstrip("0").rstrip(".")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..analysis.arrays import Floats
+from ..analysis.arrays import Bools, Floats
 from ..analysis.gwr.comparison import Standing, compare
 from ..analysis.gwr.diagnostics import HIGH_CONDITION
 from ..analysis.gwr.fit import LocalFit
@@ -35,7 +35,8 @@ def local_regression_report(
     overall, standings = compare(fit)
     own, baseline = standings[-1], standings[0]
     # The main map shows the first. Maps of terms that hardly vary would only magnify noise.
-    varying = [term for term in mapped.ranking[1:] if _reach_shares(fit)[term] <= WIDE_SHARE]
+    varies = _clear_terms(fit) & (_reach_shares(fit) <= WIDE_SHARE)
+    varying = [term for term in mapped.ranking[1:] if varies[term]]
     shown = [mapped.coefficients[term] for term in (0, *varying[:MAPPED_PREDICTORS])]
     coefficient_maps, check_maps = (
         Gallery([Chart(draw_map(sample.shapes, style, small=True)) for style in styles])
@@ -98,6 +99,11 @@ def _reach_shares(fit: LocalFit) -> Floats:
     return fit.neighbours(fit.estimates.bandwidths) / len(fit.predicted)
 
 
+def _clear_terms(fit: LocalFit) -> Bools:
+    """The bandwidth of a term that is nowhere significant describes only noise."""
+    return fit.significant.any(axis=0)
+
+
 def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
     bandwidths = fit.estimates.bandwidths
     if not fit.surface.multiscale:
@@ -109,10 +115,14 @@ def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
             )
         ]
     shares, labels = _reach_shares(fit), np.array(term_names(names))
-    local, wide = listed(labels[shares < LOCAL_SHARE]), listed(labels[shares > WIDE_SHARE])
+    clear = _clear_terms(fit)
+    local = listed(labels[clear & (shares < LOCAL_SHARE)])
+    wide = listed(labels[clear & (shares > WIDE_SHARE)])
+    unclear = listed(labels[1:][~clear[1:]])
     return [
         *([tr("Changing over short distances: {terms}.", terms=local)] if local else []),
         *([tr("Much the same across the region: {terms}.", terms=wide)] if wide else []),
+        *([tr("No clear link anywhere: {terms}.", terms=unclear)] if unclear else []),
     ]
 
 

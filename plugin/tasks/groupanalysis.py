@@ -21,7 +21,7 @@ from ..worker import styles
 from ..worker.job import Job
 from ..worker.labels import Labels
 from ..worker.result import Field, Result, Sheet
-from ..worker.sample import Sample, take_sample
+from ..worker.sample import Sample, log_gaps, take_sample
 
 # Leaving out each group in turn takes time in proportion to the square of their number.
 MOST_GROUPS = 5000
@@ -104,12 +104,10 @@ def _checked_groups(job: Job, sample: Sample) -> Labels:
 def _group_values(job: Job, sample: Sample, groups: Labels, name: str) -> Floats:
     """A gap here costs no feature its place in the group's count and outcome."""
     values = job.input.numbers(name)[sample.rows]
-    if gaps := np.isnan(values).sum():
-        job.progress.log(
-            tr("Features with no value in “{field}”: {count}.", field=name, count=gaps)
-        )
+    gaps = np.isnan(values)
+    log_gaps(job, {name: gaps})
     means = summarize(values, groups.codes, len(groups.levels)).mean
-    if gaps == len(values) or is_constant(means[~np.isnan(means)]):
+    if gaps.all() or is_constant(means[~np.isnan(means)]):
         raise Refusal(
             tr("Field “{field}” is empty or constant across the groups. Leave it out.", field=name)
         )

@@ -45,9 +45,9 @@ def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
     def report() -> Report:
         from ..reports.local_regression import local_regression_report
 
-        return local_regression_report(
-            fit, sample, sample.titles[: len(names)], mapped, terms, runs
-        )
+        titles = sample.titles[: len(names)]
+        titled_terms = tables.term_table(fit, titles)
+        return local_regression_report(fit, sample, titles, mapped, titled_terms, runs)
 
     values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
     return Result(

@@ -132,11 +132,7 @@ def select_rows(
     X = np.column_stack([values for _, values in columns]) if columns else np.empty((count, 0))
     empty = {predictor.name: np.isnan(values) for predictor, values in columns}
     needed = dict(needed or {})
-    for name, missing in {**empty, **needed}.items():
-        if missing.any():
-            job.progress.log(
-                tr("Features with no value in “{field}”: {count}.", field=name, count=missing.sum())
-            )
+    log_gaps(job, {**empty, **needed})
 
     notes = np.full(count, "", dtype=object)
     fatal = needed if gaps else {**needed, **empty}
@@ -171,6 +167,16 @@ def select_rows(
         )
     sample = Sample(rows, notes, tuple(predictor for predictor, _ in columns), X[rows])
     return replace(sample, xy=xy[rows], shapes=shapes[rows]) if located else sample
+
+
+def log_gaps(job: Job, empty: Mapping[str, Bools]) -> None:
+    counts = listed(
+        tr("“{field}”: {count}", field=name, count=missing.sum())
+        for name, missing in empty.items()
+        if missing.any()
+    )
+    if counts:
+        job.progress.log(tr("Features with no value in {counts}.", counts=counts))
 
 
 def _with_group_for_gaps(groups: Labels) -> Labels:
