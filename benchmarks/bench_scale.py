@@ -6,6 +6,7 @@ memory capped at 2 GB and time at 20 s. Cancel is an interrupt sent to `qgis_pro
 """
 
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -68,14 +69,15 @@ def refusals():
     points = geopandas.points_from_xy(x + 5e5, y + 3e6, crs=4549)
     path = folder / "large.gpkg"
     geopandas.GeoDataFrame({"x": x}, geometry=points).to_file(path, SPATIAL_INDEX="NO")
-    given = [f"{name}={path}" for name in ("INPUT", "LAYERS", "MODEL")]
+    given = [f"{name}={path}" for name in ("INPUT", "LAYERS")]
     given += [f"{name}=x" for name in ("TARGET", "PREDICTORS", "FIELDS", "GROUP")]
+    model = shutil.copy(ROOT / "tests" / "in_qgis" / "stored_models" / "gwr.slmodel", folder)
     times, refused = [], 0
     for name in steps(folder)[1]:
         start = time.perf_counter()
         finished = subprocess.run(
-            [QGIS_PROCESS, "run", f"settlementlab:{name}", "--"]
-            + [part for part in given if name == "applymodel" or not part.startswith("MODEL")],
+            [QGIS_PROCESS, "run", f"settlementlab:{name}", "--", *given]
+            + ([f"MODEL={model}"] if name == "applymodel" else []),
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2),
             capture_output=True,
             text=True,

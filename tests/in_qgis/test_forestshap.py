@@ -81,4 +81,4 @@ def test_one_group_and_constant_predictors_are_refused_by_name():
     columns, xy = villages(30)
     given = {"INPUT": make_layer({**columns, "same": [1] * 30}, xy=xy), "TARGET": "y"}
     assert "one value of “same”" in refusal("forestshap", **given, PREDICTORS="land", GROUP="same")
-    assert "constant: same" in refusal("forestshap", **given, PREDICTORS="same")
+    assert "constant (same)" in refusal("forestshap", **given, PREDICTORS="same")
