@@ -1,6 +1,7 @@
 export QGIS_VERSION ?= 3.44
 QGIS := scripts/env qgis
 DEV := scripts/env dev
+PYTEST := pytest --numprocesses auto --maxprocesses 4
 
 .PHONY: demo test test-all lint format bench package workflows reference translations pins check-pins
 
@@ -8,11 +9,11 @@ demo:
 	$(QGIS) python scripts/demo.py
 
 test:
-	$(DEV) pytest tests/worker
-	$(QGIS) pytest tests/in_qgis -m "not matrix"
+	$(DEV) $(PYTEST) tests/worker
+	$(QGIS) $(PYTEST) tests/in_qgis -m "not matrix" --dist loadfile
 
 test-all: test
-	$(QGIS) pytest tests/in_qgis -m matrix
+	$(QGIS) $(PYTEST) tests/in_qgis -m matrix
 
 lint:
 	$(DEV) ruff check .

@@ -1,10 +1,11 @@
 import gc
 
 import pytest
+from qgis.core import QgsMapLayer, QgsProcessingContext
+from qgis.PyQt import sip
 
 from settlement_lab import classFactory
 from support.in_qgis import run
-from support.matrix import baseline
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -12,10 +13,19 @@ def plugin(qgis_app, qgis_processing):
     loaded = classFactory(None)
     loaded.initProcessing()
     yield loaded
-    # A layer that outlives QGIS crashes the process as it exits.
-    baseline.cache_clear()
-    gc.collect()
+    close_layers()
     loaded.unload()
+
+
+def close_layers():
+    """A layer that outlives QGIS crashes the process as it exits.
+
+    PyQGIS never frees the traceback of a failed algorithm, and its frames hold the run's layers.
+    """
+    for kind in (QgsProcessingContext, QgsMapLayer):
+        for held in [found for found in gc.get_objects() if isinstance(found, kind)]:
+            if not sip.isdeleted(held) and sip.ispyowned(held):
+                sip.delete(held)
 
 
 @pytest.fixture(scope="session")
