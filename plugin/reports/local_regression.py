@@ -101,7 +101,7 @@ def _reach_shares(fit: LocalFit) -> Floats:
 
 def _clear_terms(fit: LocalFit) -> Bools:
     """The bandwidth of a term that is nowhere significant describes only noise."""
-    return fit.significant.any(axis=0)
+    return np.asarray(fit.significant.any(axis=0))
 
 
 def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
