@@ -19,7 +19,7 @@ from qgis.PyQt.QtCore import QThread
 
 from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
 from support import ROOT
-from support.in_qgis import Log, legend, numbers, run
+from support.in_qgis import Log, legend, numbers, run, workers
 
 QGIS_PROCESS = ROOT / "scripts" / "qgis-process"
 
@@ -72,7 +72,7 @@ def test_the_worker_ends_with_a_killed_qgis_process(demo, tmp_path):
 
     def worker():
         with suppress(psutil.Error):
-            return next((c for c in parent.children() if SCRATCH_PREFIX in c.cmdline()[-1]), None)
+            return next(iter(workers(parent)), None)
 
     child = wait_for(worker)
     parent.kill()

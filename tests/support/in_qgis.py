@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from qgis import processing
 from qgis.core import (
@@ -22,6 +23,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from settlement_lab.plugin.layers.reader import is_null
+from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
 
 # A CRS in which metres are true, and a place on its central meridian.
 METRIC_CRS = "EPSG:4549"
@@ -55,6 +57,12 @@ def refusal(algorithm, **parameters):
     assert "Traceback" not in message
     assert "unexpectedly" not in message
     return message
+
+
+def workers(parent=None):
+    """The worker processes of this process, or of another."""
+    children = (parent or psutil.Process()).children(recursive=True)
+    return [child for child in children if SCRATCH_PREFIX in " ".join(child.cmdline())]
 
 
 def make_layer(columns, *, xy=None, wkt=None, crs=METRIC_CRS, name="villages"):

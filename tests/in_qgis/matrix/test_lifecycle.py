@@ -4,12 +4,11 @@ import tempfile
 import threading
 from pathlib import Path
 
-import psutil
 import pytest
 from qgis.core import QgsProcessingException
 
 from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
-from support.in_qgis import Log, run
+from support.in_qgis import Log, run, workers
 from support.matrix import Villages, county, each, has
 
 
@@ -20,11 +19,6 @@ def scratch(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     return folder
-
-
-def workers():
-    children = psutil.Process().children(recursive=True)
-    return [child for child in children if SCRATCH_PREFIX in " ".join(child.cmdline())]
 
 
 class Interrupter(Log):
