@@ -167,8 +167,10 @@ def _conditional_p(
     alike = {int(k): np.flatnonzero(counts == k) for k in np.unique(counts[counts > 0])}
     low, high = sums - _TIE, sums + _TIE
     above, below = np.zeros(rows), np.zeros(rows)
+    # Drawn by rank, so that two reports on the same residuals count the same clusters.
+    by_rank = np.argsort(z, kind="stable")
     for size in _batches(permutations, width, progress):
-        drawn = _samples(rng, rows, size, width)
+        drawn = by_rank[_samples(rng, rows, size, width)]
         running = np.cumsum(z[drawn], axis=1)
         for k, members in alike.items():
             chance = np.sort(running[:, k - 1])

@@ -103,7 +103,7 @@ def _finding(
             r2=fixed(blocks.r2, 3),
         )
         finding.append(Caution(text))
-    return [*finding, *density_cautions(sample)]
+    return [*finding, *density_cautions(sample.target, sample.xy, sample.y)]
 
 
 def _factors(sample: Sample, study: Study) -> Section:

@@ -21,7 +21,9 @@ from .formatting import fixed, number, p_value
 from .maps import draw_map
 
 
-def comparison_report(comparison: Comparison, outcome: str, ranked: list[Candidate]) -> Report:
+def comparison_report(
+    comparison: Comparison, outcome: str, ranked: list[Candidate], cautions: list[Caution]
+) -> Report:
     """`ranked` are the models that have an AICc, the lowest first."""
     models, patterns = comparison.candidates, comparison.patterns
     weakest = min(range(len(models)), key=lambda index: abs(patterns[index].overall.i))
@@ -43,8 +45,9 @@ def comparison_report(comparison: Comparison, outcome: str, ranked: list[Candida
         "In-sample scores say how closely a model describes these villages, not how well it "
         "would predict elsewhere. For that, run “Spatial cross-validation”."
     )
+    verdicts = [*_aicc_verdict(ranked), residual_verdict(comparison)]
     return Report(
-        finding=[opening, *_aicc_verdict(ranked), residual_verdict(comparison), Caution(caution)],
+        finding=[opening, *verdicts, Caution(caution), *cautions],
         headlines=headlines,
         sections=comparison_sections(comparison),
     )

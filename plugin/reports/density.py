@@ -8,7 +8,6 @@ from ..analysis.arrays import Floats
 from ..analysis.density import resembles_density
 from ..text import tr
 from ..worker.result import Sheet
-from ..worker.sample import Sample
 from . import charts
 from .document import Caution, Chart, Grid, Headline, Report, Section
 from .formatting import number
@@ -16,10 +15,10 @@ from .formatting import number
 _FIRM_RANKING = 0.95
 
 
-def density_cautions(sample: Sample) -> list[Caution]:
+def density_cautions(target: str, xy: Floats, y: Floats) -> list[Caution]:
     """For a model whose outcome is a kernel density, by its name or by its values."""
-    named = re.search("(?<![a-z])kde(?![a-z])|核密度", sample.target.casefold())
-    if not (named or (len(sample.xy) and resembles_density(sample.xy, sample.y))):
+    named = re.search("(?<![a-z])kde(?![a-z])|核密度", target.casefold())
+    if not (named or (len(xy) and resembles_density(xy, y))):
         return []
     return [shared_points_caution()]
 

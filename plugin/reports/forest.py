@@ -33,6 +33,9 @@ def forest_report(
         "its values makes the held-out error rise in every fold. Related factors stand in for "
         "each other, which lowers both measures."
     )
+    ranks = Grid.of(sheets["IMPORTANCE"])
+    ranked = zip(explanation.ranking, ranks.rows, strict=True)
+    ranks = replace(ranks, rows=[(sample.titles[column], *row[1:]) for column, row in ranked])
     return Report(
         finding=_finding(sample, study),
         headlines=[
@@ -43,7 +46,7 @@ def forest_report(
         sections=[
             Section(tr("Which factors go with the outcome"), overview),
             Section(tr("How each leading factor acts"), _shapes(sample, study)),
-            Section(tr("How firm is the ranking?"), [checks, Grid.of(sheets["IMPORTANCE"])]),
+            Section(tr("How firm is the ranking?"), [checks, ranks]),
             Section(tr("How well does it predict?"), _scores(sample, study, held_out)),
             Section(tr("Tuning"), _tuning(study, sheets["TUNING"])),
         ],
@@ -83,7 +86,7 @@ def _finding(sample: Sample, study: Study) -> list[str | Caution]:
             r2=number(r2, 2),
         )
         finding.append(Caution(weak))
-    return [*finding, *density_cautions(sample)]
+    return [*finding, *density_cautions(sample.target, sample.xy, sample.y)]
 
 
 def _shapes(sample: Sample, study: Study) -> list[Block]:

@@ -56,7 +56,7 @@ def local_regression_report(
             *_scales(fit, names),
             *_leading_links(fit, sample.target_title, names, mapped.ranking[0]),
             *_cautions(fit, own),
-            *density_cautions(sample),
+            *density_cautions(sample.target, sample.xy, sample.y),
         ],
         headlines=[
             Headline(_fit_label(fit), number(own.r2), tr("in-sample")),

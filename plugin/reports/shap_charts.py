@@ -106,6 +106,8 @@ def _dependence(
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:,.10g}")
         axes.minorticks_off()
+    else:
+        axes.locator_params(axis="x", nbins=4)
     if colouring:
         _shaded_dots(axes, x, values, colouring[1], charts.shorten(colouring[0], 28))
     else:

@@ -8,9 +8,11 @@ from matplotlib.figure import Figure
 from ..analysis.scores import ALPHA, CLEAR_AIC_GAP
 from ..analysis.spatial_regression import SpatialRegression
 from ..text import listed, tr
+from ..worker.sample import Sample
 from . import charts, colours
 from .comparison import comparison_sections, residual_verdict
 from .comparison_tables import Comparison
+from .density import density_cautions
 from .document import Caution, Chart, Grid, Headline, Report, Section
 from .formatting import number, p_value
 from .spatial_regression_tables import (
@@ -23,14 +25,14 @@ from .spatial_regression_tables import (
 _NEAR_ONE = 0.9
 
 
-def regression_report(
-    fit: SpatialRegression, names: Sequence[str], outcome: str, comparison: Comparison
-) -> Report:
+def regression_report(fit: SpatialRegression, sample: Sample, comparison: Comparison) -> Report:
+    names = sample.titles
     rho, lam = fit.lag.estimates[-1], fit.error.estimates[-1]
     finding: list[str | Caution] = [
         _suggestion(fit.tests.choice),
-        *_associations(fit, names, outcome),
+        *_associations(fit, names, sample.target_title),
         residual_verdict(comparison),
+        *density_cautions(sample.target, sample.xy, sample.y),
     ]
     lowest = min(fit.models, key=lambda key: fit.models[key].aic)
     if fit.models[lowest].aic < fit.models[fit.tests.choice].aic - CLEAR_AIC_GAP:

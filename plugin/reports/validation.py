@@ -33,7 +33,7 @@ def validation_report(
     maps: Sequence[Style],
     buffer: float,
 ) -> Report:
-    finding = [*_finding(summaries, buffer), *density_cautions(sample)]
+    finding = [*_finding(summaries, buffer), *density_cautions(sample.target, sample.xy, sample.y)]
     chart = Chart(
         _chart(summaries, titles, buffer),
         tr(

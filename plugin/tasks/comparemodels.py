@@ -33,8 +33,12 @@ def run(job: Job) -> Result:
 
     def report() -> Report:
         from ..reports.comparison import comparison_report
+        from ..reports.density import density_cautions
 
-        return comparison_report(comparison, lined_up.outcome_name, ranked)
+        target = lined_up.target
+        outcome = f"“{job.input.title(target)}”" if target else tr("the outcome")
+        cautions = density_cautions(target, lined_up.xy, lined_up.y)
+        return comparison_report(comparison, outcome, ranked, cautions)
 
     return Result(
         report=report,

@@ -66,7 +66,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from ..reports.spatial_regression import regression_report
 
-        return regression_report(fit, sample.titles, sample.target_title, comparison)
+        return regression_report(fit, sample, comparison)
 
     fields = {key: _fields(key, model) for key, model in models.items()}
     maps = {key: styles.diverging(own[1]) for key, own in fields.items()}

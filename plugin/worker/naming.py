@@ -39,8 +39,11 @@ def name_fields(
 
     # A GeoPackage refuses two fields with one alias.
     mark = f"{prefix.strip('_ ')} {run if run > 1 else ''}".strip()
-    aliases = [f"{field.alias} ({mark})" if mark else field.alias for field in fields]
     old = [alias for alias in existing.values() if alias]
+    aliases = [
+        f"{field.alias} ({mark})" if run > 1 or (mark and field.alias in old) else field.alias
+        for field in fields
+    ]
     aliases = _distinct([*old, *aliases], lambda a, n: f"{a} ({n + 1})" if n else a)[len(old) :]
     return Names(
         inputs=dict(zip(existing, final, strict=False)),

@@ -35,7 +35,7 @@ def test_it_ends_with_five_models_side_by_side(finished):
     models = {"OLS", "Spatial lag", "Spatial error", "GWR", "MGWR"}
     assert set(cells(result["COMPARISON"], "model")) == models
     report = report_text(result["REPORT"])
-    assert all(words in report for words in (*models, "Moran's I"))
+    assert all(words in report for words in (*models, "Moran's I", "share points"))
     assert "villages per km²" in " ".join(legend(result["OUTPUT"]))
 
 

@@ -60,6 +60,15 @@ def test_layer_table_raster_report_and_saved_model(algorithm, tmp_path):
     assert np.isfinite(numbers(applied, "predicted")[0])
 
 
+def test_the_finding_gives_no_scale_to_a_predictor_that_is_only_noise(tmp_path):
+    layer = villages(noise=np.random.default_rng(0).normal(size=len(Y)))
+    given = {"TARGET": "y", "PREDICTORS": ["slope", "hill", "noise"]}
+    report = run("mgwr", INPUT=layer, **given, REPORT=tmp_path / "report.html")["REPORT"]
+    scales, found, _ = report_text(report).partition("No clear link anywhere: noise.")
+    assert found
+    assert "noise" not in scales
+
+
 def test_the_mgwr_package_gives_the_published_bandwidths():
     options = {"ENGINE": 1, "MIN_BANDWIDTH": "2", "BANDWIDTHS": "memory:"}
     results = run("mgwr", **GEORGIA_MULTISCALE.parameters, **options)

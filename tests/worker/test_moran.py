@@ -61,6 +61,14 @@ def test_local_p_equals_the_enumeration_of_every_neighbour_set(binary):
     np.testing.assert_allclose(result.p, expected, atol=0.01)
 
 
+def test_local_p_does_not_depend_on_the_order_of_rows(villages):
+    xy, graph = villages
+    values = xy[:, 0] + np.random.default_rng(1).normal(size=len(xy))
+    order = np.random.default_rng(2).permutation(len(xy))
+    shuffled = moran.local_moran(values[order], neighbours.k_nearest(xy[order], 8))
+    np.testing.assert_array_equal(shuffled.p, moran.local_moran(values, graph).p[order])
+
+
 def test_gi_star_equals_the_formula_and_ignores_an_added_constant(communes):
     x, graph = communes
     n = len(x)

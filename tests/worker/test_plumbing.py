@@ -25,6 +25,12 @@ def test_one_taken_name_gives_every_result_the_same_suffix():
     assert [names.of(field) for field in fields] == ["index_3", "grade_3"]
 
 
+def test_a_prefix_shows_in_an_alias_only_where_the_alias_is_taken():
+    fields = [Field("slope", "Slope", []), Field("relief", "Relief", [])]
+    names = name_fields({"slope": "Slope"}, fields, prefix="site_", shapefile=False)
+    assert list(names.aliases.values()) == ["Slope (site)", "Relief"]
+
+
 @SEEDED
 @given(NAMES, NAMES, st.booleans())
 def test_output_names_are_unique_and_fit_the_format(existing, new, shapefile):

@@ -22,7 +22,8 @@ _FEWEST_ROWS = 10
 
 @dataclass(frozen=True)
 class LinedUp:
-    outcome_name: str
+    target: str
+    """The first layer's field that holds the outcome, or an empty text."""
     y: Floats
     xy: Floats
     shapes: Objects
@@ -67,8 +68,8 @@ def line_up(job: Job) -> LinedUp:
         )
     rows = reference.rows[shared]
     candidates = _distinct([(found, _on_rows(found, rows[shared])) for found, rows in matched])
-    name = _outcome_name(reference)
-    return LinedUp(name, reference.y[rows], reference.xy[rows], job.shapes[rows], candidates)
+    target = _outcome_field(reference)
+    return LinedUp(target, reference.y[rows], reference.xy[rows], job.shapes[rows], candidates)
 
 
 def _models_in(job: Job, table: Table) -> list[_Found]:
@@ -208,11 +209,11 @@ def _distinct(models: list[tuple[_Found, Candidate]]) -> list[Candidate]:
     return named
 
 
-def _outcome_name(found: _Found) -> str:
+def _outcome_field(found: _Found) -> str:
     table = found.table
-    for name, alias in table.aliases.items():
+    for name in table.aliases:
         if name not in table.text_fields and same_outcome(
             found.y[found.rows], table.parse(name).values[found.rows]
         ):
-            return f"“{alias or name}”"
-    return tr("the outcome")
+            return name
+    return ""
