@@ -45,7 +45,7 @@ def entry(algorithm):
     if declaration:
         lines += ["", declaration.when, "", declaration.reading]
         if limit := declaration.limit:
-            lines += ["", f"Limit: {limit.rows:,} features and {limit.fields} chosen fields."]
+            lines += ["", algorithm.limit_text(limit)]
     else:
         lines += ["", algorithm.helpContent()["ALG_DESC"]]
     lines += ["", "| Parameter | Kind | Default | Meaning |", "|---|---|---|---|"]

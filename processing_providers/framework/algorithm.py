@@ -21,11 +21,12 @@ from ...plugin.about import icon_path, version
 from ...plugin.errors import Refusal
 from ...plugin.runtime.launch import require_libraries, run_in_worker
 from ...plugin.text import tr
-from .declaration import Declaration
+from .declaration import Declaration, Limit
 from .delivery import Delivery
 from .destinations import plan_destinations
 from .outputs import Destination
 from .run import Run
+from .sources import FieldNames
 
 
 def split_tags(tags: str) -> list[str]:
@@ -73,15 +74,20 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
             tr("How to read the result"): declaration.reading,
         }
         if declaration.limit:
-            parts[tr("Limit")] = tr(
-                "Up to {rows:,} features and {fields} chosen fields.",
-                rows=declaration.limit.rows,
-                fields=declaration.limit.fields,
-            )
+            parts[tr("Limit")] = self.limit_text(declaration.limit)
         lines = [html.escape(declaration.summary, quote=False)]
         for title, text in parts.items():
             lines += [f"<b>{title}</b>", html.escape(text, quote=False)]
         return "\n".join(lines)
+
+    def limit_text(self, limit: Limit) -> str:
+        if not any(isinstance(part, FieldNames) for part in self.declaration.parameters):
+            return tr("Up to {rows:,} features.", rows=limit.rows)
+        return tr(
+            "Up to {rows:,} features and {fields} chosen fields.",
+            rows=limit.rows,
+            fields=limit.fields,
+        )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.declaration.parameters:
