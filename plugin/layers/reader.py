@@ -108,6 +108,12 @@ def to_table(
         "ids": np.array([feature.id() for feature in layer.features], dtype=np.int64),
         "aliases": {field.name(): field.alias() for field in layer.fields},
         "text_fields": [field.name() for field in layer.fields if is_text(field)],
+        "first_texts": [
+            cell
+            for row in first_rows(layer)
+            for cell, field in zip(row, layer.fields)
+            if cell and is_text(field)
+        ],
         "crs": layer.crs.toWkt(Qgis.CrsWktVariant.Preferred) or layer.crs.authid(),
         "geometry": _GEOMETRY_NAMES.get(kind, "none"),
         "columns": columns,

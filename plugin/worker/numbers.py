@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,13 +59,22 @@ def fold(text: str) -> str:
     return " ".join(plain.casefold().split())
 
 
-def parse_numbers(cells: Sequence[str | None], field: str) -> Numbers:
-    """Read a column of text. An ambiguous one is refused, under the name `field`."""
+def has_decimal_commas(cells: Iterable[str]) -> bool:
+    """Whether some cell clearly has a decimal comma, and none a decimal point."""
+    options = (_readings(fold(cell)) for cell in cells if not _TWO_ANSWERS.fullmatch(cell))
+    return {readings[0].decimal_mark for readings in options if len(readings) == 1} - {""} == {","}
+
+
+def parse_numbers(cells: Sequence[str | None], field: str, among_commas: bool = False) -> Numbers:
+    """Read a column of text. An ambiguous one is refused, under the name `field`.
+
+    `among_commas`: other columns have decimal commas, so `18.510` may well be thousands.
+    """
     folded = {cell: fold(cell or "") for cell in dict.fromkeys(cells)}
     # Between two digits, a Chinese comma more likely parts two ticked answers than decimals.
     folded |= {cell: cell for cell in folded if cell and _TWO_ANSWERS.fullmatch(cell)}
     options = {text: _readings(text) for text in sorted(set(folded.values()) - NUMBER_GAP_WORDS)}
-    chosen = _choose(options, field)
+    chosen = _choose(options, field, among_commas)
     _refuse_shares_beside_percentages(chosen, field)
     gap = _Reading(np.nan)
     readings = [chosen.get(folded[cell], gap) for cell in cells]
@@ -98,12 +107,14 @@ def _readings(text: str) -> list[_Reading]:
     return readings
 
 
-def _choose(options: dict[str, list[_Reading]], field: str) -> dict[str, _Reading]:
+def _choose(
+    options: dict[str, list[_Reading]], field: str, among_commas: bool
+) -> dict[str, _Reading]:
     """Settle each double reading by how the column's other cells use the same mark."""
     chosen = {text: readings[0] for text, readings in options.items() if len(readings) == 1}
     decimal_marks = {reading.decimal_mark for reading in chosen.values()}
     group_marks = {reading.group_mark for reading in chosen.values()}
-    if "," not in decimal_marks and "." not in group_marks:
+    if not (among_commas or "," in decimal_marks or "." in group_marks):
         decimal_marks.add(".")
     for text, readings in options.items():
         if len(readings) == 2:

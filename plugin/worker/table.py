@@ -11,7 +11,7 @@ from ..analysis.arrays import Floats, Ints, Objects
 from ..errors import Refusal
 from ..text import tr
 from .labels import Label, Labels, parse_labels
-from .numbers import Numbers, parse_numbers
+from .numbers import Numbers, has_decimal_commas, parse_numbers
 
 
 class Table:
@@ -26,6 +26,7 @@ class Table:
         """One of point, line, polygon and none."""
         self._columns: dict[str, Any] = message["columns"]
         self._wkb = message["wkb"]
+        self._decimal_commas = has_decimal_commas(message["first_texts"])
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -59,7 +60,8 @@ class Table:
         """The field as numbers, with its unreadable text marked."""
         column = self._columns[field]
         if isinstance(column, list):
-            return parse_numbers([None if v is None else str(v) for v in column], field)
+            texts = [None if v is None else str(v) for v in column]
+            return parse_numbers(texts, field, self._decimal_commas)
         nowhere = np.zeros(len(column), dtype=bool)
         return Numbers(np.where(np.isfinite(column), column, np.nan), nowhere, nowhere)
 

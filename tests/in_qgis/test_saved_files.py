@@ -97,6 +97,15 @@ def test_the_result_is_that_of_the_clean_file(survey, expected, tmp_path, save, 
     assert cleaned(save(tmp_path / "survey", change(survey), **options)) == expected
 
 
+def test_a_thousands_point_is_not_taken_for_decimals_in_a_file_of_decimal_commas(tmp_path):
+    rows = [["age", "income"], ["26,4", "18.510"], ["30,2", "940"], ["32,7", "12.380"]]
+    path = as_csv(tmp_path / "commas", rows, delimiter=";")
+    assert "“income” is ambiguous" in refusal("cleanoutliers", INPUT=path, FIELDS="income")
+    points = as_csv(tmp_path / "points", [[c.replace(",", ".") for c in row] for row in rows])
+    output = run("cleanoutliers", INPUT=points, FIELDS="income")["OUTPUT"]
+    assert cells(output, "income") == [18.51, 940, 12.38]
+
+
 @pytest.mark.parametrize(
     ("save", "change", "options", "cause"),
     [

@@ -21,7 +21,9 @@ TEMPLATE_TEXT = (ROOT / "resources/templates/indicators.csv").read_text(encoding
 
 
 def clean(cells, rule=None, method=Method.FLAG):
-    message = dict.fromkeys(["name", "aliases", "text_fields", "crs", "geometry", "wkb"])
+    message = dict.fromkeys(
+        ["name", "aliases", "text_fields", "first_texts", "crs", "geometry", "wkb"], ()
+    )
     table = Table({**message, "ids": np.arange(len(cells)), "columns": {"x": cells}})
     return clean_field(table, "x", rule, method)
 

@@ -17,6 +17,7 @@ def points(xy, crs):
             "ids": np.arange(len(xy)),
             "aliases": {},
             "text_fields": [],
+            "first_texts": [],
             "crs": CRS(crs).to_wkt(),
             "geometry": "point",
             "columns": {},
