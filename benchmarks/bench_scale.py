@@ -89,18 +89,23 @@ def refusals():
     return Figure("Past the limit", measured, "all", refused == len(times))
 
 
-def cancel():
-    county = command("demodata", VILLAGES=3000, OUTPUT=scratch() / "county.gpkg").result["OUTPUT"]
+def interrupted(county, delay):
+    """The time until the command has exited, and whether it had a worker and left none."""
     given = [f"{name}={value}" for name, value in {"INPUT": county, **EXPLAIN}.items()]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([QGIS_PROCESS, "run", "settlementlab:forestshap", "--", *given], **quiet)
-    time.sleep(6)
+    time.sleep(delay)
     workers, start = process.children(recursive=True), time.perf_counter()
     process.send_signal(signal.SIGINT)
     process.wait()
-    seconds, left = time.perf_counter() - start, sum(worker.is_running() for worker in workers)
-    measured = f"{seconds:.2f} s; {left} of {len(workers)} worker processes left"
-    return Figure("Cancel", measured, "within 1 s, none left", seconds < 1 and workers and not left)
+    return time.perf_counter() - start, bool(workers) and not any(w.is_running() for w in workers)
+
+
+def cancel():
+    county = command("demodata", VILLAGES=7000, OUTPUT=scratch() / "county.gpkg").result["OUTPUT"]
+    times, clean = zip(*(interrupted(county, delay) for delay in range(4, 12)), strict=True)
+    measured = f"the slowest of {len(times)} in {max(times):.2f} s; {sum(clean)} left no process"
+    return Figure("Cancel", measured, "within 1 s, none left", max(times) < 1 and all(clean))
 
 
 def measure(quick):

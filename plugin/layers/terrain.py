@@ -23,6 +23,7 @@ from qgis.core import (
     QgsUnitTypes,
 )
 
+from ..cancelling import is_cancelled
 from ..errors import Refusal
 from ..text import tr
 from .reader import ReadLayer
@@ -45,7 +46,7 @@ def sample_terrain(
     transform = QgsCoordinateTransform(villages.crs, dem.crs, context)
     sites = {}
     for row, feature in enumerate(villages.features):
-        if feedback.isCanceled():
+        if is_cancelled(feedback):
             break
         centre = feature.geometry().centroid()
         if not centre.isEmpty():
@@ -54,7 +55,7 @@ def sample_terrain(
     terrain = np.full((len(villages.features), 4), np.nan)
     # North to south, so that the parts of the file are read once and then found in the cache.
     for done, row in enumerate(sorted(sites, key=lambda row: -sites[row].y())):
-        if feedback.isCanceled():
+        if is_cancelled(feedback):
             break
         terrain[row] = dem.sample(sites[row], window)
         feedback.setProgress(5 * done // len(sites))

@@ -13,6 +13,7 @@ from qgis.core import QgsProcessingFeedback
 from qgis.PyQt.QtCore import QLockFile
 
 from ..about import ROOT
+from ..cancelling import is_cancelled
 from ..errors import Refusal
 from ..text import tr
 from . import interpreters, remedies
@@ -71,7 +72,7 @@ class Installer:
         found = interpreters.candidates(interpreters.Host.current())
         earlier = environment.base
         paths = [chosen] if chosen else [*([earlier] if earlier else []), *found]
-        base = interpreters.choose(paths, self._feedback.isCanceled)
+        base = interpreters.choose(paths, lambda: is_cancelled(self._feedback))
         self._feedback.pushInfo(
             tr("Installing in {folder}, from {python}.", folder=environment.folder, python=base)
         )
@@ -131,7 +132,7 @@ class Installer:
             command,
             variables=self._variables,
             on_line=self._follow,
-            is_cancelled=self._feedback.isCanceled,
+            is_cancelled=lambda: is_cancelled(self._feedback),
         )
         return status == 0
 

@@ -11,6 +11,7 @@ from qgis.core import Qgis, QgsMessageLog, QgsProcessingFeedback
 
 from .. import wire
 from ..about import ROOT
+from ..cancelling import is_cancelled
 from ..errors import Refusal
 from ..text import tr
 from .environment import Environment, State
@@ -62,7 +63,7 @@ def run_in_worker(
                 [environment.python, "-I", "-X", "utf8", ROOT / "plugin/worker/main.py", folder],
                 variables={**environment.variables(job["threads"]), **temporary},
                 on_line=receive,
-                is_cancelled=feedback.isCanceled,
+                is_cancelled=lambda: is_cancelled(feedback),
                 errors=errors,
             )
             if refusals:

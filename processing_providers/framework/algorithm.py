@@ -26,7 +26,7 @@ from .delivery import Delivery
 from .destinations import plan_destinations
 from .outputs import Destination
 from .run import Run
-from .sources import FieldNames
+from .sources import FieldNames, Source, Sources
 
 
 def split_tags(tags: str) -> list[str]:
@@ -125,7 +125,8 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
 class WorkerAlgorithm(DeclaredAlgorithm):
     """Reads the layers, runs the task of the same name in the worker, and writes its reply."""
 
-    # QGIS makes a new instance for each run, and styles are set in a later call on that instance.
+    # QGIS makes a new instance for each run, and calls it before, for and after the work.
+    _opened: dict[str, Any]
     _delivery: Delivery | None = None
 
     def prepareAlgorithm(
@@ -134,18 +135,22 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> bool:
-        """Has QGIS meet each CRS on its main thread.
+        """Opens the layers, and has QGIS meet each CRS, on its main thread.
 
-        One that it first meets in a background thread loses its definition when that thread ends,
-        and so do the layers that have it.
+        Two threads that open one GeoPackage at once can deadlock QGIS. A CRS that it first meets
+        in a background thread loses its definition when that thread ends.
         """
         QgsCoordinateReferenceSystem(self.declaration.crs)
-        for definition in self.parameterDefinitions():
-            if definition.type() == "source":
-                self.parameterAsSource(parameters, definition.name(), context)
+        run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
+        self._opened = {
+            parameter.name: parameter.open(run)
+            for parameter in self.declaration.parameters
+            if isinstance(parameter, (Source, Sources))
+        }
         return True
 
     def perform(self, run: Run) -> dict[str, Any]:
+        run.opened, self._opened = self._opened, {}
         environment = require_libraries()
         places = plan_destinations(self, run.parameters, run.context)
         parameters = self.declaration.parameters

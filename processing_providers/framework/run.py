@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
 
+from ...plugin.cancelling import is_cancelled
 from ...plugin.layers.reader import ReadLayer
 from ...plugin.runtime.process import Cancelled
 
@@ -21,6 +22,8 @@ class Run:
     parameters: dict[str, Any]
     context: QgsProcessingContext
     feedback: QgsProcessingFeedback
+    opened: dict[str, Any] = field(default_factory=dict)
+    """The feature sources that were opened on the main thread and are not yet read."""
     layers: dict[str, ReadLayer] = field(default_factory=dict)
     """The layers read so far, by parameter, in the order of the declaration."""
 
@@ -32,5 +35,5 @@ class Run:
         return bool(self.algorithm.parameterAsString(*self.arguments(name)).strip())
 
     def stop_if_cancelled(self) -> None:
-        if self.feedback.isCanceled():
+        if is_cancelled(self.feedback):
             raise Cancelled

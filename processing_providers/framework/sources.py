@@ -49,8 +49,11 @@ class Source(Parameter):
             self.name, self.label, types, None, self.optional
         )
 
+    def open(self, run: Run) -> QgsFeatureSource | None:
+        return run.algorithm.parameterAsSource(*run.arguments(self.name))
+
     def read(self, run: Run) -> dict[str, Any] | None:
-        source = run.algorithm.parameterAsSource(*run.arguments(self.name))
+        source = run.opened.pop(self.name)
         if source is None:
             if self.optional and not run.parameters.get(self.name):
                 return None
@@ -77,12 +80,13 @@ class Sources(Parameter):
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(self.name, self.label, _Type.VectorAnyGeometry)
 
+    def open(self, run: Run) -> list[QgsFeatureSource]:
+        layers = run.algorithm.parameterAsLayerList(*run.arguments(self.name))
+        return [QgsProcessingFeatureSource(layer, run.context) for layer in layers]
+
     def read(self, run: Run) -> list[dict[str, Any]]:
         tables = []
-        for index, layer in enumerate(
-            run.algorithm.parameterAsLayerList(*run.arguments(self.name))
-        ):
-            source = QgsProcessingFeatureSource(layer, run.context)
+        for index, source in enumerate(run.opened.pop(self.name)):
             read = _read(run, f"{self.name}{index}", source, 0, False)
             tables.append({"table": to_table(read, read.fields.names(), run.stop_if_cancelled)})
         return tables

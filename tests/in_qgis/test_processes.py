@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 from contextlib import suppress
@@ -62,10 +63,12 @@ def test_qgis_process_refuses_with_a_status_and_no_traceback(demo):
     assert "Traceback" not in finished.stderr + finished.stdout
 
 
-def test_the_worker_ends_with_a_killed_qgis_process(demo, tmp_path):
+@pytest.fixture
+def running(demo, tmp_path):
+    """A qgis_process in the middle of a run, and its worker."""
     given = [f"INPUT={demo['OUTPUT']}", "TARGET=hollow_pop", "PREDICTORS=slope;noise"]
     parent = psutil.Popen(
-        [QGIS_PROCESS, "run", "settlementlab:gwxgboost", "--", *given],
+        [QGIS_PROCESS, "run", "settlementlab:gwxgboost", "--json", "--", *given],
         env={**os.environ, "TMPDIR": str(tmp_path)},
         stdout=subprocess.DEVNULL,
     )
@@ -74,7 +77,20 @@ def test_the_worker_ends_with_a_killed_qgis_process(demo, tmp_path):
         with suppress(psutil.Error):
             return next(iter(workers(parent)), None)
 
-    child = wait_for(worker)
+    return parent, wait_for(worker)
+
+
+def test_an_interrupt_stops_qgis_process_though_no_progress_is_made(running, tmp_path):
+    parent, child = running
+    child.suspend()
+    parent.send_signal(signal.SIGINT)
+    assert parent.wait(timeout=120) == 1
+    assert not child.is_running()
+    assert list(tmp_path.glob(f"{SCRATCH_PREFIX}*")) == []
+
+
+def test_the_worker_ends_with_a_killed_qgis_process(running, tmp_path):
+    parent, child = running
     parent.kill()
     parent.wait()
 
