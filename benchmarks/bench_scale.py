@@ -16,10 +16,9 @@ import numpy as np
 import psutil
 from harness import Figure, command, scratch
 
-from support import ROOT
+from support import QGIS_PROCESS, ROOT
 
 TITLE = "Every algorithm, at the usual size and at ten times that"
-QGIS_PROCESS = ROOT / "scripts" / "qgis-process"
 DRIVERS = "dist_city;elevation;farmland;tourism;noise"
 SURVEY = "aging_rate;population;outflow;income;idle_homes;built_up;transfer;farm_pc;nature;gas"
 EXPLAIN = {"TARGET": "hollow_pop", "PREDICTORS": DRIVERS}

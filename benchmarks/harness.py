@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from joblib import parallel_config
 
-from support import ROOT
+from support import QGIS_PROCESS
 
 CORES = len(psutil.Process().cpu_affinity()) if sys.platform != "darwin" else os.cpu_count()
 
@@ -48,7 +48,7 @@ def timed_peer(work):
 def command(algorithm, **parameters):
     """A whole `qgis_process` run: its results, time, and the peak memory of all its processes."""
     inputs = json.dumps({"inputs": parameters}, default=str)
-    arguments = [ROOT / "scripts" / "qgis-process", "run", f"settlementlab:{algorithm}", "-"]
+    arguments = [QGIS_PROCESS, "run", f"settlementlab:{algorithm}", "-"]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(arguments, stdin=subprocess.PIPE, stdout=output, stderr=errors)

@@ -33,9 +33,7 @@ def forest_report(
         "its values makes the held-out error rise in every fold. Related factors stand in for "
         "each other, which lowers both measures."
     )
-    ranks = Grid.of(sheets["IMPORTANCE"])
-    ranked = zip(explanation.ranking, ranks.rows, strict=True)
-    ranks = replace(ranks, rows=[(sample.titles[column], *row[1:]) for column, row in ranked])
+    ranks = Grid.of(sheets["IMPORTANCE"].titled([sample.titles[c] for c in explanation.ranking]))
     return Report(
         finding=_finding(sample, study),
         headlines=[

@@ -32,6 +32,7 @@ LOCAL_SHARE, WIDE_SHARE = 0.25, 0.75
 def local_regression_report(
     fit: LocalFit, sample: Sample, names: Sequence[str], mapped: "Mapped", terms: Sheet, runs: Sheet
 ) -> Report:
+    terms = terms.titled(term_names(names))
     overall, standings = compare(fit)
     own, baseline = standings[-1], standings[0]
     # The main map shows the first. Maps of terms that hardly vary would only magnify noise.
@@ -128,11 +129,12 @@ def _scales(fit: LocalFit, names: Sequence[str]) -> list[str]:
 
 def _leading_links(fit: LocalFit, target: str, names: Sequence[str], mapped: int) -> list[str]:
     """The strongest predictor, and the one on the main map."""
-    if not fit.significant[:, 1:].any():
+    clear = _clear_terms(fit)
+    if not clear[1:].any():
         return [tr("No predictor has a significant association with “{target}”.", target=target)]
     sizes = np.abs(fit.estimates.coefficients * fit.significant).mean(axis=0)
     strongest = int(np.argmax(sizes * fit.problem.X.std(axis=0)))
-    terms = [term for term in dict.fromkeys((strongest, mapped)) if fit.significant[:, term].any()]
+    terms = [term for term in dict.fromkeys((strongest, mapped)) if clear[term]]
     links = [_link(fit, term, names[term - 1], target) for term in terms]
     return [" ".join([*links, tr("These are associations, not causes.")])]
 

@@ -46,8 +46,7 @@ def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
         from ..reports.local_regression import local_regression_report
 
         titles = sample.titles[: len(names)]
-        titled_terms = tables.term_table(fit, titles)
-        return local_regression_report(fit, sample, titles, mapped, titled_terms, runs)
+        return local_regression_report(fit, sample, titles, mapped, terms, runs)
 
     values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
     return Result(

@@ -61,7 +61,7 @@ def fold(text: str) -> str:
 
 def has_decimal_commas(cells: Iterable[str]) -> bool:
     """Whether some cell clearly has a decimal comma, and none a decimal point."""
-    options = (_readings(fold(cell)) for cell in cells if not _TWO_ANSWERS.fullmatch(cell))
+    options = (_readings(_fold_number(cell)) for cell in cells)
     return {readings[0].decimal_mark for readings in options if len(readings) == 1} - {""} == {","}
 
 
@@ -70,9 +70,7 @@ def parse_numbers(cells: Sequence[str | None], field: str, among_commas: bool = 
 
     `among_commas`: other columns have decimal commas, so `18.510` may well be thousands.
     """
-    folded = {cell: fold(cell or "") for cell in dict.fromkeys(cells)}
-    # Between two digits, a Chinese comma more likely parts two ticked answers than decimals.
-    folded |= {cell: cell for cell in folded if cell and _TWO_ANSWERS.fullmatch(cell)}
+    folded = {cell: _fold_number(cell or "") for cell in dict.fromkeys(cells)}
     options = {text: _readings(text) for text in sorted(set(folded.values()) - NUMBER_GAP_WORDS)}
     chosen = _choose(options, field, among_commas)
     _refuse_shares_beside_percentages(chosen, field)
@@ -84,6 +82,11 @@ def parse_numbers(cells: Sequence[str | None], field: str, among_commas: bool = 
         unreadable=np.array([options.get(folded[cell]) == [] for cell in cells], dtype=bool),
         percent=np.array([reading.percent for reading in readings], dtype=bool),
     )
+
+
+def _fold_number(cell: str) -> str:
+    # Between two digits, a Chinese comma more likely parts two ticked answers than decimals.
+    return cell if _TWO_ANSWERS.fullmatch(cell) else fold(cell)
 
 
 def _readings(text: str) -> list[_Reading]:

@@ -1,7 +1,7 @@
 """What a task gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,6 +43,10 @@ class Sheet:
     fields: Sequence[Field]
     shapes: Objects | None = None
     style: "Style | None" = None
+
+    def titled(self, titles: Sequence[str]) -> "Sheet":
+        """For a report: with these in place of the field names in the first column."""
+        return replace(self, fields=[replace(self.fields[0], values=titles), *self.fields[1:]])
 
 
 @dataclass(frozen=True)

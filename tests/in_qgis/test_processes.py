@@ -19,10 +19,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QThread
 
 from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
-from support import ROOT
+from support import QGIS_PROCESS
 from support.in_qgis import Log, legend, numbers, run, workers
-
-QGIS_PROCESS = ROOT / "scripts" / "qgis-process"
 
 
 def wait_for(condition):

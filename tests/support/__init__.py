@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+QGIS_PROCESS = ROOT / "scripts" / "qgis-process"
 DATA = Path(os.environ.get("SETTLEMENT_LAB_DATA", ROOT.parent / "shared" / "data"))
 
 

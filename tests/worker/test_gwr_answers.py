@@ -105,7 +105,7 @@ def test_mgwr_equals_mgwrs_at_given_bandwidths(kernel, adaptive):
     assert found.estimates.aicc == pytest.approx(peer.aicc, abs=1e-5)
 
 
-# The AICc that mgwr 2.2.1 reaches with its default search. The benchmark runs it afresh.
+# The AICc that mgwr 2.2.1 reaches with its default search. The benchmark reruns Ageing.
 @pytest.mark.parametrize(
     ("case", "single", "multiscale"),
     [
