@@ -9,7 +9,7 @@ demo:
 	$(QGIS) python scripts/demo.py
 
 test:
-	$(DEV) $(PYTEST) tests/worker
+	$(DEV) $(PYTEST) tests/engine
 	$(QGIS) $(PYTEST) tests/in_qgis -m "not matrix" --dist loadfile
 
 test-all: test
@@ -40,7 +40,6 @@ reference:
 
 translations:
 	$(DEV) python scripts/translations.py
-	$(QGIS) lconvert -i resources/i18n/zh_CN.po -o resources/i18n/zh_CN.qm
 
 pins:
 	$(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \

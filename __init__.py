@@ -1,9 +1,9 @@
-"""Settlement Lab: QGIS's entry point. The worker imports this package too, so it stays empty."""
+"""Settlement Lab: QGIS's entry point."""
 
 from typing import Any
 
 
 def classFactory(iface: Any) -> Any:
-    from .plugin.plugin import SettlementLabPlugin
+    from .plugin.desktop.plugin import SettlementLabPlugin
 
     return SettlementLabPlugin(iface)

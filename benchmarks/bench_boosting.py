@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
-from settlement_lab.plugin.analysis.boosting.anchored import fit_anchored
-from settlement_lab.plugin.analysis.boosting.comparison import plain_xgboost
-from settlement_lab.plugin.analysis.boosting.rows import Rows
-from settlement_lab.plugin.analysis.boosting.study import plan_search, run_study
-from settlement_lab.plugin.analysis.scores import score
+from settlementlab.stats.scores import score
+from settlementlab.tools.gwxgboost.anchored import fit_anchored
+from settlementlab.tools.gwxgboost.comparison import plain_xgboost
+from settlementlab.tools.gwxgboost.rows import Rows
+from settlementlab.tools.gwxgboost.study import plan_search, run_study
 from support import data_path
 from support.cases import AGEING, DECLINE, HOUSES, US_DECLINE
 from support.known_effects import known_effects

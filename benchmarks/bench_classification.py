@@ -11,12 +11,12 @@ import numpy as np
 import paper_recipe
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
-from settlement_lab.plugin.analysis.classify import classifier, metrics
-from settlement_lab.plugin.analysis.classify.balancing import Balancing
-from settlement_lab.plugin.analysis.classify.ensemble import Recipe
-from settlement_lab.plugin.analysis.classify.shapley import Walks, explain
-from settlement_lab.plugin.analysis.classify.validation import validate
-from settlement_lab.plugin.analysis.folds import stratified_folds
+from settlementlab.stats.folds import stratified_folds
+from settlementlab.tools.classifysettlements import classifier, metrics
+from settlementlab.tools.classifysettlements.balancing import Balancing
+from settlementlab.tools.classifysettlements.ensemble import Recipe
+from settlementlab.tools.classifysettlements.shapley import Walks, explain
+from settlementlab.tools.classifysettlements.validation import validate
 from support.cases import TYPOLOGY, US_TYPOLOGY
 
 TITLE = "Classification"

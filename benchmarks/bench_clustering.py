@@ -10,9 +10,9 @@ from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import GridSearchCV
 
-from settlement_lab.plugin.analysis.density import default_bandwidth, leave_one_out_density
-from settlement_lab.plugin.analysis.folds import group_folds, splits
-from settlement_lab.plugin.analysis.forest.tuning import Grid, search
+from settlementlab.stats.density import default_bandwidth, leave_one_out_density
+from settlementlab.stats.folds import group_folds, splits
+from settlementlab.stats.forest.tuning import Grid, search
 from support.cases import AGEING
 from support.clustering import REPORTS, demo_inputs
 

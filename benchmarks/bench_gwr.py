@@ -13,9 +13,9 @@ from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 from mgwr.gwr import GWR, MGWR
 from mgwr.sel_bw import Sel_BW
 
-from settlement_lab.plugin.analysis.gwr.fit import fit_local_model
-from settlement_lab.plugin.analysis.gwr.settings import Settings
-from settlement_lab.plugin.analysis.scaling import standardize
+from settlementlab.stats.gwr.fit import fit_local_model
+from settlementlab.stats.gwr.settings import Settings
+from settlementlab.stats.scaling import standardize
 from support.cases import AGEING, GEORGIA_MULTISCALE, HOUSES, US_DECLINE
 from support.surfaces import varying_coefficients
 

@@ -8,9 +8,9 @@ import pygeoda
 import shapely
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
-from settlement_lab.plugin.analysis import moran, neighbours
-from settlement_lab.plugin.analysis.scaling import standardize
-from settlement_lab.plugin.analysis.zoning.redcap import between_ratio, find_zones
+from settlementlab.stats import moran, neighbours
+from settlementlab.stats.scaling import standardize
+from settlementlab.tools.redcap.redcap import between_ratio, find_zones
 from support.cases import HOUSES
 
 TITLE = "Zoning and autocorrelation"

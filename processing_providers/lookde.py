@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ..plugin.text import tr
+from ..plugin.settlementlab.protocol.text import tr
 from .framework import common
 from .framework.declaration import Declaration, Group, Limit
 from .framework.outputs import LayerOutput, RasterOutput, TableOutput, TextValue, Value

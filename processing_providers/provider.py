@@ -9,7 +9,7 @@ from pathlib import Path
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..plugin.about import RESOURCES, icon_path, version
+from ..plugin.desktop.about import RESOURCES, icon_path, version
 from .framework.algorithm import WorkerAlgorithm
 from .framework.workflow import Workflow
 

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..plugin.errors import Refusal
-from ..plugin.layers.reader import is_text
-from ..plugin.result_names import shap_predictors, shap_runs
-from ..plugin.text import tr
+from ..plugin.desktop.layers.reader import is_text
+from ..plugin.settlementlab.protocol.errors import Refusal
+from ..plugin.settlementlab.protocol.result_names import shap_predictors, shap_runs
+from ..plugin.settlementlab.protocol.text import tr
 from .framework import common
 from .framework.declaration import Declaration, Group, Limit
 from .framework.neighbours import neighbours

@@ -6,9 +6,9 @@ from typing import Any
 
 from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParameterFile
 
-from ..plugin.runtime.environment import Environment, State
-from ..plugin.runtime.installer import DISK_MB, DOWNLOAD_MB, Installer, Sources
-from ..plugin.text import tr
+from ..plugin.desktop.runtime.environment import Environment, State
+from ..plugin.desktop.runtime.installer import DISK_MB, DOWNLOAD_MB, Installer, Sources
+from ..plugin.settlementlab.protocol.text import tr
 from .framework.algorithm import DeclaredAlgorithm
 from .framework.declaration import Declaration, Group
 from .framework.outputs import TextValue

@@ -1,4 +1,4 @@
-"""Brings resources/i18n/zh_CN.po in line with the source, and compiles it for the worker."""
+"""Brings the Chinese catalogue in line with the source, and compiles it."""
 
 import ast
 from pathlib import Path
@@ -6,18 +6,18 @@ from pathlib import Path
 import polib
 
 ROOT = Path(__file__).resolve().parents[1]
-SOURCE = ROOT / "resources" / "i18n" / "zh_CN.po"
+SOURCE = ROOT / "plugin/settlementlab/protocol/locale/zh_CN.po"
 FOLDERS = ("processing_providers", "scripts/workflows", "plugin")
 
 
 def source_texts():
-    """Each literal given to `tr`, with the first file that has it."""
+    """Each literal given to `tr` or `later`, with the first file that has it."""
     texts = {}
     for path in (path for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*.py"))):
         literals = [
             node.args[0]
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("tr", "later")
             if isinstance(node.args[0], ast.Constant)
         ]
         for literal in sorted(literals, key=lambda node: (node.lineno, node.col_offset)):

@@ -16,11 +16,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...plugin import language
-from ...plugin.about import icon_path, version
-from ...plugin.errors import Refusal
-from ...plugin.runtime.launch import require_libraries, run_in_worker
-from ...plugin.text import tr
+from ...plugin.desktop.about import icon_path, version
+from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import language, tr
 from .declaration import Declaration, Limit
 from .delivery import Delivery
 from .destinations import plan_destinations
@@ -161,7 +160,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         job = {
             "algorithm": self.name(),
             "title": self.displayName(),
-            "locale": language.current(),
+            "locale": language(),
             "threads": _thread_count(run.context),
             "values": values,
             "crs": self.declaration.crs,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...plugin.text import tr
+from ...plugin.settlementlab.protocol.text import tr
 from .outputs import FileOutput
 from .parameters import Integer, Text
 from .sources import FieldName, FieldNames, Shapes, Source

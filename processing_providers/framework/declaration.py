@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...plugin.errors import Refusal
-from ...plugin.text import tr
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import tr
 
 if TYPE_CHECKING:
     from .outputs import Destination, Value

@@ -15,12 +15,12 @@ from qgis.core import (
     QgsProcessingUtils,
 )
 
-from ...plugin.errors import Refusal
-from ...plugin.layers import writer
-from ...plugin.layers.rasters import style_raster, write_raster
-from ...plugin.layers.reader import ReadLayer
-from ...plugin.layers.styling import AfterLoading, style_output
-from ...plugin.text import tr
+from ...plugin.desktop.layers import writer
+from ...plugin.desktop.layers.rasters import style_raster, write_raster
+from ...plugin.desktop.layers.reader import ReadLayer
+from ...plugin.desktop.layers.styling import AfterLoading, style_output
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import tr
 from .destinations import Place
 from .run import Run
 

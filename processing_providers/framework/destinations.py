@@ -22,8 +22,8 @@ from qgis.core import (
     QgsProviderRegistry,
 )
 
-from ...plugin.errors import Refusal
-from ...plugin.text import tr
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import tr
 
 _NO_STYLE_FILE = (".gpkg", ".sqlite", ".csv", ".xlsx", ".ods")
 _INPUT_TYPES = ("source", "vector", "raster", "multilayer", "file")

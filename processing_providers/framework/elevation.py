@@ -7,8 +7,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterDefinition, QgsProcessingParameterRasterLayer
 
-from ...plugin.errors import Refusal
-from ...plugin.layers.terrain import sample_terrain
+from ...plugin.desktop.layers.terrain import sample_terrain
+from ...plugin.settlementlab.protocol.errors import Refusal
 from .parameters import Number, Parameter
 from .run import Run
 

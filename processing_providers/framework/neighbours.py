@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...plugin.text import tr
+from ...plugin.settlementlab.protocol.text import tr
 from .parameters import Choice, Flag, Integer, Number, Parameter
 
 

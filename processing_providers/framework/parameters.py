@@ -17,8 +17,8 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...plugin.errors import Refusal
-from ...plugin.text import tr
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import tr
 from .run import Run
 
 P = TypeVar("P", bound="Parameter")

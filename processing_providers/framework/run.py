@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
 
-from ...plugin.cancelling import is_cancelled
-from ...plugin.layers.reader import ReadLayer
-from ...plugin.runtime.process import Cancelled
+from ...plugin.desktop.cancelling import is_cancelled
+from ...plugin.desktop.layers.reader import ReadLayer
+from ...plugin.desktop.runtime.process import Cancelled
 
 if TYPE_CHECKING:
     from .declaration import Declaration

@@ -16,10 +16,16 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
 )
 
-from ...plugin.errors import Refusal
-from ...plugin.layers import loading_faults
-from ...plugin.layers.reader import ReadLayer, check_loading, first_rows, read_layer, to_table
-from ...plugin.text import tr
+from ...plugin.desktop.layers import loading_faults
+from ...plugin.desktop.layers.reader import (
+    ReadLayer,
+    check_loading,
+    first_rows,
+    read_layer,
+    to_table,
+)
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import tr
 from .parameters import Parameter
 from .run import Run
 

@@ -12,9 +12,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...plugin.about import icon_path
-from ...plugin.errors import Refusal
-from ...plugin.text import tr
+from ...plugin.desktop.about import icon_path
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.text import tr
 from .algorithm import split_tags
 from .declaration import Group
 from .destinations import plan_destinations

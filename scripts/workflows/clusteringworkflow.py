@@ -1,7 +1,7 @@
 from qgis.core import QgsProcessingModelChildAlgorithm, QgsProcessingModelChildDependency
 from qgis.PyQt.QtCore import QPointF
 
-from settlement_lab.plugin.text import tr
+from settlement_lab.plugin.settlementlab.protocol.text import tr
 from settlement_lab.processing_providers import deriveindicators, lookde, spatialvalidation
 from settlement_lab.processing_providers.framework import common
 from settlement_lab.processing_providers.framework.parameters import Choice

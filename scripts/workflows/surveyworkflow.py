@@ -1,4 +1,4 @@
-from settlement_lab.plugin.text import tr
+from settlement_lab.plugin.settlementlab.protocol.text import tr
 from settlement_lab.processing_providers import classifysettlements, cleanoutliers, summarizeclasses
 from settlement_lab.processing_providers.framework import common
 from settlement_lab.processing_providers.framework.sources import FieldNames

@@ -1,9 +1,6 @@
-import gettext
-
 import pytest
 from qgis.core import QgsApplication
 
-from settlement_lab.plugin.text import CATALOGUES, tr
 from support.in_qgis import legend, make_layer, refusal, report_text, run
 
 
@@ -17,14 +14,6 @@ def chinese(plugin):
     restart_in("zh-Hans")
     yield
     restart_in("en_US")
-
-
-def test_the_catalogue_for_qgis_is_the_workers(chinese):
-    with (CATALOGUES / "zh_CN.mo").open("rb") as file:
-        catalogue = gettext.GNUTranslations(file)._catalog
-    del catalogue[""]
-    assert len(catalogue) > 1000
-    assert {text: tr(text) for text in catalogue} == catalogue
 
 
 def test_dialogs_messages_legends_and_reports_follow_qgis(chinese, tmp_path):

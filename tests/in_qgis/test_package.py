@@ -29,7 +29,7 @@ def test_the_zip_meets_the_plugin_repository_rules(archive):
     assert {
         "__init__.py",
         "LICENSE",
-        "resources/i18n/zh_CN.qm",
+        "plugin/settlementlab/protocol/locale/zh_CN.mo",
         metadata["general"]["icon"],
     } <= inside
     assert sum(name.endswith(".model3") for name in names) == 3

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QThread
 
-from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
+from settlement_lab.plugin.desktop.runtime.launch import SCRATCH_PREFIX
 from support import QGIS_PROCESS
 from support.in_qgis import Log, legend, numbers, run, workers
 

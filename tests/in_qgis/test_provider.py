@@ -13,7 +13,7 @@ from qgis.gui import QgsMessageBar
 from qgis.PyQt.QtWidgets import QMenu, QPushButton
 
 from settlement_lab import classFactory
-from settlement_lab.plugin.runtime.environment import Environment
+from settlement_lab.plugin.desktop.runtime.environment import Environment
 from support.in_qgis import Log, legend, refusal
 
 PUBLIC = """applymodel autocorrelation classifysettlements cleanoutliers clusteringworkflow

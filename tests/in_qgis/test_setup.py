@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 import pytest
 from qgis.core import QgsSettings
 
-from settlement_lab.plugin.errors import Refusal
-from settlement_lab.plugin.runtime import installer, interpreters, remedies
-from settlement_lab.plugin.runtime.environment import Environment, State
-from settlement_lab.plugin.runtime.installer import Installer, Sources
-from settlement_lab.plugin.runtime.interpreters import Host
+from settlement_lab.plugin.desktop.runtime import installer, interpreters, remedies
+from settlement_lab.plugin.desktop.runtime.environment import Environment, State
+from settlement_lab.plugin.desktop.runtime.installer import Installer, Sources
+from settlement_lab.plugin.desktop.runtime.interpreters import Host
+from settlement_lab.plugin.settlementlab.protocol.errors import Refusal
 from support.in_qgis import Log
 
 LIBRARY = "settlement_lab_test_library"

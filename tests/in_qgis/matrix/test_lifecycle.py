@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsProcessingException
 
-from settlement_lab.plugin.runtime.launch import SCRATCH_PREFIX
+from settlement_lab.plugin.desktop.runtime.launch import SCRATCH_PREFIX
 from support.in_qgis import Log, run, workers
 from support.matrix import Villages, county, each, has
 

@@ -1,1 +1,0 @@
-"""Geographically weighted XGBoost. docs/methods/boosting.md describes the method."""

@@ -1,1 +1,0 @@
-"""Settlement classification: seven candidate models, an honest comparison and a soft vote."""

@@ -1,1 +1,0 @@
-"""REDCAP: connected zones of similar features, found on the sparse neighbour graph."""

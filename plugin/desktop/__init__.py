@@ -1,0 +1,1 @@
+"""The QGIS side: menu, layers and the worker's runtime."""

@@ -1,0 +1,147 @@
+"""The one reader: a feature source as the table that the worker gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureSource,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime, QVariant
+
+from ...settlementlab.protocol import wire
+from . import loading_faults
+
+_GEOMETRY_NAMES = {
+    Qgis.GeometryType.Point: "point",
+    Qgis.GeometryType.Line: "line",
+    Qgis.GeometryType.Polygon: "polygon",
+}
+
+
+@dataclass(frozen=True)
+class ReadLayer:
+    """The features are kept, so that results go back on the very rows that were read."""
+
+    name: str
+    fields: QgsFields
+    wkb_type: Qgis.WkbType
+    crs: QgsCoordinateReferenceSystem
+    features: list[QgsFeature]
+
+
+def is_null(value: Any) -> bool:
+    """NULL is None on Qt6, and a null QVariant on Qt5."""
+    return value is None or (isinstance(value, QVariant) and value.isNull())
+
+
+def as_text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, (QDate, QTime, QDateTime)):
+        return value.toString(Qt.DateFormat.ISODate) or None
+    if isinstance(value, bool):
+        return str(int(value))
+    return None if is_null(value) else str(value)
+
+
+def read_layer(source: QgsFeatureSource, name: str, check: Callable[[int], None]) -> ReadLayer:
+    """`check` gets the count so far from time to time, and raises to stop the reading."""
+    features = []
+    for feature in source.getFeatures():
+        features.append(feature)
+        if len(features) % 2000 == 0:
+            check(len(features))
+    check(len(features))
+    return ReadLayer(name, source.fields(), source.wkbType(), source.sourceCrs(), features)
+
+
+def first_rows(layer: ReadLayer) -> list[list[str | None]]:
+    return [[as_text(value) for value in f.attributes()] for f in layer.features[:20]]
+
+
+def check_loading(layer: ReadLayer, warn: Callable[[str], None]) -> None:
+    """For a layer of villages. Wrong text in a field that is not used is only warned of."""
+    names, rows = layer.fields.names(), first_rows(layer)
+    loading_faults.refuse_header_in_data(layer.name, names, rows)
+    leading = [index for index, field in enumerate(layer.fields) if is_text(field)][:2]
+    unplaced = (feature for feature in layer.features if not feature.hasGeometry())
+    loading_faults.refuse_totals_row(
+        layer.name, ((f.id(), f.attribute(index)) for f in unplaced for index in leading)
+    )
+    if warning := loading_faults.garbling(layer.name, chain(names, *rows)):
+        warn(warning)
+
+
+def to_table(
+    layer: ReadLayer, used: Sequence[str], stop_if_cancelled: Callable[[], None]
+) -> dict[str, Any]:
+    columns = {}
+    for name in used:
+        stop_if_cancelled()
+        index = layer.fields.indexOf(name)
+        cells = [feature.attribute(index) for feature in layer.features]
+        columns[name] = _column(layer.fields.at(index), cells)
+    loading_faults.refuse_garbled_text(layer.name, columns)
+
+    blobs = []
+    for feature in layer.features:
+        blobs.append(_flat_wkb(feature.geometry()))
+        if len(blobs) % 5000 == 0:
+            stop_if_cancelled()
+    # A layer of mixed or undeclared type goes by its first geometry.
+    first = next((f.geometry() for f, blob in zip(layer.features, blobs) if blob), None)
+    kind = first.type() if first else QgsWkbTypes.geometryType(layer.wkb_type)
+    return {
+        "name": layer.name,
+        "ids": np.array([feature.id() for feature in layer.features], dtype=np.int64),
+        "aliases": {field.name(): field.alias() for field in layer.fields},
+        "text_fields": [field.name() for field in layer.fields if is_text(field)],
+        "first_texts": [
+            cell
+            for row in first_rows(layer)
+            for cell, field in zip(row, layer.fields)
+            if cell and is_text(field)
+        ],
+        "crs": layer.crs.toWkt(Qgis.CrsWktVariant.Preferred) or layer.crs.authid(),
+        "geometry": _GEOMETRY_NAMES.get(kind, "none"),
+        "columns": columns,
+        "wkb": wire.join_blobs(blobs),
+    }
+
+
+def is_text(field: QgsField) -> bool:
+    return bool(field.type() == QMetaType.Type.QString)
+
+
+def _column(field: QgsField, cells: list[Any]) -> Any:
+    # An unsaved edit or a loosely typed source can put text in a number field.
+    if field.isNumeric() and not any(isinstance(cell, str) for cell in cells):
+        numbers = np.array([np.nan if is_null(cell) else cell for cell in cells], dtype=float)
+        # Long whole codes would lose their last digits as floats.
+        if not (np.abs(numbers) > 2**53).any():
+            return numbers
+    return [as_text(cell) for cell in cells]
+
+
+def _flat_wkb(geometry: QgsGeometry) -> bytes:
+    """Without curves, Z or M."""
+    if geometry.isEmpty():
+        return b""
+    kind = geometry.wkbType()
+    if QgsWkbTypes.isCurvedType(kind) or QgsWkbTypes.flatType(kind) != kind:
+        geometry = QgsGeometry(geometry.constGet().segmentize())
+        geometry.get().dropZValue()
+        geometry.get().dropMValue()
+    return bytes(geometry.asWkb())

@@ -1,0 +1,173 @@
+"""The one writer: the worker's columns as features, and features into a checked sink."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+)
+from qgis.PyQt.QtCore import QMetaType
+
+from ...settlementlab.protocol import wire
+from ...settlementlab.protocol.errors import Refusal
+from ...settlementlab.protocol.text import tr
+from .reader import ReadLayer, as_text, is_null, is_text
+
+_TYPES = {
+    "integer": QMetaType.Type.LongLong,
+    "real": QMetaType.Type.Double,
+    "text": QMetaType.Type.QString,
+}
+_SHAPES = (Qgis.WkbType.MultiPoint, Qgis.WkbType.MultiLineString, Qgis.WkbType.MultiPolygon)
+_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![-\d.,\s%]*$|[\d.]+e[-+]?\d+$)).", re.DOTALL | re.I)
+SHAPEFILE_TEXT_BYTES = 254
+SHAPEFILE_FIELDS = 255
+
+
+def with_results(
+    layer: ReadLayer, message: Mapping[str, Any], stop_if_cancelled: Callable[[], None]
+) -> ReadLayer:
+    """The input with its results. This changes the features that were read, never their source."""
+    fields, replaced = QgsFields(), []
+    for index, (old, name) in enumerate(zip(layer.fields, message["input_names"])):
+        column = message["replaced"].get(old.name())
+        if column:
+            replaced.append((index, _cells(column), column.get("append", False)))
+            field = QgsField(name, _TYPES[column["type"]])
+        else:
+            # A new field, since constraints and defaults of the source do not hold for a copy.
+            field = QgsField(name, old.type(), "", old.length(), old.precision(), "", old.subType())
+        field.setAlias(old.alias() or (old.name() if name != old.name() else ""))
+        field.setComment(old.comment())
+        fields.append(field)
+    for column in message["columns"]:
+        fields.append(_field(column))
+
+    added = zip(*(_cells(column) for column in message["columns"]))
+    for row, feature in enumerate(layer.features):
+        if row % 5000 == 0:
+            stop_if_cancelled()
+        attributes = feature.attributes()
+        for index, cells, append in replaced:
+            attributes[index] = _joined(attributes[index], cells[row]) if append else cells[row]
+        feature.setFields(fields, False)
+        feature.setAttributes([*attributes, *next(added, ())])
+    return replace(layer, fields=fields)
+
+
+def from_sheet(message: Mapping[str, Any], crs: QgsCoordinateReferenceSystem) -> ReadLayer:
+    fields = QgsFields()
+    for column in message["columns"]:
+        fields.append(_field(column))
+    features = []
+    for row in zip(*(_cells(column) for column in message["columns"])):
+        features.append(QgsFeature(fields))
+        features[-1].setAttributes(list(row))
+    if "wkb" not in message:
+        no_crs = QgsCoordinateReferenceSystem()
+        return ReadLayer("", fields, Qgis.WkbType.NoGeometry, no_crs, features)
+    for feature, blob in zip(features, wire.split_blobs(message["wkb"])):
+        if blob:
+            geometry = QgsGeometry()
+            geometry.fromWkb(blob)
+            geometry.convertToMultiType()
+            feature.setGeometry(geometry)
+    return ReadLayer("", fields, _SHAPES[message["dimension"]], crs, features)
+
+
+def undescribed(fields: QgsFields) -> QgsFields:
+    """For a format with no aliases or comments, where QGIS would warn twice for every field."""
+    bare = QgsFields()
+    for field in fields.toList():
+        field.setAlias("")
+        field.setComment("")
+        bare.append(field)
+    return bare
+
+
+def keep_text_from_running(layer: ReadLayer) -> None:
+    """For CSV: a spreadsheet would run `=1+1` as a formula, but shows `'=1+1` as text."""
+    for feature in layer.features:
+        for index, value in enumerate(feature.attributes()):
+            if isinstance(value, str) and _FORMULA.match(value):
+                feature.setAttribute(index, "'" + value)
+
+
+def fit_shapefile(layer: ReadLayer) -> ReadLayer:
+    """Text fields wide enough for their longest value. What would be lost is refused."""
+    if len(layer.fields) > SHAPEFILE_FIELDS:
+        raise Refusal(tr("A shapefile holds at most 255 fields. Save as a GeoPackage instead."))
+    fields = QgsFields()
+    for index, field in enumerate(layer.fields.toList()):
+        if is_text(field):
+            texts = (as_text(feature.attribute(index)) or "" for feature in layer.features)
+            longest = max((len(text.encode()) for text in texts), default=0)
+            if longest > SHAPEFILE_TEXT_BYTES:
+                raise Refusal(
+                    tr(
+                        "A shapefile would cut short the text in field “{field}”. Save as a "
+                        "GeoPackage instead.",
+                        field=field.displayName(),
+                    )
+                )
+            field.setLength(min(max(field.length(), longest, 40), SHAPEFILE_TEXT_BYTES))
+        fields.append(field)
+    return replace(layer, fields=fields)
+
+
+def key_options(layer: ReadLayer) -> list[str]:
+    """For GeoPackage: a `fid` field stays the key only if that keeps every feature, in order."""
+    names = [name.lower() for name in layer.fields.names()]
+    options = ["GEOMETRY_NAME=" + _unused("geom", names)]
+    if "fid" in names:
+        keys = [feature.attribute(names.index("fid")) for feature in layer.features]
+        if not all(type(key) is int for key in keys) or any(
+            a >= b for a, b in zip([0, *keys], keys)
+        ):
+            options.append("FID=" + _unused("fid", names))
+    return options
+
+
+def fill_sink(sink: QgsFeatureSink, layer: ReadLayer, destination: str) -> None:
+    written = sink.addFeatures(layer.features, QgsFeatureSink.Flag.FastInsert)
+    if not (written and sink.flushBuffer()):
+        raise Refusal(
+            tr(
+                "Could not write to {path} ({error}). Check the free disk space, or save as a "
+                "GeoPackage.",
+                path=destination,
+                error=sink.lastError(),
+            )
+        )
+
+
+def _unused(name: str, names: list[str]) -> str:
+    return _unused(name + "_", names) if name in names else name
+
+
+def _field(column: Mapping[str, Any]) -> QgsField:
+    field = QgsField(column["name"], _TYPES[column["type"]])
+    field.setAlias(column["alias"])
+    return field
+
+
+def _cells(column: Mapping[str, Any]) -> list[Any]:
+    """As Python's own types: a sink refuses NumPy's."""
+    if column["type"] == "text":
+        return list(column["values"])
+    convert = int if column["type"] == "integer" else float
+    return [None if value != value else convert(value) for value in column["values"].tolist()]
+
+
+def _joined(earlier: Any, note: str | None) -> str | None:
+    return "; ".join(text for text in (earlier, note) if not is_null(text) and text) or None

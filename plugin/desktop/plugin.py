@@ -1,0 +1,38 @@
+"""The plugin object: registers the provider, and on the desktop adds the menu."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsApplication
+
+from ...processing_providers.provider import SettlementLabProvider
+from . import language
+
+
+class SettlementLabPlugin:
+    def __init__(self, iface: Any) -> None:
+        self._iface = iface
+        self._menu: Any = None
+        self._provider: SettlementLabProvider | None = None
+
+    def initProcessing(self) -> None:
+        if self._provider is None:
+            language.follow_qgis()
+            self._provider = SettlementLabProvider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+            self._provider.refreshAlgorithms()
+
+    def initGui(self) -> None:
+        from .menu import Menu
+
+        self.initProcessing()
+        self._menu = Menu(self._iface)
+
+    def unload(self) -> None:
+        if self._menu is not None:
+            self._menu.remove()
+            self._menu = None
+        if self._provider is not None:
+            QgsApplication.processingRegistry().removeProvider(self._provider)
+            self._provider = None

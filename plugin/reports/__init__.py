@@ -1,1 +1,0 @@
-"""Worker side: charts and the HTML report."""

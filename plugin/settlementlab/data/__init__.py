@@ -1,0 +1,1 @@
+"""Tables, numbers, labels, ground metres, samples and model files."""

@@ -1,0 +1,118 @@
+"""Saved models. docs/model-file.md describes the format."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..protocol import wire
+from ..protocol.errors import Refusal
+from ..protocol.text import tr
+from ..stats.arrays import Floats
+from ..tools.result import Model
+from .job import Job
+from .predictors import Predictor
+from .sample import Sample
+
+FORMAT = "settlement-lab-model"
+VERSION = 1
+CHECKSUM = "sha256"
+MOST_BYTES = 2 * 1024**3
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    algorithm: str
+    target: str
+    predictors: tuple[Predictor, ...]
+    lowest: Floats
+    highest: Floats
+    ground: Mapping[str, Any] | None
+    """The CRS, unit and extent of the coordinates in `state`, for a model that uses location."""
+    gaps: bool
+    state: Mapping[str, Any]
+
+
+def pack_model(job: Job, sample: Sample, model: Model) -> bytes:
+    trained = sample.X[~np.isnan(sample.y)]
+    ground = None
+    if model.located:
+        places = sample.xy[~np.isnan(sample.y)]
+        ground = {**asdict(job.ground), "extent": [*places.min(axis=0), *places.max(axis=0)]}
+    members = wire.encode(
+        {
+            "format": FORMAT,
+            "version": VERSION,
+            "made_with": job.versions,
+            "algorithm": job.algorithm,
+            "target": sample.target,
+            "predictors": [{"name": p.name, "levels": p.levels} for p in sample.predictors],
+            "lowest": np.fmin.reduce(trained),
+            "highest": np.fmax.reduce(trained),
+            "ground": ground,
+            "gaps": model.gaps,
+            "state": model.state,
+        }
+    )
+    buffer = io.BytesIO()
+    wire.write(buffer, {**members, CHECKSUM: checksum(members)}, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def checksum(members: Mapping[str, bytes]) -> bytes:
+    lines = [f"{hashlib.sha256(members[name]).hexdigest()}  {name}\n" for name in sorted(members)]
+    return "".join(lines).encode()
+
+
+def read_model(content: bytes, name: str) -> SavedModel:
+    try:
+        members = wire.read(io.BytesIO(content), MOST_BYTES)
+        header = json.loads(members[wire.MANIFEST])
+        if header["format"] != FORMAT:
+            raise damaged_model(name)
+        if header["version"] > VERSION:
+            raise Refusal(
+                tr(
+                    "The model “{file}” was saved by a newer Settlement Lab (format {version}). "
+                    "Update the plugin to use it.",
+                    file=Path(name).name,
+                    version=header["version"],
+                )
+            )
+        if members.pop(CHECKSUM) != checksum(members):
+            raise damaged_model(name)
+        manifest = wire.decode(members)
+        predictors = tuple(
+            Predictor(entry["name"], None if entry["levels"] is None else tuple(entry["levels"]))
+            for entry in manifest["predictors"]
+        )
+        parts = ("algorithm", "target", "lowest", "highest", "ground", "gaps", "state")
+        return SavedModel(predictors=predictors, **{part: manifest[part] for part in parts})
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        OSError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise damaged_model(name) from error
+
+
+def damaged_model(name: str) -> Refusal:
+    return Refusal(
+        tr(
+            "The file “{file}” is damaged, or is not a Settlement Lab model. Copy it again from "
+            "its source, or save the model anew.",
+            file=Path(name).name,
+        )
+    )

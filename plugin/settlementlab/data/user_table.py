@@ -1,0 +1,95 @@
+"""A small table that a user edits, with headings in English or Chinese."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..protocol.errors import Refusal
+from ..protocol.text import listed, tr
+from .numbers import fold
+from .table import Table
+
+_TEMPLATES = Path(__file__).parents[3] / "resources" / "templates"
+# Headings that GIS formats add by themselves.
+_ROW_NUMBERS = {"fid", "id", "objectid"}
+
+
+@dataclass(frozen=True)
+class UserTable:
+    name: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    @classmethod
+    def of_layer(cls, table: Table) -> "UserTable":
+        columns = [["" if c is None else str(c) for c in table.cells(f)] for f in table.aliases]
+        return cls(table.name, list(table.aliases), list(zip(*columns, strict=True)))
+
+    @classmethod
+    def template(cls, name: str) -> "UserTable":
+        with (_TEMPLATES / name).open(encoding="utf-8-sig", newline="") as file:
+            headings, *rows = csv.reader(file)
+        return cls(name, headings, rows)
+
+    def records(
+        self, spellings: Mapping[str, Sequence[str]], required: Sequence[str]
+    ) -> list[dict[str, str]]:
+        """The rows that are not blank, keyed by the keys of `spellings`."""
+        self._require_readable()
+        key_of = {word: key for key, words in spellings.items() for word in (key, *words)}
+        keys = [key_of.get(fold(heading).replace("_", " ")) for heading in self.headings]
+        rows = [[cell.strip() for cell in row] for row in self.rows if "".join(row).strip()]
+        # Spreadsheet readers may number the columns, and hand the headings over as the first row.
+        if not any(keys) and rows and any(fold(cell) in key_of for cell in rows[0]):
+            return UserTable(self.name, rows[0], rows[1:]).records(spellings, required)
+        self._require_columns(keys, spellings, required)
+        if not rows:
+            raise self.refusal(tr("It has no rows."))
+        blank = dict.fromkeys(spellings, "")
+        return [blank | {k: cell for k, cell in zip(keys, row, strict=False) if k} for row in rows]
+
+    def refusal(self, cause: str) -> Refusal:
+        return Refusal(tr("Table “{table}” cannot be used. {cause}", table=self.name, cause=cause))
+
+    def _require_readable(self) -> None:
+        if any("\ufffd" in cell for row in (self.headings, *self.rows) for cell in row):
+            raise self.refusal(
+                tr("Its text is garbled. In Excel, save it as a workbook or as “CSV UTF-8”.")
+            )
+
+    def _require_columns(
+        self, keys: list[str | None], known: Mapping[str, Sequence[str]], required: Sequence[str]
+    ) -> None:
+        unknown = [h for h, key in zip(self.headings, keys, strict=True) if not key]
+        unknown = [heading for heading in unknown if fold(heading) not in _ROW_NUMBERS]
+        for key in known:
+            if keys.count(key) > 1:
+                raise self.refusal(tr("It has the column “{column}” twice.", column=key))
+            if key not in keys and key in required:
+                raise self.refusal(
+                    tr(
+                        "It has no column “{column}”. The first row must hold the headings: "
+                        "{headings}.",
+                        column=key,
+                        headings=listed(known),
+                    )
+                )
+        # A heading with a typing error would silently switch its checks off.
+        absent = [key for key in known if key not in keys]
+        if unknown and absent:
+            raise self.refusal(
+                tr(
+                    "The heading “{heading}” is unknown. Correct it or delete the column, or add "
+                    "the absent columns: {headings}.",
+                    heading=unknown[0],
+                    headings=listed(absent),
+                )
+            )
+
+
+def split_list(cell: str) -> list[str]:
+    """The items of a cell. Commas separate them only where nothing else does."""
+    separator = "[;；、|]" if re.search("[;；、|]", cell) else "[,，]"
+    return [item.strip() for item in re.split(separator, cell.removeprefix("'")) if item.strip()]

@@ -1,0 +1,45 @@
+"""Translation of the text that users see, the same call in QGIS and in the engine."""
+
+import gettext
+from collections.abc import Iterable
+from pathlib import Path
+
+CATALOGUES = Path(__file__).with_name("locale")
+
+_catalogue = gettext.NullTranslations()
+_language = "en"
+
+
+def languages() -> list[str]:
+    return ["en", *(path.stem for path in CATALOGUES.glob("*.mo"))]
+
+
+def language() -> str:
+    return _language
+
+
+def use_language(name: str) -> None:
+    """`name` is one of `languages()`."""
+    global _catalogue, _language
+    if name == "en":
+        _catalogue = gettext.NullTranslations()
+    elif name != _language:
+        with (CATALOGUES / f"{name}.mo").open("rb") as file:
+            _catalogue = gettext.GNUTranslations(file)
+    _language = name
+
+
+def tr(template: str, /, **values: object) -> str:
+    """Translate a literal template, then fill in its {named} places."""
+    translated = _catalogue.gettext(template) if template else ""
+    return translated.format(**values) if values else translated
+
+
+def later(text: str, /) -> str:
+    """Marks a text that is written before the language is known. `tr` translates it when shown."""
+    return text
+
+
+def listed(items: Iterable[str]) -> str:
+    """Names in a row, with the language's own mark between them."""
+    return tr(", ").join(items)

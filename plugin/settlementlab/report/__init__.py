@@ -1,0 +1,1 @@
+"""Documents, charts, maps and styles, and their writers."""

@@ -1,0 +1,151 @@
+"""Charts that any report may use, and the blank one that special charts start from."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from ..protocol.text import tr
+from ..stats.arrays import Floats
+from . import colours
+
+WIDTH = 7.6
+SMALL_WIDTH = 3.9
+MOST_VECTOR_MARKS = 600
+SEQUENTIAL_MAP = LinearSegmentedColormap.from_list("amounts", ("#ffffff", *colours.NEGATIVE))
+DIVERGING_MAP = LinearSegmentedColormap.from_list("signed", colours.DIVERGING)
+
+matplotlib.rcParams.update(
+    {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "settlement-lab",
+        "text.parse_math": False,
+        "font.size": 9,
+        "text.color": colours.INK,
+        "axes.labelcolor": colours.INK,
+        "axes.edgecolor": "#8a949b",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 10,
+        "axes.formatter.useoffset": False,
+        "axes.prop_cycle": cycler(color=colours.distinct(12)),
+        "xtick.color": "#55626b",
+        "ytick.color": "#55626b",
+        "legend.frameon": False,
+    }
+)
+# The browser draws the text. A missing glyph is measured as a box a little wider than a hanzi.
+warnings.filterwarnings("ignore", message="Glyph .* missing from font")
+
+
+def canvas(height: float = 3.2, width: float = WIDTH) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def shorten(label: str, most: int = 36) -> str:
+    return label if len(label) <= most else label[: most - 1] + "…"
+
+
+def bars(
+    labels: Sequence[str],
+    values: Sequence[float] | Floats,
+    axis: str,
+    *,
+    intervals: Floats | None = None,
+    colour: str | Sequence[str] = colours.BLUE,
+    width: float = WIDTH,
+) -> Figure:
+    """Horizontal bars, the first on top. `intervals` has a low and a high end in each row."""
+    figure, axes = canvas(0.75 + 0.25 * len(labels), width)
+    places = np.arange(len(labels))
+    axes.barh(places, values, color=colour, height=0.68)
+    if intervals is not None:
+        axes.hlines(places, intervals[:, 0], intervals[:, 1], color=colours.INK, linewidth=1.2)
+    axes.set_yticks(places, [shorten(label) for label in labels])
+    axes.set(xlabel=axis, ylim=(len(labels) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    return figure
+
+
+def histogram(values: Floats, axis: str, *, width: float = WIDTH) -> Figure:
+    figure, axes = canvas(2.6, width)
+    finite = values[np.isfinite(values)]
+    # NumPy cannot make bins of a range that is only rounding error.
+    flat = np.ptp(finite) <= 1e-9 * np.abs(finite).max()
+    span = (finite[0] - 0.5, finite[0] + 0.5) if flat else None
+    axes.hist(finite, bins=30, range=span, color=colours.BLUE, edgecolor="white")
+    axes.set(xlabel=axis, ylabel=tr("Features"))
+    return figure
+
+
+def dots(axes: Axes, x: Floats, y: Floats, **look: Any) -> Any:
+    """A scatter that stays a small file, however many points it has."""
+    look = {"s": 9, "alpha": 0.55, "linewidths": 0, **look}
+    return axes.scatter(x, y, rasterized=len(x) > MOST_VECTOR_MARKS, **look)
+
+
+def scatter(
+    x: Floats, y: Floats, x_axis: str, y_axis: str, *, diagonal: bool = False, width: float = 4.8
+) -> Figure:
+    figure, axes = canvas(width * 0.8, width)
+    dots(axes, x, y)
+    if diagonal:
+        middle = float(np.nanmean(x))
+        axes.axline((middle, middle), slope=1, color=colours.INK, linewidth=0.8)
+    axes.set(xlabel=x_axis, ylabel=y_axis)
+    return figure
+
+
+def heatmap(
+    cells: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    *,
+    signed: bool = False,
+    cell_format: str = "{:.2f}",
+    row_axis: str = "",
+    column_axis: str = "",
+) -> Figure:
+    """A matrix, with each value written in its cell where there is room."""
+    size = min(0.55, 5.6 / len(columns))
+    figure, axes = canvas(1.7 + size * 0.8 * len(rows), 2.4 + size * len(columns))
+    top = float(np.nanmax(np.abs(cells))) or 1.0
+    palette = DIVERGING_MAP if signed else SEQUENTIAL_MAP
+    axes.imshow(
+        cells, cmap=palette, vmin=-top * signed, vmax=top, aspect="auto", interpolation="none"
+    )
+    if len(columns) <= 16:
+        for (row, column), value in np.ndenumerate(cells):
+            ink = "white" if abs(value) > 0.7 * top else colours.INK
+            text = cell_format.format(value) if np.isfinite(value) else ""
+            axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=8)
+    axes.set_xticks(
+        range(len(columns)),
+        [shorten(label, 30) for label in columns],
+        rotation=40,
+        ha="right",
+        rotation_mode="anchor",
+    )
+    axes.set_yticks(range(len(rows)), [shorten(label, 30) for label in rows])
+    axes.set(xlabel=column_axis, ylabel=row_axis)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def to_svg(figure: Figure) -> str:
+    """An <svg> element whose text is real text, escaped by matplotlib."""
+    buffer = io.StringIO()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(buffer, format="svg", dpi=170, metadata=no_metadata)
+    # Its one style sheet would apply to the whole page; the template has the same rule.
+    return re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", buffer.getvalue(), flags=re.DOTALL)

@@ -1,0 +1,125 @@
+"""How a result is mapped. QGIS's renderer and the report's maps both draw from these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..data.labels import Label
+from ..stats.arrays import Floats, Ints
+from ..tools.result import Field
+from . import colours
+from .breaks import natural_breaks
+from .formatting import number
+
+
+@dataclass(frozen=True)
+class Class:
+    """One legend entry: a value, or a range from `low` up to but not including `high`."""
+
+    label: str
+    colour: str
+    value: Label | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The features whose `field` equals `value`, and their legend entry."""
+
+    field: Field
+    value: Label
+    label: str
+
+
+@dataclass(frozen=True)
+class Style:
+    """Make one with a function below, and add the extras with `dataclasses.replace`."""
+
+    title: str
+    field: Field
+    classes: Sequence[Class]
+    faded: Mark | None = None
+    flagged: Mark | None = None
+    label: Field | None = None
+    missing: str = ""
+    """The legend entry for NULL, where "No result" would not fit."""
+    tip: Sequence[Field] = ()
+    """Shown when the pointer rests on a feature. The first also names it in Identify."""
+
+    def positions(self) -> Ints:
+        """The class of each value, or -1 for NULL."""
+        if self.classes and self.classes[0].value is not None:
+            position = {entry.value: index for index, entry in enumerate(self.classes)}
+            return np.array([position.get(value, -1) for value in self.field.values])
+        values = np.asarray(self.field.values, dtype=float)
+        limits = [entry.low for entry in self.classes if entry.low is not None]
+        return np.where(np.isfinite(values), np.searchsorted(limits, values, side="right"), -1)
+
+
+def sequential(field: Field, title: str = "", classes: int = 5) -> Style:
+    """For amounts, by natural breaks. The title, or else the alias, should give the unit."""
+    values = _finite(field)
+    limits = natural_breaks(values, classes)
+    palette = colours.ramp(colours.SEQUENTIAL, len(limits) + 1)
+    return Style(title or field.alias, field, _ranges(values, limits, palette))
+
+
+def diverging(field: Field, title: str = "", classes_a_side: int = 3) -> Style:
+    """For signed values: natural breaks made apart for negative (blue) and positive (red)."""
+    values = _finite(field)
+    below, above = values[values < 0], values[values >= 0]
+    negative, positive = (natural_breaks(side, classes_a_side) for side in (below, above))
+    limits = [*negative, *([0.0] if len(below) and len(above) else []), *positive]
+    blues = colours.NEGATIVE if len(below) else ()
+    reds = colours.POSITIVE if len(above) else ()
+    palette = colours.ramp(blues, len(negative) + 1)[::-1] + colours.ramp(reds, len(positive) + 1)
+    return Style(title or field.alias, field, _ranges(values, limits, palette))
+
+
+def categorical(
+    field: Field,
+    title: str = "",
+    *,
+    levels: Sequence[Label] | None = None,
+    labels: Mapping[Any, str] | None = None,
+    palette: Sequence[str] | None = None,
+) -> Style:
+    """For classes: `levels` in legend order (else those present, sorted), one colour each."""
+    if levels is None:
+        present = np.asarray(field.values, dtype=object).tolist()
+        levels = sorted({value for value in present if value is not None and value == value})
+    entries = [
+        Class((labels or {}).get(level, str(level)), colour, value=level)
+        for level, colour in zip(levels, palette or colours.distinct(len(levels)), strict=False)
+    ]
+    return Style(title or field.alias, field, entries)
+
+
+def _finite(field: Field) -> Floats:
+    values = np.asarray(field.values, dtype=float)
+    return values[np.isfinite(values)]
+
+
+def _ranges(values: Floats, limits: list[float], palette: list[str]) -> list[Class]:
+    """The outer classes are open, so a value that a file format rounds stays in its class."""
+    if not len(values):
+        return []
+    edges = [values.min(), *limits, values.max()]
+    for digits in range(3, 16):
+        shown = [number(edge, digits, trim=True) for edge in edges]
+        if len(set(shown)) == len(set(edges)):
+            break
+    whole = bool((values == np.round(values)).all())
+    entries = []
+    for index, (low, high) in enumerate(pairwise([None, *limits, None])):
+        start, end = shown[index], shown[index + 1]
+        if whole:
+            last = edges[-1] if high is None else np.ceil(high) - 1
+            start, end = number(int(np.ceil(edges[index]))), number(int(last))
+        label = start if start == end else f"{start} – {end}"
+        entries.append(Class(label, palette[index], low=low, high=high))
+    return entries

@@ -1,0 +1,113 @@
+"""A fitted random forest, from the user's predictors to predictions and SHAP values."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...protocol.text import tr
+from ..arrays import Bools, Floats, Ints
+from ..encoding import Encoding
+from ..explanation import Explanation
+from ..progress import SILENT, Progress
+from . import treeshap
+from .trees import LEAF, UNLIMITED, Trees, bootstrap, grow, sum_predictions
+
+# Rows that one tree draws at most. It keeps time and model size linear in the rows.
+MOST_DRAWS = 4_000
+_UNCUT = np.array([UNLIMITED])
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A `depth` of 0 is no limit. A `share` of 0 tries the square root of the columns."""
+
+    trees: int = 100
+    depth: int = 0
+    leaf: int = 4
+    share: float = 0.5
+
+    @property
+    def depth_limit(self) -> int:
+        return self.depth or UNLIMITED
+
+    def columns_tried(self, columns: int) -> int:
+        return max(1, int(self.share * columns if self.share else np.sqrt(columns)))
+
+    def describe(self) -> str:
+        return tr(
+            "The forest has {trees} trees. Depth: {depth}. Smallest leaf: {leaf}. "
+            "Predictors tried at a split: {share}.",
+            trees=self.trees,
+            depth=self.depth or tr("no limit"),
+            leaf=self.leaf,
+            share=f"{self.share:.0%}" if self.share else tr("the square root of their number"),
+        )
+
+    def for_rows(self, training_rows: int) -> "Settings":
+        """With leaves small enough that the trees still split."""
+        return replace(self, leaf=min(self.leaf, largest_leaf(training_rows)))
+
+
+@dataclass(frozen=True)
+class Forest:
+    encoding: Encoding
+    trees: Trees
+
+    def __post_init__(self) -> None:
+        # The compiled loops check no bounds, and the arrays may come from a file.
+        column, source = self.trees.column, self.encoding.source
+        if column.min() < LEAF or column.max() >= len(source) or source.min() < 0:
+            raise ValueError("The trees split on a column that does not exist.")
+
+    def predict(self, X: Floats) -> Floats:
+        roots = self.trees.roots
+        return np.asarray(
+            sum_predictions(self.trees, roots, self.design(X), _UNCUT)[0] / len(roots)
+        )
+
+    def explain(self, X: Floats, progress: Progress = SILENT) -> Explanation:
+        return treeshap.explain(
+            self.trees, self.design(X), self.encoding.source, X.shape[1], progress
+        )
+
+    def interactions(self, X: Floats, progress: Progress = SILENT) -> Floats:
+        return treeshap.interactions(
+            self.trees, self.design(X), self.encoding.source, X.shape[1], progress
+        )
+
+    def design(self, X: Floats) -> Floats:
+        return self.encoding.apply(X).filled
+
+
+def largest_leaf(training_rows: int) -> int:
+    return max(1, min(training_rows, MOST_DRAWS) // 5)
+
+
+def fit_forest(X: Floats, y: Floats, categorical: Bools, settings: Settings, seed: int) -> Forest:
+    """With one seed, a forest of fewer trees is the start of a forest of more."""
+    encoding = Encoding.learn(X, categorical, soften_tails=False)
+    design = encoding.apply(X).filled
+    trees = grow(
+        design,
+        y,
+        _draws(settings.trees, len(y), seed),
+        depth=settings.depth_limit,
+        leaf=settings.leaf,
+        columns_tried=settings.columns_tried(design.shape[1]),
+        rng=np.random.default_rng([seed, 1]),
+    )
+    return Forest(encoding, trees)
+
+
+def out_of_bag(forest: Forest, X: Floats, seed: int) -> Floats:
+    """Each training row's prediction by the trees that did not draw it; NaN if all did."""
+    design, roots = forest.design(X), forest.trees.roots
+    unseen = _draws(len(roots), len(X), seed) == 0
+    sums = np.zeros(len(X))
+    for tree, rows in enumerate(unseen):
+        sums[rows] += sum_predictions(forest.trees, roots[tree : tree + 1], design[rows], _UNCUT)[0]
+    return np.asarray(sums / np.where(unseen.any(axis=0), unseen.sum(axis=0), np.nan))
+
+
+def _draws(trees: int, rows: int, seed: int) -> Ints:
+    return bootstrap(np.random.default_rng([seed, 0]), trees, rows, min(rows, MOST_DRAWS))

@@ -1,0 +1,46 @@
+"""Whether a feature resembles those that a model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from ...stats.arrays import Bools, Floats
+from ...stats.encoding import Encoding
+
+# Of n new values, about 2 lie outside the range of n earlier ones by chance, but only just.
+_RANGE_MARGIN = 0.25
+# Keeps the search, and the saved model, small.
+_MOST_EXAMPLES = 5000
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    """`reach` is the distance within which 99% of the `examples` have another of them."""
+
+    lowest: Floats
+    highest: Floats
+    examples: Floats
+    reach: float
+    most_gaps: int
+
+    @classmethod
+    def learn(cls, X: Floats, encoding: Encoding) -> "Familiarity":
+        examples = encoding.apply(X[:: 1 + len(X) // _MOST_EXAMPLES]).filled
+        apart, _ = NearestNeighbors(n_neighbors=1).fit(np.unique(examples, axis=0)).kneighbors()
+        return cls(
+            lowest=np.fmin.reduce(X),
+            highest=np.fmax.reduce(X),
+            examples=examples,
+            reach=float(np.quantile(apart, 0.99, method="higher")),
+            most_gaps=int(np.isnan(X).sum(axis=1).max()),
+        )
+
+    def unfamiliar(self, X: Floats, encoding: Encoding) -> Bools:
+        """Far out on one predictor, of a new category, far from every example, or mostly blank."""
+        margin = _RANGE_MARGIN * (self.highest - self.lowest)
+        far_out = ((self.lowest - margin > X) | (self.highest + margin < X)).any(axis=1)
+        search = NearestNeighbors(n_neighbors=1).fit(self.examples)
+        alone = search.kneighbors(encoding.apply(X).filled)[0][:, 0] > self.reach * (1 + 1e-6)
+        blank = np.isnan(X).sum(axis=1) > max(self.most_gaps, X.shape[1] / 2)
+        return np.asarray(far_out | encoding.has_new_category(X) | alone | blank)

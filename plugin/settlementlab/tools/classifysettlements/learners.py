@@ -1,0 +1,209 @@
+"""The seven candidates: their settings, and how each is fitted, always on one thread."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from ...stats.arrays import Floats, Ints
+from ...stats.encoding import Design
+from ...stats.folds import stratified_folds
+from .predictors import CatBoost, Forest, Kernel, LightGBM, Linear, Predictor, XGBoost
+
+Settings = dict[str, Any]
+
+# Small trees: as accurate as the paper's on tables of this size, and far quicker to explain.
+QUICK: dict[str, Settings] = {
+    "logistic": {"max_iter": 500},
+    "lda": {"solver": "lsqr", "shrinkage": "auto"},
+    "svm": {"C": 1.0},
+    "forest": {"n_estimators": 150, "min_samples_leaf": 2},
+    "xgboost": {
+        "rounds": 100,
+        "learning_rate": 0.08,
+        "max_depth": 4,
+        "subsample": 0.8,
+        "colsample_bynode": 0.4,
+        "max_bin": 64,
+    },
+    "lightgbm": {
+        "num_iterations": 80,
+        "learning_rate": 0.08,
+        "num_leaves": 8,
+        "feature_fraction_bynode": 0.4,
+        "max_bin": 63,
+    },
+    "catboost": {"iterations": 250, "learning_rate": 0.1, "depth": 5, "border_count": 32},
+}
+PUBLISHED: dict[str, Settings] = {
+    "logistic": {"max_iter": 500, "class_weight": "balanced"},
+    "lda": {"solver": "lsqr", "shrinkage": "auto"},
+    "svm": {"C": 1.0, "class_weight": "balanced"},
+    "forest": {"n_estimators": 300},
+    "xgboost": {"rounds": 500, "learning_rate": 0.05, "max_depth": 6, "subsample": 0.8},
+    "lightgbm": {
+        "num_iterations": 500,
+        "learning_rate": 0.05,
+        "num_leaves": 31,
+        "min_data_in_leaf": 20,
+    },
+    "catboost": {"iterations": 500, "learning_rate": 0.05, "depth": 6},
+}
+
+# An SVM's time grows with the square of its rows.
+SVM_ROWS = 4000
+# CatBoost keeps its logger and its interrupt handler in globals while it trains.
+_ONE_CATBOOST = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Training:
+    """`y` counts from 0 with no class absent."""
+
+    design: Design
+    y: Ints
+    weights: Floats
+    seed: int
+
+    @property
+    def class_count(self) -> int:
+        return int(self.y.max()) + 1
+
+
+def _logistic(data: Training, settings: Settings) -> Predictor:
+    from sklearn.linear_model import LogisticRegression
+
+    return _linear(LogisticRegression(**settings).fit(data.design.filled, data.y, data.weights))
+
+
+def _lda(data: Training, settings: Settings) -> Predictor:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    priors = np.bincount(data.y, data.weights) / data.weights.sum()
+    model = LinearDiscriminantAnalysis(priors=priors, **settings)
+    return _linear(model.fit(data.design.filled, data.y))
+
+
+def _linear(model: Any) -> Linear:
+    coefficients, intercepts = model.coef_, model.intercept_
+    if len(coefficients) == 1:  # Two classes share one row: the log odds of the second.
+        coefficients, intercepts = np.r_[0 * coefficients, coefficients], np.r_[0, intercepts]
+    return Linear(np.ascontiguousarray(coefficients.T), intercepts)
+
+
+def _svm(data: Training, settings: Settings) -> Predictor:
+    """Margins become probabilities at a temperature fitted on a held-back quarter of the rows."""
+    rows = data.design.filled
+    kept = stratified_folds(data.y, -(-len(rows) // SVM_ROWS), data.seed) == 0
+    held = np.zeros_like(kept)
+    held[kept] = stratified_folds(data.y[kept], 4, data.seed) == 0
+    margins = _one_against_rest(data, np.flatnonzero(kept & ~held), settings).margins(rows[held])
+
+    def loss(sharpness: float) -> float:
+        logs = log_softmax(sharpness * margins, axis=1)
+        return float(-logs[np.arange(len(logs)), data.y[held]] @ data.weights[held])
+
+    sharpness = minimize_scalar(loss, bounds=(0.2, 5), method="bounded").x
+    model = _one_against_rest(data, np.flatnonzero(kept), settings)
+    return replace(
+        model, coefficients=sharpness * model.coefficients, intercepts=sharpness * model.intercepts
+    )
+
+
+def _one_against_rest(data: Training, chosen: Ints, settings: Settings) -> Kernel:
+    from sklearn.svm import SVC
+
+    rows, y = data.design.filled[chosen], data.y[chosen]
+    gamma = 1 / (rows.shape[1] * rows.var() or 1.0)
+    coefficients = np.zeros((len(rows), data.class_count))
+    intercepts = np.full(data.class_count, -1.0)
+    present = np.unique(y)
+    for label in present if len(present) > 1 else []:
+        model = SVC(gamma=gamma, **settings).fit(rows, y == label, data.weights[chosen])
+        coefficients[model.support_, label] = model.dual_coef_[0]
+        intercepts[label] = model.intercept_[0]
+    support = coefficients.any(axis=1)
+    return Kernel(rows[support], np.array([gamma]), coefficients[support], intercepts)
+
+
+def _forest(data: Training, settings: Settings) -> Predictor:
+    from sklearn.ensemble import RandomForestClassifier
+
+    model = RandomForestClassifier(random_state=data.seed, n_jobs=1, **settings)
+    model.fit(data.design.filled, data.y, data.weights)
+    return forest_arrays(model)
+
+
+def forest_arrays(model: Any) -> Forest:
+    trees = [estimator.tree_ for estimator in model.estimators_]
+    sizes = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
+    return Forest(
+        roots=roots,
+        children=np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]),
+        columns=np.concatenate([tree.feature for tree in trees]).clip(0),
+        thresholds=np.concatenate([tree.threshold for tree in trees]),
+        shares=np.vstack([tree.value[:, 0] for tree in trees]),
+    )
+
+
+def _xgboost(data: Training, settings: Settings) -> Predictor:
+    import xgboost
+
+    options = {"objective": "multi:softprob", "num_class": data.class_count, **settings}
+    rounds = options.pop("rounds")
+    table = xgboost.DMatrix(data.design.with_gaps, data.y, weight=data.weights, nthread=1)
+    booster = xgboost.train({**options, "seed": data.seed, "nthread": 1}, table, rounds)
+    return XGBoost(bytes(booster.save_raw("ubj")))
+
+
+def _lightgbm(data: Training, settings: Settings) -> Predictor:
+    import lightgbm
+
+    options = {
+        "objective": "multiclass",
+        "num_class": data.class_count,
+        # The library's 20 would leave a small table with no split at all.
+        "min_data_in_leaf": int(np.clip(len(data.y) // 20, 2, 20)),
+        "seed": data.seed,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "feature_pre_filter": False,
+        "verbosity": -1,
+        **settings,
+    }
+    table = lightgbm.Dataset(data.design.with_gaps, data.y, weight=data.weights)
+    return LightGBM(lightgbm.train(options, table).model_to_string().encode())
+
+
+def _catboost(data: Training, settings: Settings) -> Predictor:
+    import catboost
+
+    model = catboost.CatBoostClassifier(
+        loss_function="MultiClass",
+        random_seed=data.seed,
+        thread_count=1,
+        allow_writing_files=False,
+        logging_level="Silent",
+        **settings,
+    )
+    with _ONE_CATBOOST:
+        model.fit(data.design.with_gaps, data.y, sample_weight=data.weights)
+    return CatBoost(bytes(model._serialize_model()))
+
+
+LEARNERS: dict[str, Callable[[Training, Settings], Predictor]] = {
+    "logistic": _logistic,
+    "lda": _lda,
+    "svm": _svm,
+    "forest": _forest,
+    "xgboost": _xgboost,
+    "lightgbm": _lightgbm,
+    "catboost": _catboost,
+}

@@ -1,0 +1,204 @@
+"""The report that compares models, and the sections that spatial regression shares with it."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ...protocol.text import listed, tr
+from ...report import charts, colours
+from ...report.cluster_styles import lisa_style
+from ...report.document import Caution, Chart, Gallery, Grid, Headline, Report, Section
+from ...report.formatting import fixed, number, p_value
+from ...report.maps import draw_map
+from ...report.styles import Class, Style
+from ...stats.comparison import Candidate
+from ...stats.moran import GLOBAL_PERMUTATIONS
+from ...stats.scores import ALPHA, CLEAR_AIC_GAP, score
+from ..result import Field, Sheet
+from .tables import Comparison, definitions
+
+
+def comparison_report(
+    comparison: Comparison, outcome: str, ranked: list[Candidate], cautions: list[Caution]
+) -> Report:
+    """`ranked` are the models that have an AICc, the lowest first."""
+    models, patterns = comparison.candidates, comparison.patterns
+    weakest = min(range(len(models)), key=lambda index: abs(patterns[index].overall.i))
+    headlines = [
+        Headline(tr("Models"), number(len(models))),
+        *(Headline(tr("Lowest AICc"), m.name, number(m.aicc, 5)) for m in ranked[:1]),
+        Headline(
+            tr("Least pattern left"),
+            models[weakest].name,
+            tr("Moran's I {i}", i=number(patterns[weakest].overall.i, 2)),
+        ),
+    ]
+    opening = tr(
+        "Models of {outcome} are compared on {count:,} features.",
+        outcome=outcome,
+        count=len(comparison.y),
+    )
+    caution = tr(
+        "In-sample scores say how closely a model describes these villages, not how well it "
+        "would predict elsewhere. For that, run “Spatial cross-validation”."
+    )
+    verdicts = [*_aicc_verdict(ranked), residual_verdict(comparison)]
+    return Report(
+        finding=[opening, *verdicts, Caution(caution), *cautions],
+        headlines=headlines,
+        sections=comparison_sections(comparison),
+    )
+
+
+def comparison_sections(comparison: Comparison) -> list[Section]:
+    return [_fit_section(comparison), _residual_section(comparison), *_map_sections(comparison)]
+
+
+def residual_verdict(comparison: Comparison) -> str:
+    pairs = zip(comparison.candidates, comparison.patterns, strict=True)
+    clustered = [
+        model.name
+        for model, pattern in pairs
+        if pattern.overall.p <= ALPHA and pattern.overall.i > pattern.overall.expected
+    ]
+    if not clustered:
+        return tr("No model leaves residuals that cluster in space.")
+    return tr(
+        "Residuals still cluster in space for: {models}. Something that varies from place to "
+        "place is missing there, and p-values overstate the certainty.",
+        models=listed(clustered),
+    )
+
+
+def _aicc_verdict(ranked: list[Candidate]) -> list[str]:
+    if len(ranked) < 2:
+        return []
+    best, second = ranked[:2]
+    names = {"best": best.name, "second": second.name}
+    if second.aicc - best.aicc < CLEAR_AIC_GAP:
+        return [tr("By AICc, “{best}” and “{second}” describe it about equally well.", **names)]
+    text = tr(
+        "Allowing for flexibility, “{best}” describes it best: its AICc is {gap} below that of "
+        "“{second}”.",
+        gap=number(second.aicc - best.aicc),
+        **names,
+    )
+    return [text]
+
+
+def _fit_section(comparison: Comparison) -> Section:
+    used = dict.fromkeys(key for model in comparison.candidates for key in model.fits)
+    key = [(entry.name, entry.meaning) for name, entry in definitions().items() if name in used]
+    caption = tr(
+        "R² is 1 − SSE / SST, and pseudo-R² the squared correlation. AIC and AICc are on the "
+        "outcome's own scale for every model; lower is better."
+    )
+    return Section(
+        tr("Fit, under named definitions"),
+        [
+            Chart(_r2_chart(comparison), tr("Compare bars of one colour.")),
+            Grid.of(Sheet(_formatted(comparison.fits())), caption),
+            Grid([tr("Definition"), tr("Meaning")], key),
+        ],
+    )
+
+
+def _r2_chart(comparison: Comparison) -> Figure:
+    kinds = {
+        tr("In-sample, from the predictors alone"): ("predictors", "reduced", "systematic"),
+        tr("In-sample, using nearby outcomes"): ("structural", "filtered", "local"),
+        tr("Training fit"): ("learner",),
+        tr("Held-out prediction"): ("held_out",),
+    }
+    rows = [(model, key) for model in comparison.candidates for key in model.fits]
+    named = definitions()
+    figure, axes = charts.canvas(1.2 + 0.27 * len(rows))
+    for (kind, keys), colour in zip(kinds.items(), colours.distinct(len(kinds)), strict=True):
+        places = [place for place, (_, key) in enumerate(rows) if key in keys]
+        values = [score(comparison.y, rows[p][0].fits[rows[p][1]]).r2 for p in places]
+        if places:
+            # A fit far worse than the mean would squeeze the others; its label gives the value.
+            bars = axes.barh(places, np.maximum(values, 0), 0.68, color=colour, label=kind)
+            axes.bar_label(bars, [number(value, 2) for value in values], padding=3, size=8)
+    labels = [f"{charts.shorten(model.name, 28)} · {named[key].name}" for model, key in rows]
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set(xlabel="R²", xlim=(0, 1.06), ylim=(len(rows) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+def _residual_section(comparison: Comparison) -> Section:
+    fields = _formatted(comparison.residual_tests())
+    by_k = [field for field in fields if "_k" in field.name]
+    main = [field for field in fields if field not in by_k]
+    caption = tr(
+        "Each model's own residuals, with {count} permutations for Moran's I. Tests are two-sided.",
+        count=GLOBAL_PERMUTATIONS,
+    )
+    if not comparison.corrected:
+        main.pop()
+    return Section(
+        tr("Pattern left in the residuals"),
+        [
+            Grid.of(Sheet(main), caption),
+            Grid.of(Sheet([fields[0], *by_k]), tr("Moran's I among the k nearest neighbours.")),
+        ],
+    )
+
+
+def _formatted(sheet: Sheet) -> list[Field]:
+    """Figures that are compared down a column get the same decimals all the way."""
+    decimals = {"r2": 3, "pseudo_r2": 3, "aic": 1, "moran_i": 3, "i_k": 3, "moran_z": 1}
+
+    def show(name: str, value: Any) -> Any:
+        if name.startswith(("moran_p", "p_k")):
+            return p_value(value)
+        for start, places in decimals.items():
+            if name.startswith(start) and np.isfinite(value):
+                return fixed(value, places)
+        return value
+
+    return [replace(f, values=[show(f.name, value) for value in f.values]) for f in sheet.fields]
+
+
+def _map_sections(comparison: Comparison) -> list[Section]:
+    def gallery(styles: list[Style]) -> Gallery:
+        shapes, in_metres = comparison.shapes, comparison.in_metres
+        return Gallery(
+            [Chart(draw_map(shapes, s, small=True, in_metres=in_metres)) for s in styles]
+        )
+
+    models = comparison.candidates
+    classes = _shared_classes(max(float(np.sqrt(np.mean(m.residuals**2))) for m in models))
+    residuals = [Style(m.name, Field("residual", "", m.residuals), classes) for m in models]
+    clusters = [
+        lisa_style(pattern.local, model.name)
+        for model, pattern in zip(models, comparison.patterns, strict=True)
+    ]
+    return [
+        Section(
+            tr("Residual maps"),
+            [
+                tr("All on one scale. Red is higher than the model expects, and blue lower."),
+                gallery(residuals),
+            ],
+        ),
+        Section(tr("Clusters of residuals (LISA)"), [gallery(clusters)]),
+    ]
+
+
+def _shared_classes(spread: float) -> list[Class]:
+    upper = [float(f"{(spread or 1) * share:.2g}") for share in (0.25, 0.75, 1.5)]
+    limits = [*(-limit for limit in upper[::-1]), *upper]
+    shown = [number(limit, 2, trim=True) for limit in limits]
+    between = [tr("{low} to {high}", low=low, high=high) for low, high in pairwise(shown)]
+    labels = [f"< {shown[0]}", *between, f"≥ {shown[-1]}"]
+    ranges = pairwise([None, *limits, None])
+    return [
+        Class(label, colour, low=low, high=high)
+        for label, colour, (low, high) in zip(labels, colours.DIVERGING, ranges, strict=True)
+    ]

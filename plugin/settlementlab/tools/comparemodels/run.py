@@ -1,0 +1,47 @@
+import numpy as np
+
+from ...data.graphs import excuse_crs_for_contiguity, model_graph
+from ...data.job import Job
+from ...protocol.errors import Refusal
+from ...protocol.text import listed, tr
+from ...report.document import Report
+from ...stats.comparison import residual_patterns
+from ..result import Result
+from .fitted_layers import line_up
+from .tables import Comparison
+
+
+def run(job: Job) -> Result:
+    if not job["LAYERS"]:
+        raise Refusal(tr("Choose at least one fitted layer."))
+    excuse_crs_for_contiguity(job)
+    lined_up = line_up(job)
+    models = lined_up.candidates
+    job.progress.log(tr("Models found: {models}.", models=listed(m.name for m in models)))
+    patterns = residual_patterns(
+        models,
+        lined_up.xy,
+        model_graph(job, lined_up.xy, lined_up.shapes),
+        correct=job["CORRECT"],
+        seed=job["SEED"],
+        progress=job.progress.part(0.1, 1, tr("Testing the residuals")),
+    )
+    comparison = Comparison(
+        lined_up.y, lined_up.shapes, job.input.is_located, models, patterns, job["CORRECT"]
+    )
+    ranked = sorted((m for m in models if np.isfinite(m.aicc)), key=lambda model: model.aicc)
+
+    def report() -> Report:
+        from ..lookde.report import density_cautions
+        from .report import comparison_report
+
+        target = lined_up.target
+        outcome = f"“{job.input.title(target)}”" if target else tr("the outcome")
+        cautions = density_cautions(target, lined_up.xy, lined_up.y)
+        return comparison_report(comparison, outcome, ranked, cautions)
+
+    return Result(
+        report=report,
+        values={"MODEL_COUNT": len(models), "BEST_MODEL": ranked[0].name if ranked else ""},
+        sheets={"OUTPUT": comparison.fits(), "RESIDUAL_TESTS": comparison.residual_tests()},
+    )

@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ...data.job import Job
+from ...protocol.text import tr
+from ...report import colours, styles
+from ...stats.arrays import Objects
+from ..result import Field, Raster, Result, Sheet
+from .landscape import CITIES, Landscape, Villages, place_villages
+from .survey import mistype, survey_villages
+
+MIDDLE = np.array([500_000.0, 3_100_000.0])
+DEM_CELL = 100.0
+RELIEF = ("#f7f7f2", "#d8d3c0", "#8c8270")
+
+
+def run(job: Job) -> Result:
+    # One stream for each layer, so that asking for one does not change another.
+    terrain, sites, answers, events = np.random.default_rng(job["SEED"]).spawn(4)
+    land = Landscape(terrain)
+    villages = place_villages(land, sites, job["VILLAGES"])
+    job.progress.reach(0.6)
+    hazards = land.scatter(events, 3000)
+    steepness = land.slope(hazards) ** 2
+    hazards = hazards[events.choice(len(hazards), 160, False, steepness / steepness.sum())]
+
+    order = Field("order", tr("River order"), land.river_orders)
+    road = Field("class", tr("Road class"), land.road_classes)
+    city = Field("name", tr("Name"), [tr("Town {name}", name=name) for name in "ABC"])
+    hazard = Field("kind", tr("Hazard"), [tr("Landslide")] * len(hazards))
+    return Result(
+        sheets={
+            "OUTPUT": _villages(land, villages, answers, messy=job["MESSY"]),
+            "RIVERS": _layer(order, land.rivers, colours.NEGATIVE[1:]),
+            "ROADS": _layer(road, land.roads, (colours.INK, "#777777")),
+            "CITIES": _layer(city, shapely.points(CITIES), (colours.INK,) * 3),
+            "HAZARDS": _layer(hazard, shapely.points(hazards), (colours.ORANGE,)),
+        },
+        rasters={"DEM": _dem(land)} if job.wants("DEM") else {},
+    )
+
+
+def _villages(
+    land: Landscape, villages: Villages, rng: np.random.Generator, *, messy: bool
+) -> Sheet:
+    survey = survey_villages(land, villages, rng)
+    count = len(villages.xy)
+    types = [
+        tr("Agglomeration-upgrading"),
+        tr("Urban-periphery integration"),
+        tr("Characteristic-protection"),
+        tr("Relocation-consolidation"),
+    ]
+    true_type = np.array(types, dtype=object)[survey.types]
+    given = Field("type", tr("Village type"), true_type.copy())
+    np.asarray(given.values)[rng.permutation(count) % 2 == 1] = None
+    answers = mistype(survey.answers, rng) if messy else survey.answers
+    aliases = _aliases()
+    name = Field("name", tr("Name"), [tr("Village {n}", n=n + 1) for n in range(count)])
+    fields = [
+        name,
+        Field("township", tr("Township"), [f"T{n + 1:02}" for n in villages.townships]),
+        Field("district", tr("District"), [f"D{n + 1}" for n in villages.districts]),
+        given,
+        *(
+            Field(key, aliases[key], values)
+            for key, values in {**answers, **survey.site, **survey.hollowing}.items()
+        ),
+        Field("true_type", tr("True type (only for checking)"), true_type),
+    ]
+    style = styles.categorical(given, tr("Village type (synthetic)"), levels=sorted(types))
+    style = replace(style, tip=[name, given], missing=tr("Not yet classified"))
+    return Sheet(fields, _placed(villages.shapes), style)
+
+
+def _layer(field: Field, shapes: Objects, palette: tuple[str, ...]) -> Sheet:
+    return Sheet([field], _placed(shapes), styles.categorical(field, palette=palette))
+
+
+def _placed(shapes: Objects) -> Objects:
+    placed: Objects = shapely.transform(shapes, lambda xy: xy + MIDDLE)
+    return placed
+
+
+def _dem(land: Landscape) -> Raster:
+    west, south, east, north = np.round(land.border.buffer(2_500).bounds, -2)
+    x = np.arange(west, east, DEM_CELL) + DEM_CELL / 2
+    y = np.arange(north, south, -DEM_CELL) - DEM_CELL / 2
+    cells = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+    heights = land.elevation(cells).reshape(len(y), len(x))
+    corner = np.add((west, north), MIDDLE)
+    return Raster({tr("Elevation (m)"): heights}, corner[0], corner[1], DEM_CELL, palette=RELIEF)
+
+
+def _aliases() -> dict[str, str]:
+    return {
+        "aging_rate": tr("Residents aged 65 or over (%)"),
+        "population": tr("Permanent population"),
+        "outflow": tr("Population outflow (%)"),
+        "income": tr("Income per resident (yuan)"),
+        "idle_homes": tr("Idle homes"),
+        "built_up": tr("Built-up area (%)"),
+        "transfer": tr("Farmland transferred (%)"),
+        "farm_pc": tr("Farmland per resident (ha)"),
+        "nature": tr("Natural conditions (1 good to 4 poor)"),
+        "transport": tr("Transport (1 good to 4 poor)"),
+        "resources": tr("Main resource (code)"),
+        "gas": tr("Natural gas"),
+        "tap_water": tr("Tap water"),
+        "sewage": tr("Sewage treatment"),
+        "clinic": tr("Clinic"),
+        "school": tr("Primary school"),
+        "market": tr("Farmers' market"),
+        "elevation": tr("Elevation (m)"),
+        "slope": tr("Slope (degrees)"),
+        "dist_city": tr("Distance to town (km)"),
+        "dist_road": tr("Distance to main road (km)"),
+        "dist_river": tr("Distance to river (km)"),
+        "farmland": tr("Farmland (% of area)"),
+        "tourism": tr("Tourism score"),
+        "noise": tr("Random noise"),
+        "town_gdp": tr("Township GDP per resident (1,000 yuan)"),
+        "town_urban": tr("Township urbanisation (%)"),
+        "hollow_pop": tr("Residents living away (%)"),
+        "hollow_hou": tr("Homes standing empty (%)"),
+        "hollow_lan": tr("Farmland abandoned (%)"),
+    }

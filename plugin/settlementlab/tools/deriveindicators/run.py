@@ -1,0 +1,171 @@
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from ...data.job import Job
+from ...data.sample import Sample, take_sample
+from ...data.table import Table
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...report import styles
+from ...report.document import Report
+from ...report.formatting import number
+from ...stats.arrays import Floats, Ints, Objects
+from ...stats.progress import Progress
+from ..result import Field, FieldList, Result
+from .proximity import count_within, nearest_features
+
+_FLAT = 1e-9
+_SUSPICIOUS_DISTANCE = 500_000
+
+
+@dataclass(frozen=True)
+class _Source:
+    parameter: str
+    stem: str
+    distance_alias: str
+    attribute_alias: str
+
+
+def run(job: Job) -> Result:
+    sources = [source for source in _sources(job) if job[source.parameter] is not None]
+    if not (sources or job["DEM"] or job["EVENTS"] is not None or job["FIELDS"]):
+        raise Refusal(
+            tr(
+                "There is nothing to measure. Choose an elevation model, rivers, roads, cities "
+                "or events."
+            )
+        )
+    sample = take_sample(job, minimum=1)
+    fields, notes = _terrain(job, sample) if job["DEM"] else ([], [])
+    for done, source in enumerate(sources):
+        fields += _nearest(job, sample, source, job.progress.part(done / 3, (done + 1) / 3))
+    if job["EVENTS"] is not None:
+        fields.append(_events(job, sample))
+
+    numeric = [field for field in fields if np.asarray(field.values).dtype != object]
+    predictors = [field for field in numeric if field.name != "aspect"]
+    maps = [
+        styles.diverging(field) if field.name.startswith("aspect_") else styles.sequential(field)
+        for field in predictors
+    ]
+
+    def report() -> Report:
+        from .report import indicators_report
+
+        return indicators_report(numeric, maps, sample)
+
+    return Result(
+        report=report,
+        sample=sample,
+        fields=fields,
+        notes=notes,
+        style=maps[0] if maps else None,
+        views=maps[1:],
+        values={"INDICATOR_FIELDS": FieldList([*predictors, *job["FIELDS"]])},
+    )
+
+
+def _sources(job: Job) -> list[_Source]:
+    return [
+        _Source(
+            "RIVERS",
+            "river",
+            tr("Distance to a river (m)"),
+            tr("Nearest river: {field}", field=job["RIVER_FIELD"]),
+        ),
+        _Source(
+            "ROADS",
+            "road",
+            tr("Distance to a road (m)"),
+            tr("Nearest road: {field}", field=job["ROAD_FIELD"]),
+        ),
+        _Source(
+            "CITIES",
+            "city",
+            tr("Distance to a city (m)"),
+            tr("Nearest city: {field}", field=job["CITY_FIELD"]),
+        ),
+    ]
+
+
+def _terrain(job: Job, sample: Sample) -> tuple[list[Field], list[str]]:
+    elevation, east, north, relief = job["DEM"]["terrain"][sample.rows].T * job["Z_FACTOR"]
+    if np.isnan(elevation).all():
+        raise Refusal(
+            tr(
+                "The elevation model “{name}” covers none of the villages. Check that it is the "
+                "right one, and that both layers have the right CRS.",
+                name=job["DEM"]["name"],
+            )
+        )
+    rise = np.hypot(east, north)
+    unknown, flat = np.isnan(rise), rise < _FLAT
+    if unknown.any():
+        job.progress.warn(
+            tr("Features that the elevation model does not cover: {count}.", count=unknown.sum())
+        )
+    # A slope faces the way it falls.
+    facing = np.where(flat, np.nan, np.arctan2(-east, -north))
+    fields = [
+        Field("elevation", tr("Elevation (m)"), elevation),
+        Field("slope", tr("Slope (degrees)"), np.degrees(np.arctan(rise))),
+        Field("aspect", tr("Aspect (degrees from north)"), np.degrees(facing).round(9) % 360),
+        Field("aspect_sin", tr("Faces east (1) or west (−1)"), np.where(flat, 0, np.sin(facing))),
+        Field("aspect_cos", tr("Faces north (1) or south (−1)"), np.where(flat, 0, np.cos(facing))),
+        Field("relief", tr("Relief (m)"), relief),
+    ]
+    note = tr("Not covered by the elevation model")
+    return fields, [note if missing else "" for missing in unknown]
+
+
+def _nearest(job: Job, sample: Sample, source: _Source, progress: Progress) -> list[Field]:
+    table = job[source.parameter]
+    rows, shapes = _located(job, table)
+    nearest = nearest_features(sample.xy, shapes, progress)
+    if nearest.distance.min() > _SUSPICIOUS_DISTANCE:
+        progress.warn(
+            tr(
+                "Layer “{layer}” is {distance} km from the nearest village. Check its CRS.",
+                layer=table.name,
+                distance=number(nearest.distance.min() / 1000),
+            )
+        )
+    fields = [Field(f"dist_{source.stem}", source.distance_alias, nearest.distance)]
+    if attribute := job[f"{source.stem.upper()}_FIELD"]:
+        name = f"{source.stem}_{attribute.removeprefix(source.stem + '_')}"
+        values = _attribute(table, attribute)[rows[nearest.feature]]
+        fields.append(Field(name, source.attribute_alias, values))
+    return fields
+
+
+def _attribute(table: Table, name: str) -> Floats | Objects:
+    """Numbers if the field holds nothing else, and otherwise its text."""
+    parsed = table.parse(name)
+    return np.array(table.cells(name), dtype=object) if parsed.unreadable.any() else parsed.values
+
+
+def _events(job: Job, sample: Sample) -> Field:
+    counts = count_within(sample.xy, _located(job, job["EVENTS"])[1], job["RADIUS"])
+    radius = number(job["RADIUS"] / 1000, trim=True)
+    if not counts.any():
+        job.progress.warn(tr("No event lies within {radius} km of a village.", radius=radius))
+    return Field("events", tr("Events within {radius} km", radius=radius), counts)
+
+
+def _located(job: Job, table: Table) -> tuple[Ints, Objects]:
+    """The rows that have a geometry, and those geometries in the villages' plane."""
+    shapes = job.ground.shapes(table) if len(table) else np.empty(0, dtype=object)
+    rows = np.flatnonzero(~(shapely.is_missing(shapes) | shapely.is_empty(shapes)))
+    if not len(rows):
+        raise Refusal(
+            tr(
+                "Layer “{layer}” has no features with a geometry. Check its selection and "
+                "filter, or leave it out.",
+                layer=table.name,
+            )
+        )
+    # Rivers tie where they meet, and the layer's order should not decide which is the nearest.
+    rows = rows[np.lexsort(shapely.bounds(shapes[rows]).T)]
+    return rows, shapes[rows]

@@ -1,0 +1,190 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...data.job import Job
+from ...data.labels import Labels
+from ...data.sample import Sample, log_gaps, take_sample
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...report import styles
+from ...report.document import Report
+from ...stats.arrays import Floats, Ints, Objects
+from ...stats.scaling import is_constant
+from ...stats.screening import constant_within
+from ..result import Field, Result, Sheet
+from .group_level import Correlation, GroupRegression, rank_correlation, regress_groups, summarize
+
+# Leaving out each group in turn takes time in proportion to the square of their number.
+MOST_GROUPS = 5000
+_NO_VALUES: Any = np.empty(0)
+
+
+def run(job: Job) -> Result:
+    names = job["FIELDS"]
+    if job["TARGET"] in names:
+        raise Refusal(
+            tr("Field “{field}” is the target. Take it out of the predictors.", field=job["TARGET"])
+        )
+    sample = take_sample(job, target="number", located=False, need_group=True)
+    groups = _checked_groups(job, sample)
+    count = len(groups.levels)
+    outcome = summarize(sample.y, groups.codes, count)
+    X = np.reshape([_group_values(job, sample, groups, name) for name in names], (-1, count)).T
+    measures = {
+        "count": Field("count", tr("Features"), outcome.count),
+        "mean": Field("mean", tr("Mean of {field}", field=sample.target_title), outcome.mean),
+        "median": Field(
+            "median", tr("Median of {field}", field=sample.target_title), outcome.median
+        ),
+    }
+    chosen = measures[job["STATISTIC"]]
+    y = np.asarray(chosen.values, dtype=float)
+    correlations = {
+        key: [rank_correlation(x, np.asarray(measures[key].values, dtype=float)) for x in X.T]
+        for key in ("mean", "median", "count")
+    }
+    regression, obstacle = None, ""
+    if names:
+        try:
+            regression = regress_groups(X, y, names, job.progress)
+        except Refusal as reason:
+            obstacle = tr("The regression was skipped. {reason}", reason=reason)
+            job.progress.warn(obstacle)
+
+    label = Field("group", job["GROUP"], list(groups.levels))
+    values = [Field(f"mean_{name}", name, x) for name, x in zip(names, X.T, strict=True)]
+    shapes = _outlines(job, sample, groups)
+    style = None if shapes is None else _style(chosen, label)
+    sheets = {
+        "OUTPUT": Sheet([label, *measures.values(), *values], shapes, style),
+        "CORRELATIONS": _correlation_sheet(names, correlations),
+        "COEFFICIENTS": _coefficient_sheet(names, regression),
+        "SENSITIVITY": _sensitivity_sheet(names, groups, regression),
+    }
+
+    def report() -> Report:
+        from .report import GroupResults, group_report
+
+        found = correlations[job["STATISTIC"]]
+        return group_report(GroupResults(names, X, chosen, found, regression, obstacle), sheets)
+
+    fit = regression.fit if regression else None
+    return Result(
+        report=report,
+        sample=sample,
+        sheets=sheets,
+        values={"GROUP_COUNT": count, "R2": fit.r2 if fit else None},
+    )
+
+
+def _checked_groups(job: Job, sample: Sample) -> Labels:
+    count = len(sample.groups.levels) if sample.groups else 0
+    if sample.groups is None or not 2 <= count <= MOST_GROUPS:
+        raise Refusal(
+            tr(
+                "Field “{field}” has {count} groups, and from 2 to {limit:,} can be compared. "
+                "Choose the field that names the township or county.",
+                field=job["GROUP"],
+                count=count,
+                limit=MOST_GROUPS,
+            )
+        )
+    return sample.groups
+
+
+def _group_values(job: Job, sample: Sample, groups: Labels, name: str) -> Floats:
+    """A gap here costs no feature its place in the group's count and outcome."""
+    values = job.input.numbers(name)[sample.rows]
+    gaps = np.isnan(values)
+    log_gaps(job, {name: gaps})
+    means = summarize(values, groups.codes, len(groups.levels)).mean
+    if gaps.all() or is_constant(means[~np.isnan(means)]):
+        raise Refusal(
+            tr("Field “{field}” is empty or constant across the groups. Leave it out.", field=name)
+        )
+    if not constant_within(values, groups.codes):
+        job.progress.log(tr("Field “{field}” is averaged within each group.", field=name))
+    return means
+
+
+def _outlines(job: Job, sample: Sample, groups: Labels) -> Objects | None:
+    """Each group's polygons dissolved, or the centre of its points."""
+    if not job.input.is_located:
+        return None
+    import shapely
+
+    from ...data.ground import centres
+    from ...stats.outlines import zone_outlines
+
+    shapes = job.ground.shapes(job.input)[sample.rows]
+    xy = centres(shapes)
+    drawn = ~np.isnan(xy[:, 0])
+    if len(np.unique(groups.codes[drawn])) < len(groups.levels):
+        job.progress.log(tr("Some group has no geometry, so the result is a plain table."))
+        return None
+    if job.input.geometry == "polygon":
+        return zone_outlines(groups.codes[drawn] + 1, xy[drawn], shapes[drawn])
+    middles = [summarize(axis, groups.codes, len(groups.levels)).mean for axis in xy.T]
+    return np.asarray(shapely.points(*middles))
+
+
+def _style(chosen: Field, label: Field) -> styles.Style:
+    signed = np.min(chosen.values) < 0 < np.max(chosen.values)
+    style = styles.diverging(chosen) if signed else styles.sequential(chosen)
+    return replace(style, tip=[label, chosen])
+
+
+def _correlation_sheet(names: Sequence[str], found: Mapping[str, Sequence[Correlation]]) -> Sheet:
+    titles = {"mean": tr("mean"), "median": tr("median"), "count": tr("count")}
+    pairs = [(column, key) for column in range(len(names)) for key in found]
+    entries = [found[key][column] for column, key in pairs]
+    return Sheet(
+        [
+            Field("field", tr("Field"), [names[column] for column, _ in pairs]),
+            Field("statistic", tr("Outcome"), [titles[key] for _, key in pairs]),
+            Field("rho", tr("Spearman's rho"), np.array([entry.rho for entry in entries])),
+            Field("p", "p", np.array([entry.p for entry in entries])),
+            Field("groups", tr("Groups"), np.array([entry.groups for entry in entries], dtype=int)),
+        ]
+    )
+
+
+def _coefficient_sheet(names: Sequence[str], regression: GroupRegression | None) -> Sheet:
+    beta = error = p = margin = vif = _NO_VALUES
+    if regression:
+        fit, vif = regression.fit, regression.vif
+        terms = [fit.coefficients, fit.hc3_errors, fit.p_values(hc3=True), fit.margins(hc3=True)]
+        beta, error, p, margin = np.array(terms)[:, 1:]
+    return Sheet(
+        [
+            Field("field", tr("Field"), names if regression else []),
+            Field("beta", tr("Standardised coefficient"), beta),
+            Field("se_hc3", tr("Standard error (HC3)"), error),
+            Field("p", "p", p),
+            Field("low", tr("95% interval, from"), beta - margin),
+            Field("high", tr("95% interval, to"), beta + margin),
+            Field("vif", "VIF", vif),
+        ]
+    )
+
+
+def _sensitivity_sheet(
+    names: Sequence[str], groups: Labels, regression: GroupRegression | None
+) -> Sheet:
+    left_out: Ints = np.empty(0, dtype=int)
+    beta = p = r2 = _NO_VALUES
+    if regression:
+        left_out, r2 = regression.groups, regression.r2_without
+        beta, p = regression.slopes_without.ravel(), regression.p_without.ravel()
+    return Sheet(
+        [
+            Field("left_out", tr("Group left out"), groups.decode(left_out.repeat(len(names)))),
+            Field("field", tr("Field"), list(names) * len(left_out)),
+            Field("beta", tr("Standardised coefficient"), beta),
+            Field("p", "p", p),
+            Field("r2", "R²", r2.repeat(len(names))),
+        ]
+    )

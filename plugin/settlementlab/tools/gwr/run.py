@@ -1,0 +1,86 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...data.job import Job
+from ...data.sample import Sample
+from ...protocol.text import tr
+from ...report import styles
+from ...report.document import Report
+from ...stats.gwr.fit import fit_local_model
+from ...stats.gwr.surface import Surface
+from ..result import Field, Model, Result
+from . import layer, tables
+from .inputs import read_sample, read_settings
+from .raster import coefficient_raster, lay_grid
+
+
+def run(job: Job) -> Result:
+    return fit_and_describe(job, multiscale=False)
+
+
+def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
+    settings = read_settings(job, multiscale)
+    sample, names, exposure = read_sample(job, settings)
+    grid = lay_grid(job, sample, settings) if job.wants("RASTER") else None
+    share = 0.8 if grid else 1
+    fit = fit_local_model(
+        sample.xy,
+        sample.X[:, : len(names)],
+        sample.y,
+        names,
+        settings,
+        exposure=exposure,
+        progress=job.progress.part(0, share),
+    )
+    rasters = {}
+    if grid:
+        progress = job.progress.part(share, 1, tr("Making the raster"))
+        rasters["RASTER"] = coefficient_raster(grid, fit.surface, names, progress)
+    mapped = layer.describe(fit, sample)
+    terms, runs = tables.term_table(fit, names), tables.audit_table(fit)
+
+    def report() -> Report:
+        from .report import local_regression_report
+
+        titles = sample.titles[: len(names)]
+        return local_regression_report(fit, sample, titles, mapped, terms, runs)
+
+    values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
+    return Result(
+        report=report,
+        sample=sample,
+        fields=mapped.fields,
+        style=mapped.coefficients[mapped.ranking[0]],
+        views=[*mapped.coefficients, mapped.local_r2, mapped.residual, mapped.condition],
+        values=values if multiscale else {**values, "BANDWIDTH": fit.estimates.bandwidths[0]},
+        sheets={"BANDWIDTHS": terms, **({"AUDIT_RUNS": runs} if multiscale else {})},
+        rasters=rasters,
+        model=lambda: Model(vars(fit.surface), located=True),
+    )
+
+
+def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+    surface = Surface(**state)
+    count = surface.X.shape[1] - 1
+    coefficients = surface.coefficients_at(sample.xy, job.progress)
+    # The exposure of a count, if it has one, is the column after the predictors.
+    exposure = sample.X[:, count:].prod(axis=1)
+    values = surface.predict(coefficients, sample.X[:, :count], np.maximum(exposure, 0))
+    fields = layer.coefficient_fields(sample, coefficients)
+    unreached = np.isnan(values)
+    if unreached.any():
+        job.progress.warn(
+            tr("Features too far from the training data: {count}.", count=unreached.sum())
+        )
+    predicted = Field("predicted", tr("Predicted {target}", target=sample.target), values)
+    return Result(
+        fields=[*fields, predicted],
+        notes=np.where(
+            unreached, tr("Too few training features within the bandwidth"), ""
+        ).tolist(),
+        style=replace(styles.sequential(predicted), tip=[predicted]),
+        views=[styles.diverging(field) for field in fields],
+    )

@@ -1,0 +1,88 @@
+"""The report of the leave-one-out kernel density."""
+
+import re
+
+import numpy as np
+
+from ...protocol.text import tr
+from ...report import charts
+from ...report.document import Caution, Chart, Grid, Headline, Report, Section
+from ...report.formatting import number
+from ...stats.arrays import Floats
+from ...stats.density import resembles_density
+from ..result import Sheet
+
+_FIRM_RANKING = 0.95
+
+
+def density_cautions(target: str, xy: Floats, y: Floats) -> list[Caution]:
+    """For a model whose outcome is a kernel density, by its name or by its values."""
+    named = re.search("(?<![a-z])kde(?![a-z])|核密度", target.casefold())
+    if not (named or (len(xy) and resembles_density(xy, y))):
+        return []
+    return [shared_points_caution()]
+
+
+def shared_points_caution() -> Caution:
+    return Caution(
+        tr(
+            "This outcome is a density: neighbouring values share points and are not "
+            "independent. Random folds and ordinary p-values flatter any model of it."
+        )
+    )
+
+
+def density_report(
+    values: Floats, unit: str, bandwidth: float, sensitivity: Sheet, cautions: list[str]
+) -> Report:
+    width = number(bandwidth / 1000)
+    low, median, high = np.quantile(values, [0.2, 0.5, 0.8])
+    spread = tr(
+        "At a bandwidth of {width} km, the median density is {median} {unit}. The most clustered "
+        "fifth of the villages have {high} or more, and the least clustered {low} or less.",
+        width=width,
+        median=number(median),
+        unit=unit,
+        high=number(high),
+        low=number(low),
+    )
+    return Report(
+        finding=[*map(Caution, cautions), spread, _firmness(sensitivity), shared_points_caution()],
+        headlines=[
+            Headline(tr("Bandwidth"), f"{width} km"),
+            Headline(tr("Mean density"), number(values.mean()), unit),
+            Headline(tr("Highest density"), number(values.max()), unit),
+        ],
+        sections=[
+            Section(tr("Spread of the density"), [Chart(charts.histogram(values, unit))]),
+            Section(
+                tr("Would other choices change the picture?"),
+                [
+                    tr(
+                        "Each version is compared with the main one. “Unique locations” counts "
+                        "villages at the same point once."
+                    ),
+                    Grid.of(sensitivity),
+                    tr("Villages outside the layer are not counted, so its edges read low."),
+                ],
+            ),
+        ],
+    )
+
+
+def _firmness(sensitivity: Sheet) -> str:
+    spearman = next(field.values for field in sensitivity.fields if field.name == "spearman")
+    lowest = float(np.min(spearman[:2]))
+    if np.isnan(lowest):
+        return tr("The density does not vary, so the villages cannot be ranked by it.")
+    if lowest >= _FIRM_RANKING:
+        return tr(
+            "The ranking of the villages hardly changes with a bandwidth a quarter smaller or "
+            "larger (rank correlation {value} or more).",
+            value=number(lowest),
+        )
+    return tr(
+        "The ranking of the villages depends on the bandwidth (rank correlation down to {value}), "
+        "so choose one that suits your question.",
+        value=number(lowest),
+    )

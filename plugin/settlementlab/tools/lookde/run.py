@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+
+from ...data.job import Job
+from ...data.sample import Sample, take_sample
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...report import styles
+from ...report.document import Report
+from ...report.formatting import number
+from ...stats.arrays import Floats
+from ...stats.density import choose_bandwidth, leave_one_out_density, sensitivity
+from ..result import Field, FieldList, Raster, Result, Sheet
+from .surface import density_surface
+
+
+def run(job: Job) -> Result:
+    weight = job["WEIGHT"]
+    sample = take_sample(job, [weight] if weight else [])
+    weights = _weights(job, sample) if weight else None
+    bandwidth = choose_bandwidth(sample.xy, job["BANDWIDTH"], job.progress)
+    job.progress.part(0.1, 0.3, tr("Measuring density"))
+    values = leave_one_out_density(sample.xy, bandwidth, weights=weights)
+    cautions = []
+    if np.median(values) <= 1e-6 * np.mean(values):
+        cautions.append(
+            tr("Most features have no neighbour within reach. Try a larger bandwidth, in metres.")
+        )
+        job.progress.warn(cautions[0])
+
+    unit = tr("{field} per km²", field=weight) if weight else tr("villages per km²")
+    density = Field("loo_kde", tr("Density ({unit})", unit=unit), values)
+    sheets, rasters = {}, {}
+    if job.wants("RASTER"):
+        job.progress.part(0.3, 0.4, tr("Making the raster"))
+        rasters["RASTER"] = _raster(job, sample, bandwidth, weights, density.alias)
+    if job.wants("REPORT") or job.wants("SENSITIVITY"):
+        sheets["SENSITIVITY"] = _sensitivity(job, sample, bandwidth, weights, values)
+
+    def report() -> Report:
+        from .report import density_report
+
+        return density_report(values, unit, bandwidth, sheets["SENSITIVITY"], cautions)
+
+    return Result(
+        report=report,
+        sample=sample,
+        fields=[density],
+        style=replace(styles.sequential(density), tip=[density]),
+        values={
+            "BANDWIDTH": bandwidth,
+            "MEAN_DENSITY": values.mean(),
+            "DENSITY_FIELD": FieldList([density]),
+        },
+        sheets=sheets,
+        rasters=rasters,
+    )
+
+
+def _weights(job: Job, sample: Sample) -> Floats:
+    weights = sample.X[:, 0]
+    if weights.min() < 0:
+        raise Refusal(
+            tr(
+                "Field “{field}” is {value} for feature {feature}, and a weight cannot be "
+                "negative. Correct it, or choose another field.",
+                field=job["WEIGHT"],
+                value=number(weights.min(), trim=True),
+                feature=job.input.ids[sample.rows[weights.argmin()]],
+            )
+        )
+    if not weights.any():
+        raise Refusal(
+            tr("Field “{field}” is 0 everywhere. Choose another weight.", field=job["WEIGHT"])
+        )
+    return weights
+
+
+def _raster(
+    job: Job, sample: Sample, bandwidth: float, weights: Floats | None, name: str
+) -> Raster:
+    surface = density_surface(
+        sample.xy, bandwidth, weights=weights, kernel=job["KERNEL"], cell=job["CELL_SIZE"]
+    )
+    job.progress.log(tr("The raster's cells are {size} m.", size=number(surface.cell, trim=True)))
+    return Raster({name: surface.values}, surface.west, surface.north, surface.cell)
+
+
+def _sensitivity(
+    job: Job, sample: Sample, bandwidth: float, weights: Floats | None, values: Floats
+) -> Sheet:
+    stage = job.progress.part(0.4, 1, tr("Trying other bandwidths"))
+    found = sensitivity(sample.xy, bandwidth, values, weights=weights, progress=stage)
+    if found.repeated:
+        job.progress.log(
+            tr(
+                "Features that repeat another's location: {count}. They count each other.",
+                count=found.repeated,
+            )
+        )
+    rows = (found.narrower, found.wider, found.unique_locations)
+    versions = [tr("0.75 × bandwidth"), tr("1.25 × bandwidth"), tr("Unique locations")]
+    return Sheet(
+        [
+            Field("version", tr("Version"), versions),
+            Field("bandwidth", tr("Bandwidth (m)"), bandwidth * np.array([0.75, 1.25, 1])),
+            Field("pearson", tr("Pearson's r"), np.array([r.pearson for r in rows], dtype=float)),
+            Field(
+                "spearman", tr("Spearman's ρ"), np.array([r.spearman for r in rows], dtype=float)
+            ),
+            Field("same", tr("Same quintile (%)"), [100 * r.same_quintile for r in rows]),
+            Field(
+                "within_one",
+                tr("Within one quintile (%)"),
+                [100 * r.within_one_quintile for r in rows],
+            ),
+        ]
+    )

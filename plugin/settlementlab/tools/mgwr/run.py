@@ -1,0 +1,9 @@
+from ...data.job import Job
+from ..gwr.run import apply, fit_and_describe
+from ..result import Result
+
+__all__ = ["apply", "run"]
+
+
+def run(job: Job) -> Result:
+    return fit_and_describe(job, multiscale=True)

@@ -1,0 +1,86 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...data.job import Job
+from ...data.sample import Sample, take_sample
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...report.document import Report
+from ...stats.arrays import Ints
+from ...stats.screening import Screening, screen
+from ..result import Field, FieldList, Result, Sheet
+
+
+def run(job: Job) -> Result:
+    sample = take_sample(job, job["PREDICTORS"], located=False, gaps=True, minimum=3)
+    names, limits = sample.names, (job["MAX_CORRELATION"], job["MAX_VIF"])
+    found = screen(sample.X, _groups(job, sample), most_correlation=limits[0], most_vif=limits[1])
+    reasons = [_reason(found, column, names) for column in range(len(names))]
+    retained = found.columns("retained")
+    dropped = [
+        tr("“{field}” is left out. {reason}", field=name, reason=reason)
+        for name, reason in zip(names, reasons, strict=True)
+        if reason
+    ]
+    if not retained:
+        raise Refusal(" ".join([tr("No predictor is left. Choose other fields."), *dropped]))
+    for message in dropped:
+        job.progress.warn(message)
+    job.progress.log(tr("Features with a value in every compared field: {rows}.", rows=found.rows))
+    table = Sheet(
+        [
+            Field("field", tr("Predictor"), names),
+            Field("vif", "VIF", found.vif),
+            Field("tolerance", tr("Tolerance"), 1 / found.vif),
+            Field("vif_before", tr("VIF before screening"), found.first_vif),
+            Field("retained", tr("Retained"), [reason is None for reason in reasons]),
+            Field("reason", tr("Why left out"), reasons),
+        ]
+    )
+
+    def report() -> Report:
+        from .report import screening_report
+
+        return screening_report(names, found, table, dropped, *limits)
+
+    return Result(
+        report=report,
+        sheets={"OUTPUT": table, "CORRELATIONS": _pairs(found, names)},
+        values={
+            "RETAINED": FieldList([names[column] for column in retained]),
+            "GROUP_FIELDS": FieldList([names[column] for column in found.columns("group")]),
+            "HIGHEST_VIF": found.vif[retained].max(),
+        },
+    )
+
+
+def _groups(job: Job, sample: Sample) -> Ints | None:
+    """Unlike the sample's own groups, these put no two features together for lack of a group."""
+    return job.input.labels(job["GROUP"]).codes[sample.rows] if job["GROUP"] else None
+
+
+def _reason(found: Screening, column: int, names: Sequence[str]) -> str | None:
+    if column in found.partners:
+        return tr(
+            "It is too closely correlated with “{field}”.", field=names[found.partners[column]]
+        )
+    return {
+        "gaps": tr("Most of its values are missing."),
+        "constant": tr("It is constant."),
+        "group": tr("It is constant within groups, and belongs in “Group-level associations”."),
+        "inflated": tr("It is collinear with the other predictors."),
+    }.get(found.decisions[column])
+
+
+def _pairs(found: Screening, names: Sequence[str]) -> Sheet:
+    first, second = np.triu_indices(len(found.compared), 1)
+    compared = np.array(names, dtype=object)[found.compared]
+    return Sheet(
+        [
+            Field("field", tr("Predictor"), compared[first]),
+            Field("other", tr("Other predictor"), compared[second]),
+            Field("pearson", tr("Pearson's r"), found.pearson[first, second]),
+            Field("spearman", tr("Spearman's rho"), found.spearman[first, second]),
+        ]
+    )

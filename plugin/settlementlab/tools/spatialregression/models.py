@@ -1,0 +1,237 @@
+"""OLS, spatial lag and spatial error models by maximum likelihood, on sparse weights throughout."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize_scalar
+from scipy.sparse.linalg import SuperLU, splu
+from scipy.special import chdtrc, ndtr
+
+from ...stats.arrays import Floats
+from ...stats.neighbours import Graph, row_standardised
+from ...stats.ols import fit_ols
+from ...stats.progress import SILENT, Progress
+from ...stats.scores import ALPHA, gaussian_log_likelihood
+
+EXACT_ROWS = 5000
+PROBES = 256
+_BLOCK = 64
+_TYPICAL_SEARCH_STEPS = 15
+
+
+@dataclass(frozen=True)
+class Model:
+    """`fitted` uses the neighbours' observed outcomes, if the model has a spatial parameter, and
+    leaves the model's own `residuals`. `from_predictors` uses the predictors alone.
+
+    Estimates have the intercept first and any spatial parameter last.
+    """
+
+    estimates: Floats
+    errors: Floats
+    p_values: Floats
+    fitted: Floats
+    residuals: Floats
+    from_predictors: Floats
+    log_likelihood: float
+
+    @property
+    def aic(self) -> float:
+        return 2 * len(self.estimates) - 2 * self.log_likelihood
+
+
+@dataclass(frozen=True)
+class MultiplierTests:
+    """Lagrange multiplier statistics on the OLS residuals, each chi-squared with one degree of
+    freedom. The robust ones are NaN where the weights cannot tell lag from error."""
+
+    lag: float
+    error: float
+    robust_lag: float
+    robust_error: float
+
+    @staticmethod
+    def p(statistic: float) -> float:
+        return float(chdtrc(1, statistic))
+
+    @property
+    def choice(self) -> str:
+        """Anselin's rule: the plain tests decide, and the robust ones if both are significant."""
+        if min(self.p(self.lag), self.p(self.error)) > ALPHA:
+            return "ols"
+        # The robust statistics differ by exactly what the plain ones do, so one comparison serves.
+        return "lag" if self.lag > self.error else "error"
+
+
+@dataclass(frozen=True)
+class SpatialRegression:
+    """`direct` and `total` are the lag model's mean impacts, one for each predictor."""
+
+    ols: Model
+    lag: Model
+    error: Model
+    tests: MultiplierTests
+    direct: Floats
+    total: Floats
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {"ols": self.ols, "lag": self.lag, "error": self.error}
+
+
+def fit_spatial_models(
+    X: Floats, y: Floats, graph: Graph, *, seed: int = 0, progress: Progress = SILENT
+) -> SpatialRegression:
+    """`X` has independent columns and none of ones. `seed` matters above `EXACT_ROWS`."""
+    weights = _Weights(graph, seed)
+    design = np.column_stack([np.ones(len(y)), X])
+    plain = fit_ols(X, y)
+    ols = Model(
+        plain.coefficients,
+        plain.errors,
+        plain.p_values(),
+        plain.fitted,
+        plain.residuals,
+        plain.fitted,
+        plain.log_likelihood,
+    )
+    lag, direct, total = _fit_lag(design, y, weights, progress.part(0, 0.5))
+    error = _fit_error(design, y, weights, progress.part(0.5, 1))
+    slopes = lag.estimates[1:-1]
+    tests = _multiplier_tests(design, y, ols, weights.matrix)
+    return SpatialRegression(ols, lag, error, tests, slopes * direct, slopes * total)
+
+
+class _Weights:
+    """Row-standardised weights W, and what the likelihood needs of I - r W."""
+
+    def __init__(self, graph: Graph, seed: int) -> None:
+        self.matrix = row_standardised(graph)
+        self.rows = graph.shape[0]
+        self._seed = seed
+
+    def factors(self, r: float) -> SuperLU:
+        # The matrix is diagonally dominant, so it needs no pivoting.
+        return splu(
+            (sparse.eye_array(self.rows) - r * self.matrix).tocsc(),
+            permc_spec="MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
+
+    def most_likely(
+        self, residuals_at: Callable[[float], Floats], progress: Progress
+    ) -> tuple[float, float]:
+        """The spatial parameter and its log-likelihood."""
+
+        @cache
+        def deviance(r: float) -> float:
+            steps = deviance.cache_info().currsize
+            progress.reach(1 - np.exp(-2 * steps / _TYPICAL_SEARCH_STEPS))
+            log_determinant = np.log(np.abs(self.factors(r).U.diagonal())).sum()
+            return float(-2 * (gaussian_log_likelihood(residuals_at(r)) + log_determinant))
+
+        best = minimize_scalar(deviance, bounds=(-1, 1), method="bounded", options={"xatol": 1e-8})
+        return float(best.x), float(-best.fun / 2)
+
+    def traces(self, factors: SuperLU, progress: Progress) -> tuple[float, float]:
+        """tr(B) and tr(BB + B'B) for B = W (I - r W)^-1, by random probes above `EXACT_ROWS`."""
+        exact = self.rows <= EXACT_ROWS
+        rng = np.random.default_rng(self._seed)
+        trace = squares = 0.0
+        for start in progress.each(range(0, self.rows if exact else PROBES, _BLOCK)):
+            if exact:
+                probes = np.eye(self.rows, _BLOCK, -start)
+            else:
+                probes = rng.choice([-1.0, 1.0], (self.rows, _BLOCK)) / np.sqrt(PROBES)
+            once = self.matrix @ factors.solve(probes)
+            trace += float(np.vdot(probes, once))
+            squares += float(np.vdot(probes, self.matrix @ factors.solve(once)) + np.sum(once**2))
+        return trace, squares
+
+
+def _fit_lag(
+    design: Floats, y: Floats, weights: _Weights, progress: Progress
+) -> tuple[Model, float, float]:
+    """The model, and the multipliers that turn a coefficient into its direct and total impact."""
+    lagged = weights.matrix @ y
+    own, borrowed = _residuals(design, y), _residuals(design, lagged)
+    rho, likelihood = weights.most_likely(lambda r: own - r * borrowed, progress.part(0, 0.5))
+    beta = _coefficients(design, y - rho * lagged)
+    residuals = own - rho * borrowed
+    variance = np.mean(residuals**2)
+
+    factors = weights.factors(rho)
+    reduced_form = factors.solve(design @ beta)
+    trace, squares = weights.traces(factors, progress.part(0.5, 1))
+    spillover = weights.matrix @ reduced_form
+    # The information matrix is inverted in blocks, which keeps the outcome's unit out of it.
+    information = squares - 2 * trace**2 / len(y)
+    rho_variance = 1 / (information + np.sum(_residuals(design, spillover) ** 2) / variance)
+    beta_variances = variance * _inverse_diagonal(design)
+    beta_variances += rho_variance * _coefficients(design, spillover) ** 2
+
+    estimates, variances = np.r_[beta, rho], np.r_[beta_variances, rho_variance]
+    model = _model(estimates, variances, y, residuals, reduced_form, likelihood)
+    return model, 1 + rho * trace / len(y), float(factors.solve(np.ones(len(y))).mean())
+
+
+def _fit_error(design: Floats, y: Floats, weights: _Weights, progress: Progress) -> Model:
+    lagged_design, lagged = weights.matrix @ design, weights.matrix @ y
+
+    def filtered(r: float) -> tuple[Floats, Floats]:
+        return design - r * lagged_design, y - r * lagged
+
+    lam, likelihood = weights.most_likely(lambda r: _residuals(*filtered(r)), progress.part(0, 0.5))
+    beta, residuals = _coefficients(*filtered(lam)), _residuals(*filtered(lam))
+    trace, squares = weights.traces(weights.factors(lam), progress.part(0.5, 1))
+    variances = np.r_[
+        np.mean(residuals**2) * _inverse_diagonal(filtered(lam)[0]),
+        1 / (squares - 2 * trace**2 / len(y)),
+    ]
+    return _model(np.r_[beta, lam], variances, y, residuals, design @ beta, likelihood)
+
+
+def _model(
+    estimates: Floats,
+    variances: Floats,
+    y: Floats,
+    residuals: Floats,
+    from_predictors: Floats,
+    likelihood: float,
+) -> Model:
+    errors = np.sqrt(variances)
+    p_values = 2 * ndtr(-np.abs(estimates / errors))
+    return Model(estimates, errors, p_values, y - residuals, residuals, from_predictors, likelihood)
+
+
+def _multiplier_tests(design: Floats, y: Floats, ols: Model, weights: Graph) -> MultiplierTests:
+    variance = np.mean(ols.residuals**2)
+    lag_score = ols.residuals @ (weights @ y) / variance
+    error_score = ols.residuals @ (weights @ ols.residuals) / variance
+    trace = (weights * (weights + weights.T)).sum()
+    spillover = np.sum(_residuals(design, weights @ ols.fitted) ** 2) / variance
+    both = trace + spillover
+    distinct = spillover if spillover > 1e-12 * trace else np.nan
+    return MultiplierTests(
+        lag=float(lag_score**2 / both),
+        error=float(error_score**2 / trace),
+        robust_lag=float((lag_score - error_score) ** 2 / distinct),
+        robust_error=float((error_score - lag_score * trace / both) ** 2 * both / trace / distinct),
+    )
+
+
+def _coefficients(design: Floats, y: Floats) -> Floats:
+    return np.asarray(np.linalg.lstsq(design, y)[0])
+
+
+def _residuals(design: Floats, y: Floats) -> Floats:
+    return y - design @ _coefficients(design, y)
+
+
+def _inverse_diagonal(design: Floats) -> Floats:
+    """The diagonal of (X'X)^-1."""
+    return np.asarray(np.sum(np.linalg.pinv(design) ** 2, axis=1))

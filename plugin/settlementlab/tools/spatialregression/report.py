@@ -1,0 +1,139 @@
+"""The report of OLS, spatial lag and spatial error models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ...data.sample import Sample
+from ...protocol.text import listed, tr
+from ...report import charts, colours
+from ...report.document import Caution, Chart, Grid, Headline, Report, Section
+from ...report.formatting import number, p_value
+from ...stats.scores import ALPHA, CLEAR_AIC_GAP
+from ..comparemodels.report import comparison_sections, residual_verdict
+from ..comparemodels.tables import Comparison
+from ..lookde.report import density_cautions
+from .models import SpatialRegression
+from .tables import coefficient_table, impact_table, model_names, multiplier_table
+
+_NEAR_ONE = 0.9
+
+
+def regression_report(fit: SpatialRegression, sample: Sample, comparison: Comparison) -> Report:
+    names = sample.titles
+    rho, lam = fit.lag.estimates[-1], fit.error.estimates[-1]
+    finding: list[str | Caution] = [
+        _suggestion(fit.tests.choice),
+        *_associations(fit, names, sample.target_title),
+        residual_verdict(comparison),
+        *density_cautions(sample.target, sample.xy, sample.y),
+    ]
+    lowest = min(fit.models, key=lambda key: fit.models[key].aic)
+    if fit.models[lowest].aic < fit.models[fit.tests.choice].aic - CLEAR_AIC_GAP:
+        text = tr(
+            "AIC favours another model: {model}. Trust the associations on which both agree.",
+            model=model_names()[lowest],
+        )
+        finding.append(Caution(text))
+    if max(rho, lam) > _NEAR_ONE:
+        text = tr(
+            "Rho or lambda is near 1: the outcome is almost the average of its neighbours, as a "
+            "smoothed density is by construction. A high structural or filtered R² then says "
+            "little about the predictors."
+        )
+        finding.append(Caution(text))
+    impacts = tr(
+        "For one standard deviation of a predictor. Direct is the change in the feature itself, "
+        "and indirect what spills over to all the others."
+    )
+    tests = multiplier_table(fit.tests).fields
+    test_rows = [
+        (name, statistic, p_value(p))
+        for name, statistic, p in zip(*(field.values for field in tests), strict=True)
+    ]
+    rule = tr("On the OLS residuals. If both plain tests are significant, the robust ones decide.")
+    return Report(
+        finding=finding,
+        headlines=[
+            Headline(tr("The tests point to"), model_names()[fit.tests.choice]),
+            Headline(tr("Rho"), number(rho), tr("p: {p}", p=p_value(fit.lag.p_values[-1]))),
+            Headline(tr("Lambda"), number(lam), tr("p: {p}", p=p_value(fit.error.p_values[-1]))),
+        ],
+        sections=[
+            Section(
+                tr("Coefficients"),
+                [
+                    Chart(
+                        _coefficient_chart(fit, names),
+                        tr("With 95% intervals. For the lag model, see also its impacts."),
+                    ),
+                    _coefficient_grid(fit, names),
+                ],
+            ),
+            Section(
+                tr("Lagrange multiplier tests"),
+                [Grid([field.alias for field in tests], test_rows, rule)],
+            ),
+            Section(tr("Impacts in the lag model"), [Grid.of(impact_table(fit, names), impacts)]),
+            *comparison_sections(comparison),
+        ],
+    )
+
+
+def _suggestion(choice: str) -> str:
+    return {
+        "ols": tr("The tests find no dependence between neighbours, so OLS is enough."),
+        "lag": tr(
+            "The tests point to the spatial lag model: a village's outcome goes with its "
+            "neighbours' outcomes."
+        ),
+        "error": tr(
+            "The tests point to the spatial error model: neighbours share influences that the "
+            "predictors do not measure."
+        ),
+    }[choice]
+
+
+def _associations(fit: SpatialRegression, names: Sequence[str], outcome: str) -> list[str]:
+    model = fit.models[fit.tests.choice]
+    slopes, p = model.estimates[1 : len(names) + 1], model.p_values[1 : len(names) + 1]
+    clear = [column for column in np.argsort(-np.abs(slopes)) if p[column] <= ALPHA]
+    if not clear:
+        return [tr("In that model, no predictor is clearly associated with the outcome.")]
+    up, down = (listed(names[c] for c in clear if sign * slopes[c] > 0) for sign in (1, -1))
+    higher = tr("In that model, “{outcome}” rises with: {fields}.", outcome=outcome, fields=up)
+    lower = tr("In that model, “{outcome}” falls with: {fields}.", outcome=outcome, fields=down)
+    return [
+        *(text for text, fields in ((higher, up), (lower, down)) if fields),
+        tr("These are associations (p below 0.05, the strongest first), not proven causes."),
+    ]
+
+
+def _coefficient_chart(fit: SpatialRegression, names: Sequence[str]) -> Figure:
+    figure, axes = charts.canvas(1.1 + 0.4 * len(names))
+    places = np.arange(len(names))
+    for shift, marker, (key, title) in zip(
+        (-0.22, 0, 0.22), "os^", model_names().items(), strict=True
+    ):
+        model = fit.models[key]
+        slopes, margins = model.estimates[places + 1], 1.96 * model.errors[places + 1]
+        axes.errorbar(slopes, places + shift, xerr=margins, fmt=marker, ms=4, lw=1.1, label=title)
+    axes.axvline(0, color=colours.INK, linewidth=0.8)
+    axes.set_yticks(places, [charts.shorten(name) for name in names])
+    axes.set(
+        xlabel=tr("Change in the outcome for one standard deviation"), ylim=(len(names) - 0.5, -0.5)
+    )
+    axes.tick_params(axis="y", length=0)
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def _coefficient_grid(fit: SpatialRegression, names: Sequence[str]) -> Grid:
+    table = {field.name: field.values for field in coefficient_table(fit, names).fields}
+    header, columns = [tr("Term")], [table["term"]]
+    for key, title in model_names().items():
+        header += [title, "p"]
+        columns += [table[f"{key}_b"], [p_value(p) for p in table[f"{key}_p"]]]
+    caption = tr("Predictors are standardised, and the outcome is in its own unit.")
+    return Grid(header, list(zip(*columns, strict=True)), caption)

@@ -1,0 +1,204 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...data.job import Job
+from ...data.labels import Labels
+from ...data.sample import Sample
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...report import styles
+from ...report.document import Report
+from ...report.formatting import number
+from ...stats.density import choose_bandwidth
+from ...stats.forest.model import Settings
+from ..forestshap.run import given_settings, take_learning_sample
+from ..result import Field, Result, Sheet
+from . import validation
+from .learners import forest_learner, ols_learner, xgboost_learner
+from .validation import Learner, Summary, Trial
+
+
+def run(job: Job) -> Result:
+    sample = take_learning_sample(job, located=True)
+    buffer = choose_bandwidth(sample.xy, job["BANDWIDTH"], job.progress)
+    levels = _levels(job, sample)
+    trials = _trials(job, sample, levels, buffer)
+    summaries = validation.summarise(trials)
+    titles = {
+        "random": tr("Random folds"),
+        **{key: tr("Each “{field}” held out", field=job[key]) for key in levels},
+        "blocks": tr("K-means blocks"),
+        "grid": tr("Shifted grid"),
+    }
+    sheets = {"SCORES": _scores(summaries, titles), "FOLDS": _folds(trials, titles, levels)}
+
+    plain, buffered, _ = (t for t in trials if t.partition.name == ("blocks", 0))
+    fold = Field("fold", tr("Block held out"), plain.partition.folds + 1)
+    predicted = Field("predicted_cv", tr("Predicted (block held out)"), plain.predicted)
+    errors = [
+        Field("residual_cv", tr("Error with the block held out"), sample.y - plain.predicted),
+        Field("residual_h", tr("Error with a buffer too"), sample.y - buffered.predicted),
+    ]
+    maps = [styles.diverging(errors[0]), styles.categorical(fold), styles.diverging(errors[1])]
+
+    def report() -> Report:
+        from .report import validation_report
+
+        return validation_report(sample, summaries, titles, sheets["FOLDS"], maps[1:], buffer)
+
+    r2 = {key: summary.mean("r2") for key, summary in summaries.items()}
+    unscored = tr("Too few features were left to train on for this block")
+    return Result(
+        report=report,
+        sample=sample,
+        fields=[fold, predicted, *errors],
+        notes=np.where(np.isnan(buffered.predicted), unscored, "").tolist(),
+        style=replace(maps[0], tip=[fold, *errors]),
+        views=maps[1:],
+        values={
+            "RANDOM_R2": r2["random", 0],
+            "GROUP_R2": r2.get(("GROUP", 0)),
+            "BLOCK_R2": r2["blocks", 0],
+            "BUFFERED_R2": r2["blocks", buffer],
+            "BANDWIDTH": buffer,
+        },
+        sheets=sheets,
+    )
+
+
+def _levels(job: Job, sample: Sample) -> dict[str, Labels]:
+    """The administrative units to hold out, by parameter. Gaps make one unit."""
+    levels = {
+        key: job.input.labels(job[key]).take(sample.rows)
+        for key in ("GROUP", "UPPER_GROUP")
+        if job[key]
+    }
+    for key, labels in levels.items():
+        count = len(np.unique(labels.codes))
+        if count < 2:
+            raise Refusal(
+                tr(
+                    "Field “{field}” has one value only, so no group can be held out. Choose "
+                    "smaller groups, or leave the field empty.",
+                    field=job[key],
+                )
+            )
+        if count > validation.MOST_GROUP_FOLDS:
+            job.progress.log(
+                tr(
+                    "The {count} groups of “{field}” are held out whole, in {folds} folds.",
+                    count=count,
+                    field=job[key],
+                    folds=validation.MOST_GROUP_FOLDS,
+                )
+            )
+    return levels
+
+
+def _trials(job: Job, sample: Sample, levels: Mapping[str, Labels], buffer: float) -> list[Trial]:
+    cell = job["CELL_SIZE"] or validation.default_cell(sample.xy)
+    job.progress.log(tr("The grid's cells are {size} m.", size=number(cell, trim=True)))
+    designs = validation.partitions(
+        sample.xy,
+        {key: labels.codes for key, labels in levels.items()},
+        folds=job["FOLD_COUNT"],
+        cell=cell,
+        repeats=job["REPEATS"],
+        seed=job["SEED"],
+    )
+    terms = sum(len(p.levels or [p]) for p in sample.predictors) if job["LEARNER"] == "ols" else 0
+    fewest = validation.fewest_training_rows(len(sample), terms)
+    job.progress.log(
+        tr("A fold with fewer than {count} training features is not scored.", count=fewest)
+    )
+    trials = validation.validate(
+        sample.xy,
+        sample.y,
+        _learner(job, sample),
+        designs,
+        buffers=(0, buffer, 2 * buffer),
+        fewest=fewest,
+        progress=job.progress.part(0.03, 1, tr("Fitting a model for each fold")),
+    )
+    if not any(trial.scores for trial in trials):
+        raise Refusal(
+            tr(
+                "No fold leaves {count} training features with differing values of “{field}”. "
+                "Add features, or choose fewer predictors or another outcome.",
+                field=sample.target,
+                count=fewest,
+            )
+        )
+    return trials
+
+
+def _learner(job: Job, sample: Sample) -> Learner:
+    data = (sample.X, sample.y, sample.categorical)
+    if job["LEARNER"] == "xgboost":
+        job.progress.log(tr("XGBoost has 100 trees of depth 4, and a learning rate of 0.1."))
+        return xgboost_learner(*data, job["SEED"])
+    if np.isnan(sample.X).any():
+        job.progress.log(tr("Each fold's training average stands in for a gap."))
+    if job["LEARNER"] == "ols":
+        return ols_learner(*data)
+    settings = Settings(**given_settings(job))
+    job.progress.log(settings.describe())
+    return forest_learner(*data, settings, job["SEED"])
+
+
+def _scores(summaries: Mapping[tuple[str, float], Summary], titles: Mapping[str, str]) -> Sheet:
+    names = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
+    rows = [(key, summary, score) for key, summary in summaries.items() for score in names]
+    spreads = np.array([summary.spread(score) for _, summary, score in rows]).T
+    statistics = {
+        "mean": tr("Mean"),
+        "sd": tr("SD"),
+        "lowest": tr("Lowest"),
+        "q1": tr("Lower quartile"),
+        "median": tr("Median"),
+        "q3": tr("Upper quartile"),
+        "highest": tr("Highest"),
+    }
+    return Sheet(
+        [
+            Field("design", tr("Design"), [titles[design] for (design, _), _, _ in rows]),
+            Field("buffer", tr("Buffer (m)"), [float(buffer) for (_, buffer), _, _ in rows]),
+            Field("score", tr("Score"), [names[score] for _, _, score in rows]),
+            Field("repeats", tr("Repeats scored"), [len(summary.scores) for _, summary, _ in rows]),
+            *map(Field, statistics, statistics.values(), spreads),
+        ]
+    )
+
+
+def _folds(
+    trials: Sequence[Trial], titles: Mapping[str, str], levels: Mapping[str, Labels]
+) -> Sheet:
+    owners = [trial for trial in trials for _ in trial.folds]
+    folds = [fold for trial in trials for fold in trial.folds]
+
+    def name(trial: Trial, number: int) -> str:
+        labels = levels.get(trial.partition.design)
+        if labels is None or not np.array_equal(labels.codes, trial.partition.folds):
+            return str(number + 1)
+        return [*labels.names, tr("(no group)")][number]
+
+    def scores(score: str) -> np.ndarray:
+        return np.array([getattr(fold.scores, score, np.nan) for fold in folds])
+
+    return Sheet(
+        [
+            Field("design", tr("Design"), [titles[trial.partition.design] for trial in owners]),
+            Field("buffer", tr("Buffer (m)"), [float(trial.buffer) for trial in owners]),
+            Field("repeat", tr("Repeat"), [trial.partition.repeat + 1 for trial in owners]),
+            Field("fold", tr("Fold"), [name(t, fold.number) for t in trials for fold in t.folds]),
+            Field("training", tr("Training features"), [fold.training for fold in folds]),
+            Field("test", tr("Test features"), [fold.test for fold in folds]),
+            Field("excluded", tr("Excluded"), [fold.excluded for fold in folds]),
+            Field("valid", tr("Valid"), np.array([fold.scores is not None for fold in folds])),
+            Field("r2", "R²", scores("r2")),
+            Field("rmse", "RMSE", scores("rmse")),
+            Field("mae", "MAE", scores("mae")),
+        ]
+    )

@@ -1,0 +1,162 @@
+"""Summarize classes: composition by group, patches before and after, and a strategy for each."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...data.graphs import chosen_neighbours, polygons_of
+from ...data.job import Job
+from ...data.labels import Labels, parse_labels
+from ...data.sample import Sample, take_sample
+from ...data.user_table import UserTable
+from ...protocol.errors import Refusal
+from ...protocol.text import listed, tr
+from ...report import styles
+from ...report.class_colours import class_colours
+from ...stats.arrays import Ints
+from ..result import Field, Result, Sheet
+from .patches import Patches, composition, find_patches
+from .strategies import read_strategies, template_for
+
+if TYPE_CHECKING:
+    from ...report.document import Report
+
+MOST_CLASSES = 50
+
+
+def run(job: Job) -> Result:
+    located = job.input.is_located
+    sample = take_sample(job, located=located, minimum=1)
+    after, before = _classes(job, sample)
+    strategies = _strategies(job, after)
+    groups = sample.groups or Labels(np.zeros(len(sample), dtype=np.int64), (tr("All"),))
+    counts = composition(groups.codes, after.codes, len(groups.levels), len(after.levels))
+
+    mapped = Field("class", tr("Type in the plan"), after.decode(after.codes))
+    fields = [mapped]
+    if any(strategies):
+        fields.append(Field("strategy", tr("Strategy"), np.array([*strategies, None])[after.codes]))
+    stages = _stages(job, sample, after, before) if located and len(sample) > 1 else {}
+    values = {}
+    if stages:
+        patches = list(stages.values())[-1]
+        fields += _patch_fields(patches)
+        values = {"PATCH_COUNT": patches.overall.patches, "LIKE_SHARE": patches.overall.like_share}
+    else:
+        job.progress.warn(tr("Patches were not measured: that needs geometries and a CRS."))
+    pattern = _pattern_sheet(stages, after.names)
+    palette = class_colours(len(after.levels))
+    style = styles.categorical(mapped, levels=after.levels, palette=palette)
+
+    def report() -> "Report":
+        from .report import summary_report
+
+        return summary_report(sample, after, before, counts, strategies, stages, pattern)
+
+    return Result(
+        report=report,
+        sample=sample,
+        fields=fields,
+        style=replace(style, tip=fields, missing=tr("No type")),
+        values=values,
+        sheets={
+            "COMPOSITION": _composition_sheet(groups, after, counts, strategies),
+            "PATTERN": pattern,
+        },
+    )
+
+
+def _classes(job: Job, sample: Sample) -> tuple[Labels, Labels | None]:
+    """Both fields against one list of classes, spelled as in the first."""
+    names = [name for name in (job["TARGET"], job["BEFORE"]) if name]
+    read = [job.input.labels(name).take(sample.rows) for name in names]
+    for name, labels in zip(names, read, strict=True):
+        if not 1 <= len(labels.levels) <= MOST_CLASSES:
+            raise Refusal(
+                tr(
+                    "Field “{field}” has {count} classes, and 1 to {limit} can be summarised. "
+                    "Choose the field that holds the type.",
+                    field=name,
+                    count=len(labels.levels),
+                    limit=MOST_CLASSES,
+                )
+            )
+    if len(read) == 1:
+        return read[0], None
+    levels = parse_labels([*read[0].levels, *read[0].levels, *read[1].levels]).levels
+    return read[0].recode(levels), read[1].recode(levels)
+
+
+def _strategies(job: Job, classes: Labels) -> list[str | None]:
+    if job["STRATEGIES"] is not None:
+        table = UserTable.of_layer(job["STRATEGIES"])
+    elif job["TEMPLATE"]:
+        table = template_for(classes.levels)
+    else:
+        return [None] * len(classes.levels)
+    strategies = read_strategies(table, classes.levels)
+    without = listed(n for n, text in zip(classes.names, strategies, strict=True) if not text)
+    if job["STRATEGIES"] is not None and not any(strategies):
+        raise table.refusal(
+            tr("It has a strategy for none of the classes: {names}.", names=without)
+        )
+    if without:
+        job.progress.log(tr("These classes have no strategy: {names}.", names=without))
+    return strategies
+
+
+def _stages(job: Job, sample: Sample, after: Labels, before: Labels | None) -> dict[str, Patches]:
+    choice, polygons = chosen_neighbours(job), polygons_of(job, sample.shapes)
+    graph = choice.build(sample.xy, polygons, for_points="delaunay", progress=job.progress)
+    stages = {tr("Before"): before, tr("After"): after} if before else {job["TARGET"]: after}
+    return {name: find_patches(graph, of.codes, len(of.levels)) for name, of in stages.items()}
+
+
+def _patch_fields(patches: Patches) -> list[Field]:
+    def where_classified(values: Ints) -> np.ndarray:
+        return np.where(patches.patch >= 0, values.astype(object), np.nan)
+
+    return [
+        Field("patch", tr("Patch (1 is the largest)"), where_classified(patches.patch + 1)),
+        Field("patch_size", tr("Villages in the patch"), where_classified(patches.sizes)),
+        Field("like_share", tr("Share of like neighbours"), patches.like_share),
+    ]
+
+
+def _composition_sheet(
+    groups: Labels, classes: Labels, counts: Ints, strategies: list[str | None]
+) -> Sheet:
+    """A row for each class that occurs in each group. The unclassified have no class."""
+    group, label = np.nonzero(counts)
+    found = counts[group, label]
+    fields = [
+        Field("group", tr("Group"), groups.decode(group)),
+        Field("class", tr("Type"), classes.decode(label)),
+        Field("count", tr("Villages"), found),
+        Field("share", tr("Share of the group"), found / counts.sum(axis=1)[group]),
+    ]
+    if any(strategies):
+        fields.append(Field("strategy", tr("Strategy"), np.array([*strategies, None])[label]))
+    return Sheet(fields)
+
+
+def _pattern_sheet(stages: dict[str, Patches], classes: list[str]) -> Sheet:
+    rows = [(stage, tr("All"), of.overall) for stage, of in stages.items()]
+    for label, name in enumerate(classes):
+        rows += [(stage, name, of.by_class[label]) for stage, of in stages.items()]
+
+    def column(attribute: str) -> np.ndarray:
+        return np.array([getattr(pattern, attribute) for _, _, pattern in rows])
+
+    return Sheet(
+        [
+            Field("class", tr("Type"), [name for _, name, _ in rows]),
+            Field("stage", tr("Stage"), [stage for stage, _, _ in rows]),
+            Field("count", tr("Villages"), column("features")),
+            Field("patches", tr("Patches"), column("patches")),
+            Field("mean_size", tr("Mean patch size (villages)"), column("mean_patch_size")),
+            Field("like_share", tr("Share of like neighbours"), column("like_share")),
+            Field("by_chance", tr("Share expected by chance"), column("like_by_chance")),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Transport: the worker process, its requests and its replies."""

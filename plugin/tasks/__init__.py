@@ -1,1 +1,0 @@
-"""Worker side: one module for each algorithm, which turns a job into a result."""

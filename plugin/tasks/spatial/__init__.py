@@ -1,1 +1,0 @@
-"""Parts that the tasks built on a neighbour graph share."""

@@ -1,1 +1,0 @@
-"""Worker side: the plumbing between a job from QGIS and a task."""

@@ -1,0 +1,179 @@
+from dataclasses import replace
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose, assert_array_equal
+
+from settlementlab.protocol import wire
+from settlementlab.protocol.errors import Refusal
+from settlementlab.stats.folds import random_folds, splits
+from settlementlab.stats.scores import score
+from settlementlab.tools.gwxgboost.anchored import AnchoredModel, Anchors, fit_anchored
+from settlementlab.tools.gwxgboost.comparison import compare
+from settlementlab.tools.gwxgboost.local_shap import contributions_at_place
+from settlementlab.tools.gwxgboost.per_feature import PerFeatureModel, leave_one_out
+from settlementlab.tools.gwxgboost.rows import Places, Rows, Settings
+from settlementlab.tools.gwxgboost.study import plan_search, run_study
+from settlementlab.tools.gwxgboost.trees import Growth, grow
+from settlementlab.tools.gwxgboost.tuning import Search
+from support.known_effects import known_effects
+
+SMALL = Settings(share=0.3, depth=3, trees=10)
+
+
+def rows_of(case):
+    return Rows(case.xy, case.X, np.zeros(case.X.shape[1], dtype=bool), case.y)
+
+
+def study_of(rows, method="anchored", **given):
+    return run_study(rows, method, plan_search(method, len(rows), seed=1, **given), seed=1)
+
+
+@pytest.fixture
+def awkward():
+    """With gaps, and a category whose codes have no order."""
+    case, random = known_effects(120, seed=2), np.random.default_rng(2)
+    case.X[:, 5] = random.integers(0, 7, 120)
+    y = case.y + 2 * (case.X[:, 5] % 2)
+    case.X[random.random(case.X.shape) < 0.1] = np.nan
+    return Rows(case.xy, case.X, np.arange(6) == 5, y)
+
+
+def test_shap_recovers_known_effects():
+    case = known_effects(1000, seed=0)
+    factors = study_of(rows_of(case)).explanation.factors
+    for column, effect in enumerate(case.effects.T):
+        assert score(effect, factors.values[:, column]).r2 >= 0.9
+    assert set(factors.ranking[3:]) == {3, 4, 5}
+
+
+def test_a_random_target_has_no_held_out_skill():
+    rows = rows_of(known_effects(300, seed=1))
+    rows = replace(rows, y=np.random.default_rng(1).normal(size=300))
+    assert score(rows.y, study_of(rows).held_out).r2 <= 0.02
+
+
+def test_a_fold_has_no_say_in_its_own_settings_or_prediction():
+    def learn(rows, places, grid, progress):
+        return np.array([np.full(len(places), rows.y.mean() + s.trees) for s in grid])
+
+    rows, folds = rows_of(known_effects(50, seed=0)), random_folds(50, 5, seed=0)
+    search = Search(learn, [Settings(1, 1, shift) for shift in range(-60, 60)])
+    before = search.held_out(rows, folds)
+    for _, test in splits(folds):
+        after = search.held_out(replace(rows, y=rows.y + 50 * np.isin(range(50), test)), folds)
+        assert_array_equal(after[test], before[test])
+        assert (after != before).any()
+
+
+def test_a_row_left_out_has_no_say_in_its_prediction():
+    rows = rows_of(known_effects(30, seed=0))
+    changed = replace(rows, y=rows.y + 100 * (np.arange(30) == 7))
+    before, after = (leave_one_out(r, [SMALL] * 30, seed=0) for r in (rows, changed))
+    assert before[7] == after[7]
+    assert (before != after).any()
+
+
+def test_with_no_place_the_contributions_are_xgboosts_own(awkward):
+    X, categorical = awkward.X, awkward.categorical
+    trees = grow(X, categorical, awkward.y, depth=6, count=30, growth=Growth(32, 1), seed=0)
+    expected = trees.contributions(X, categorical)
+    assert_allclose(contributions_at_place(trees, X, 6), expected, atol=1e-5)
+    assert np.abs(expected[:, 5]).mean() > 0.3
+
+
+def test_contributions_are_shapley_values_with_the_place_known():
+    case = known_effects(200, seed=3)
+    inputs = np.hstack([case.X[:, :3], case.xy])
+    trees = grow(inputs, np.zeros(3, bool), case.y, depth=5, count=6, growth=Growth(32), seed=0)
+    nodes = trees.booster.trees_to_dataframe().set_index("ID").to_dict("index")
+
+    def expected(row, known, name):
+        node = nodes[name]
+        if node["Feature"] == "Leaf":
+            return node["Gain"]
+        column = int(node["Feature"][1:])
+        if column in known:
+            goes_left = np.float32(row[column]) < np.float32(node["Split"])
+            return expected(row, known, node["Yes" if goes_left else "No"])
+        sides = node["Yes"], node["No"]
+        return sum(nodes[s]["Cover"] * expected(row, known, s) for s in sides) / node["Cover"]
+
+    def worth(row, *known):
+        return trees.unit * sum(expected(row, {3, 4, *known}, f"{tree}-0") for tree in range(6))
+
+    for row, ours in zip(inputs[:10], contributions_at_place(trees, inputs[:10], 3), strict=True):
+        shapley = [
+            sum(
+                (worth(row, *others, player) - worth(row, *others)) / 3 / comb(2, size)
+                for size in range(3)
+                for others in combinations({0, 1, 2} - {player}, size)
+            )
+            for player in range(3)
+        ]
+        assert_allclose(ours, [*shapley, trees.mean + worth(row)], atol=1e-6)
+
+
+@pytest.mark.parametrize("form", [AnchoredModel, PerFeatureModel])
+def test_shap_adds_up_to_the_prediction_and_survives_saving(awkward, form):
+    per_feature = form is PerFeatureModel
+    model = form(awkward, SMALL, 0) if per_feature else fit_anchored(awkward, SMALL, seed=0)
+    far = Places(awkward.xy[:20] + 1e7, awkward.X[:20], awkward.categorical)
+    restored = form.restore(wire.decode(wire.encode(model.to_state())))
+    for places in (awkward.places(np.arange(20)), far):
+        explained = model.explain(places)
+        assert_allclose(explained.predicted, model.predict(places)[0], atol=1e-5)
+        assert_array_equal(restored.explain(places).factors.values, explained.factors.values)
+
+
+def test_the_blend_has_no_steps():
+    anchors = Anchors(np.array([[0.0, 0], [900, 0], [2500, 300]]), np.array([400.0, 700, 1000]))
+    blend = anchors.blend(np.column_stack([np.linspace(-500, 3000, 7000), np.zeros(7000)]))
+    assert_allclose(blend.sum(axis=0), 1)
+    assert np.abs(np.diff(blend)).max() < 0.002
+    assert set(blend.argmax(axis=0)) == {0, 1, 2}
+
+
+def test_the_number_of_threads_changes_nothing(awkward):
+    alone = fit_anchored(awkward, SMALL, seed=0).explain(awkward)
+    with parallel_config(backend="threading", n_jobs=3):
+        together = fit_anchored(awkward, SMALL, seed=0).explain(awkward)
+    assert_array_equal(alone.factors.values, together.factors.values)
+
+
+def test_the_unit_of_the_outcome_changes_nothing(awkward):
+    usual = fit_anchored(awkward, SMALL, seed=0).explain(awkward)
+    tiny = fit_anchored(replace(awkward, y=awkward.y / 2**30), SMALL, seed=0).explain(awkward)
+    assert_allclose(tiny.factors.values * 2**30, usual.factors.values)
+
+
+@pytest.mark.parametrize("method", ["anchored", "per_feature"])
+@pytest.mark.parametrize("places", [1, 4])
+def test_thirty_stacked_rows_give_a_real_fit(method, places):
+    case = known_effects(30, seed=4)
+    rows = replace(rows_of(case), xy=case.xy[np.arange(30) % places], y=case.X[:, 1])
+    study = study_of(rows, method, trees=25)
+    assert score(rows.y, study.held_out).r2 > 0.2
+    assert study.explanation.factors.ranking[0] == 1
+
+
+def test_rivals_are_scored_on_the_same_folds():
+    rows = rows_of(known_effects(100, seed=5))
+    study = study_of(rows, depth=3, trees=25)
+    comparison = compare(study, seed=1)
+    design, by_ols = np.column_stack([np.ones(100), rows.X]), np.empty(100)
+    for train, test in splits(study.folds):
+        by_ols[test] = design[test] @ np.linalg.lstsq(design[train], rows.y[train])[0]
+    assert comparison.rivals[0].random.mse == pytest.approx(np.mean((rows.y - by_ols) ** 2))
+    assert comparison.own.random == score(rows.y, study.held_out)
+    assert all(entry.random and entry.blocks for entry in [*comparison.rivals, comparison.own])
+
+
+def test_impossible_searches_are_refused():
+    with pytest.raises(Refusal, match="from 5 to 100 neighbours"):
+        plan_search("anchored", 100, seed=0, bandwidth=101)
+    with pytest.raises(Refusal, match="limit is 10,000"):
+        plan_search("per_feature", 10_001, seed=0)

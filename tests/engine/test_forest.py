@@ -1,0 +1,172 @@
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from settlementlab.protocol.errors import Refusal
+from settlementlab.stats.folds import random_folds, splits
+from settlementlab.stats.forest import trees, treeshap
+from settlementlab.stats.forest.model import Forest, Settings, fit_forest, out_of_bag
+from settlementlab.stats.forest.tuning import Grid, search, simplest_best
+from settlementlab.stats.scores import score
+from settlementlab.tools.forestshap.study import study_forest
+
+NUMBERS = np.zeros(5, dtype=bool)
+SMALL = Grid(trees=(20, 40), depth=(2, 0), leaf=(10, 2), share=(0.5, 1))
+
+
+def data(rows=300, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 5)).astype(np.float32).astype(float)
+    X[:, 4] = X[:, 4].round()
+    return X, 2 * X[:, 0] + 3 * (X[:, 1] > 0) * (X[:, 2] > 0) + 0.3 * rng.normal(size=rows)
+
+
+def study(X, y, grid=SMALL, categorical=NUMBERS):
+    folds = random_folds(len(y), 5, 0)
+    return study_forest(X, y, categorical, folds, grid=grid, bootstraps=6, seed=1)
+
+
+@pytest.mark.parametrize(("depth", "leaf"), [(trees.UNLIMITED, 6), (3, 1), (6, 10)])
+def test_a_tree_equals_scikit_learns_on_the_same_draws(depth, leaf):
+    X, y = data()
+    rng = np.random.default_rng(0)
+    draws = trees.bootstrap(rng, 1, len(y), len(y))
+    ours = trees.grow(X, y, draws, depth=depth, leaf=leaf, columns_tried=5, rng=rng)
+    peer = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=leaf, random_state=0)
+    peer.fit(X, y, sample_weight=draws[0])
+    drawn = X[draws[0] > 0]
+    found = trees.sum_predictions(ours, ours.roots, drawn, np.array([depth]))[0]
+    np.testing.assert_allclose(found, peer.predict(drawn), atol=1e-10)
+    assert len(ours.column) == peer.tree_.node_count
+
+
+def test_predictions_and_out_of_bag_agree_with_scikit_learns_forest():
+    (X, y), (fresh, _) = data(), data(seed=1)
+    ours = fit_forest(X, y, NUMBERS, Settings(300, 0, 4, 0), seed=3)
+    peer = RandomForestRegressor(
+        300, min_samples_leaf=4, max_features="sqrt", oob_score=True, random_state=0
+    ).fit(X, y)
+    assert score(peer.predict(fresh), ours.predict(fresh)).r2 > 0.995
+    assert score(y, out_of_bag(ours, X, 3)).r2 == pytest.approx(peer.oob_score_, abs=0.01)
+
+
+def test_shap_and_interaction_values_equal_the_shap_librarys():
+    import shap
+
+    X, y = data()
+    peer = RandomForestRegressor(5, random_state=0).fit(X, y)
+    nodes = [
+        (np.maximum(t.feature, -1), t.threshold, t.value.ravel(), t.weighted_n_node_samples)
+        for t in (member.tree_ for member in peer.estimators_)
+    ]
+    ours = trees.assemble(*map(np.concatenate, zip(*nodes, strict=True)))
+    explainer, rows = shap.TreeExplainer(peer), X[:140]
+    found = treeshap.explain(ours, rows, np.arange(5), 5)
+    np.testing.assert_allclose(found.values, explainer.shap_values(rows), atol=1e-10)
+    assert found.base == pytest.approx(explainer.expected_value[0])
+    np.testing.assert_allclose(
+        treeshap.interactions(ours, rows, np.arange(5), 5),
+        explainer.shap_interaction_values(rows),
+        atol=1e-10,
+    )
+
+
+def test_a_category_is_one_player_in_shapleys_formula():
+    X, y = data(80)
+    X = X[:, [0, 1, 4]]
+    forest = fit_forest(X, y + (X[:, 2] == 1), np.array([0, 0, 1], bool), Settings(1, 0, 2, 1), 0)
+    tree, row = forest.trees, forest.design(X[:1])[0]
+
+    def worth(known, node=0):
+        column, children = tree.column[node], (node + 1, tree.right[node])
+        if column == trees.LEAF:
+            return tree.value[node]
+        if forest.encoding.source[column] in known:
+            return worth(known, children[int(row[column] > tree.threshold[node])])
+        return sum(tree.cover[child] * worth(known, child) for child in children) / tree.cover[node]
+
+    expected = [
+        sum(
+            (worth({*others, player}) - worth(others)) / (3 * comb(2, size))
+            for size in range(3)
+            for others in combinations({0, 1, 2} - {player}, size)
+        )
+        for player in range(3)
+    ]
+    assert forest.explain(X[:1]).values[0] == pytest.approx(expected)
+
+
+def test_the_search_scores_each_candidate_as_its_own_fit_would():
+    X, y = data()
+    folds = random_folds(len(y), 3, 0)
+    found = search(X, y, NUMBERS, folds, grid=SMALL, seed=0)
+    train, test = next(splits(folds))
+    for settings, errors in zip(found.candidates, found.fold_rmse, strict=True):
+        alone = fit_forest(X[train], y[train], NUMBERS, settings, 0).predict(X[test])
+        # A fit of limited depth draws other columns, unless it tries them all.
+        if settings.depth == 0 or settings.share == 1:
+            assert errors[0] == pytest.approx(score(y[test], alone).rmse)
+    assert found.best.depth == 0
+
+
+def test_the_grid_has_144_forests_and_a_tie_goes_to_the_simplest():
+    candidates = Grid().candidates
+    assert len(set(candidates)) == 144
+    assert candidates[simplest_best(np.ones((144, 5)))] == Settings(300, 6, 10, 0)
+
+
+def test_known_drivers_lead_every_ranking():
+    found = study(*data())
+    assert found.explanation.ranking[0] == 0
+    assert set(found.explanation.ranking[3:]) == {3, 4}
+    assert (found.bootstrap_ranks[:, 0] == 1).all()
+    assert found.shuffle_loss[:, :3].min() > found.shuffle_loss[:, 3:].max()
+    assert np.unravel_index(np.triu(found.interaction, 1).argmax(), (5, 5)) == (1, 2)
+
+
+def test_shap_adds_up_with_gaps_categories_and_an_empty_field():
+    X, y = data()
+    X[::7, 0] = X[::5, 3] = X[:, 4] = np.nan
+    X[:, 3] = X[:, 3].round()
+    found = study(X, y, categorical=np.arange(5) == 3)
+    total = found.explanation.base + found.explanation.values.sum(axis=1)
+    np.testing.assert_allclose(total, found.predicted, atol=1e-10)
+    assert not found.explanation.values[:, 4].any()
+
+
+def test_a_random_outcome_is_not_predicted():
+    X, _ = data()
+    found = study(X, np.random.default_rng(5).normal(size=len(X)))
+    assert found.held_out.r2 < 0.02 < found.training.r2
+
+
+def test_thirty_rows_get_leaves_that_let_trees_split():
+    found = study(*data(30), grid=Grid())
+    assert max(settings.leaf for settings in found.search.candidates) == 4
+    assert found.held_out.r2 > 0.2
+
+
+def test_constant_predictors_are_not_shown_as_a_fit():
+    with pytest.raises(Refusal, match="vary too little"):
+        study(np.ones((40, 5)), np.arange(40.0))
+
+
+def test_threads_do_not_change_the_result():
+    alone = study(*data())
+    with parallel_config(backend="threading", n_jobs=3):
+        shared = study(*data())
+    assert np.array_equal(alone.explanation.values, shared.explanation.values)
+    assert np.array_equal(alone.bootstrap_ranks, shared.bootstrap_ranks)
+
+
+def test_nodes_that_do_not_make_trees_are_rejected():
+    forest = fit_forest(*data(), NUMBERS, Settings(trees=2), 0)
+    with pytest.raises(ValueError, match="whole trees"):
+        trees.assemble(*(part[:-1] for part in forest.trees[:4]))
+    with pytest.raises(ValueError, match="does not exist"):
+        Forest(forest.encoding, forest.trees._replace(column=forest.trees.column * 9))

@@ -1,0 +1,253 @@
+"""The search, the approximations, prediction, the audit and awkward data."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose
+
+from settlementlab.protocol.errors import Refusal
+from settlementlab.stats.gwr import inference, search
+from settlementlab.stats.gwr.audit import Trial, choose_trial
+from settlementlab.stats.gwr.fit import fit_local_model
+from settlementlab.stats.gwr.holdout import predict_held_out
+from settlementlab.stats.gwr.settings import Settings, require_room
+from settlementlab.stats.gwr.weights import Space
+from settlementlab.stats.kernels import adaptive_bandwidths, distances, kernel_weights
+from settlementlab.stats.progress import Progress
+from settlementlab.tools.gwr.inputs import read_bandwidths
+from support.surfaces import varying_coefficients
+
+XY, X, Y, TRUTH = varying_coefficients(300)
+BOTH_MODELS = pytest.mark.parametrize("multiscale", [False, True])
+
+
+def fit(xy=XY, X=X, y=Y, log=None, **settings):
+    def send(kind, value):
+        if log is not None and kind in ("log", "warning"):
+            log.append(value)
+
+    names = ["slope", "hill", "clinic"][: X.shape[1]]
+    return fit_local_model(xy, X, y, names, Settings(**settings), progress=Progress(send))
+
+
+@pytest.mark.parametrize("kernel", ["bisquare", "gaussian", "exponential"])
+@pytest.mark.parametrize(("exact", "error"), [(True, 1e-12), (False, 0.05)])
+def test_weighted_sums_equal_the_formula(kernel, exact, error):
+    rng = np.random.default_rng(0)
+    xy, values = rng.normal(0, 1000, (1300, 2)), rng.normal(size=(1300, 3))
+    space = Space(xy, kernel=kernel, adaptive=True, exact=exact)
+    for count in (20, 700):
+        reach = adaptive_bandwidths(xy, xy, count)[:, None]
+        expected = kernel_weights(distances(xy, xy), reach, kernel) @ values
+        assert np.std(space.sums(values, count) - expected) < error * np.std(expected)
+        assert_allclose(space.weights(count).sums(values[:, 0]), space.sums(values, count)[:, 0])
+
+
+def test_the_search_finds_the_best_of_all_bandwidths_and_their_interval():
+    xy, X, y, _ = varying_coefficients(120, noise=3)
+    widths = np.arange(46.0, 121)
+    scores = np.array([fit(xy, X, y, given=[width]).estimates.aicc for width in widths])
+    found = fit(xy, X, y).estimates
+    assert found.bandwidths[0] == widths[scores.argmin()]
+    assert_allclose(found.intervals[0], search.akaike_span(widths, scores), atol=2)
+
+
+def test_the_search_is_not_trapped_by_a_shallow_valley():
+    def score(width):
+        return min(50 * np.log(width / 60) ** 2, 2 + 5 * np.log(width / 700) ** 2)
+
+    rungs = search.ladder(40, 1000, 1.0001, whole=True)
+    curve = search.refine(search.scan(rungs, score), rungs, score, slack=10, budget=10)
+    assert search.best_of(curve) == 60
+
+
+@pytest.mark.parametrize("adaptive", [True, False])
+def test_mgwr_recovers_the_scales_and_beats_gwr(adaptive):
+    found = fit(multiscale=True, standardize=False, adaptive=adaptive)
+    constant, gentle, sharp = found.estimates.bandwidths
+    assert constant > gentle >= sharp
+    errors = [np.std(e.coefficients - TRUTH, axis=0) for e in (found.estimates, found.single)]
+    assert (errors[0] < errors[1]).all()
+
+
+def test_the_order_of_predictors_and_the_count_of_threads_change_nothing():
+    xy, X, y, _ = varying_coefficients(700)
+    first = fit(xy, X, y, multiscale=True, precision="approximate").estimates
+    with parallel_config(backend="threading", n_jobs=2):
+        second = fit(xy, X[:, ::-1], y, multiscale=True, precision="approximate").estimates
+    assert first.bandwidths.tolist() == second.bandwidths[[0, 2, 1]].tolist()
+    assert_allclose(first.coefficients, second.coefficients[:, [0, 2, 1]], atol=1e-5)
+    assert_allclose(first.errors, second.errors[:, [0, 2, 1]], rtol=1e-3)
+
+
+@BOTH_MODELS
+def test_approximate_results_are_close_to_exact_ones(multiscale):
+    data = varying_coefficients(2 * inference.PROBES + 100)[:3]
+    options = {"multiscale": multiscale, "given": [860, 300, 50] if multiscale else [300]}
+    exact, rough = (fit(*data, precision=p, **options) for p in ("exact", "approximate"))
+    assert np.percentile(np.abs(rough.estimates.errors / exact.estimates.errors - 1), 95) < 0.1
+    moves = np.abs(rough.estimates.coefficients - exact.estimates.coefficients)
+    moves = np.percentile(moves / exact.estimates.errors, 95)
+    assert 0 < moves < 0.5
+    assert rough.grouping_error() == pytest.approx(moves, rel=0.5)
+    assert rough.estimates.enp.sum() == pytest.approx(exact.estimates.enp.sum(), rel=0.02)
+
+
+@BOTH_MODELS
+@pytest.mark.parametrize("precision", ["exact", "approximate"])
+@pytest.mark.parametrize("damping", [0, 0.05])
+def test_prediction_at_the_training_points_gives_the_fit(multiscale, precision, damping):
+    found = fit(multiscale=multiscale, precision=precision, damping=damping)
+    coefficients = found.surface.coefficients_at(XY)
+    assert_allclose(coefficients, found.estimates.coefficients, atol=1e-5)
+    assert_allclose(found.surface.predict(coefficients, X, 1), found.predicted, atol=1e-4)
+
+
+def test_prediction_at_new_places():
+    xy, X_new, y, truth = varying_coefficients(200, seed=1)
+    surface = fit(multiscale=True, standardize=False).surface
+    assert np.sqrt(np.mean((surface.coefficients_at(xy) - truth) ** 2)) < 0.3
+    with_constant = [np.column_stack([a, np.ones(len(a))]) for a in (X, X_new)]
+    predicted = predict_held_out(XY, with_constant[0], Y, xy, with_constant[1])
+    assert np.mean((predicted - y) ** 2) < 0.1 * y.var()
+
+
+@BOTH_MODELS
+def test_a_place_beyond_a_fixed_bandwidth_gets_no_coefficients(multiscale):
+    surface = fit(multiscale=multiscale, adaptive=False, given=[15_000]).surface
+    found = surface.coefficients_at(np.array([[25_000.0, 25_000], [99_000, 0]]))
+    assert np.isfinite(found).tolist() == [[True] * 3, [False] * 3]
+
+
+@BOTH_MODELS
+@pytest.mark.parametrize("engine", ["own", "mgwr"])
+def test_bandwidths_within_which_a_binary_field_is_constant_are_skipped(multiscale, engine):
+    xy, X, y, _ = varying_coefficients(100, noise=0.1)
+    clinic, log = (xy[:, 0] > 40_000) * 1.0, []
+    data = (xy, np.column_stack([X, clinic]), y)
+    found = fit(*data, log=log, multiscale=multiscale, engine=engine)
+    within = distances(xy, xy) < found.problem.space.reach(found.estimates.bandwidths[3])[:, None]
+    assert all(np.ptp(clinic[row]) == 1 for row in within)
+    assert np.isfinite(found.t).all()
+    assert any("skipped" in line and "clinic" in line for line in log)
+
+
+def test_a_given_bandwidth_that_cannot_be_fitted_is_refused_by_name():
+    with pytest.raises(Refusal, match="clinic"):
+        fit(X=np.column_stack([X, XY[:, 0] > 40_000]), given=[50])
+
+
+@BOTH_MODELS
+@pytest.mark.parametrize("adaptive", [True, False])
+@pytest.mark.parametrize("precision", ["exact", "approximate"])
+def test_a_stack_of_points_larger_than_the_bandwidth(multiscale, adaptive, precision):
+    xy = XY.copy()
+    xy[:80] = xy[0]
+    found = fit(xy, multiscale=multiscale, adaptive=adaptive, precision=precision)
+    assert np.isfinite([found.t.sum(), found.local_cn.sum(), found.local_r2.sum()]).all()
+    assert np.ptp(found.estimates.coefficients[:80], axis=0).max() < 1e-5
+
+
+@BOTH_MODELS
+@pytest.mark.parametrize("engine", ["own", "mgwr"])
+def test_thirty_rows(multiscale, engine):
+    found = fit(XY[:30], X[:30], Y[:30], multiscale=multiscale, engine=engine)
+    assert np.isfinite(found.t).all()
+    assert found.estimates.enp.sum() < 28
+    assert found.r2 > 0.8
+
+
+def test_terms_that_stand_in_for_each_other_are_damped():
+    rng, log = np.random.default_rng(0), []
+    estate = (XY // 12_500) @ [1, 4]
+    xy = XY // 12_500 * 12_500 + rng.normal(0, 1500, XY.shape)
+    age = rng.normal(size=16)[estate.astype(int)] + rng.normal(0, 0.01, 300)
+    data, options = (
+        (xy, np.column_stack([age, X[:, 1]]), Y),
+        {"multiscale": True, "given": [14, 15, 50]},
+    )
+    damped, free = (
+        fit(*data, log=log, **options).estimates,
+        fit(*data, damping=0, **options).estimates,
+    )
+    assert any("damping" in line for line in log)
+    assert damped.aicc < free.aicc
+    assert damped.coefficients[:, 0].std() < free.coefficients[:, 0].std() / 3
+
+
+def test_the_audit_lists_each_run_and_keeps_the_best_off_the_bound():
+    found = fit(multiscale=True, audit=True, audit_lowers=[5, 10, 100], audit_starts=[2, 150])
+    trials = found.audit.trials
+    assert [trial.status for trial in trials[::2]] == ["failed"] * 3
+    assert [trial.status for trial in trials[1::2]] == ["converged", "converged", "on_bound"]
+    assert found.estimates.aicc == min(trials[1].estimates.aicc, trials[3].estimates.aicc)
+
+    def trial(status, aicc):
+        return Trial(5, 150, status, replace(found.estimates, aicc=aicc))
+
+    assert choose_trial([trial("on_bound", 1), trial("converged", 9), trial("converged", 5)]) == 2
+    assert choose_trial([trials[0], trial("not_converged", 1), trial("on_bound", 5)]) == 2
+
+
+def test_an_audit_with_every_run_on_the_bound_says_so():
+    log = []
+    fit(log=log, multiscale=True, audit=True, audit_lowers=[100, 900], audit_starts=[150])
+    assert any("skips bandwidths of 300" in line for line in log)
+    assert any("No audit run converged clear" in line for line in log)
+
+
+def test_bounds_and_given_bandwidths_apply_term_by_term():
+    found = fit(multiscale=True, given=[np.nan, 77, np.nan], lower=[5, 5, 60], upper=[90, 300, 300])
+    first, second, third = found.estimates.bandwidths
+    assert (first <= 90, second, third) == (True, 77, 60)
+    assert np.isnan(found.estimates.intervals[:, 0]).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"given": [5000]}, "from 2 to 300"),
+        ({"given": [50.5]}, "whole number"),
+        ({"given": [2]}, "larger bandwidth"),
+        ({"lower": [90], "upper": [60]}, "Swap"),
+        ({"multiscale": True, "given": [50, 60]}, "or 3"),
+        ({"multiscale": True, "adaptive": False, "given": [10]}, "larger bandwidth"),
+        ({"y": X @ [1.0, 2.0]}, "calculated exactly"),
+        ({"xy": np.zeros((300, 2))}, "one place"),
+        ({"X": np.column_stack([X, X.sum(axis=1)])}, "clinic"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises(Refusal, match=cause):
+        fit(**options)
+
+
+def test_a_layer_too_large_for_exact_results_is_refused():
+    require_room(Settings(multiscale=True), 100_000, 6)
+    with pytest.raises(Refusal, match="automatic precision"):
+        require_room(Settings(multiscale=True, precision="exact"), 20_000, 6)
+
+
+def test_lists_of_bandwidths():
+    for text in (
+        "60; auto; 300.5",
+        "60,,300.5",
+        "６０；AUTO；３００.５",
+        "[60, 0, 300.5]",
+        "60 auto 300.5",
+    ):
+        assert_allclose(read_bandwidths(text), [60, np.nan, 300.5])
+    for text in ("60; 1,200", "12,000", "5 km", "-3", "nan"):
+        with pytest.raises(Refusal, match="not a list"):
+            read_bandwidths(text)
+
+
+@BOTH_MODELS
+def test_the_mgwr_engine_takes_raw_fields_with_zeros_and_huge_values(multiscale):
+    data = (XY[:40], np.column_stack([X[:40, 0] * 1e9, X[:40, 1].round()]), Y[:40])
+    options = {"multiscale": multiscale, "standardize": False, "given": [35]}
+    own, theirs = (fit(*data, engine=engine, **options) for engine in ("own", "mgwr"))
+    assert_allclose(theirs.estimates.errors, own.estimates.errors, rtol=1e-3)
+    assert_allclose(theirs.t, own.t, atol=0.01)
