@@ -1,19 +1,19 @@
 from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
+from ..plugin.settlementlab.tools.autocorrelation.settings import AutocorrelationSettings
 from .framework import common
-from .framework.declaration import Declaration, Group, Limit
-from .framework.neighbours import correction, neighbours
-from .framework.outputs import LayerOutput, Value
-from .framework.sources import FieldName
+from .framework.declaration import Declaration, Group
+from .framework.outputs import (
+    LayerOutput,
+    Value,
+)
 
 
 def declare() -> Declaration:
     return Declaration(
-        name="autocorrelation",
-        title=tr("Spatial autocorrelation and hot spots"),
+        settings=AutocorrelationSettings,
         group=Group.PATTERNS,
-        summary=tr("Tests whether similar values lie together, and maps where they do."),
         when=tr(
             "Use it to learn whether a rate or an index, such as hollowing, forms clusters, and "
             "to find groups of villages that call for a common response."
@@ -25,18 +25,6 @@ def declare() -> Declaration:
             "unlike their neighbours."
         ),
         tags=tr("Moran, LISA, Getis-Ord, Gi*, hot spot, cold spot, cluster"),
-        limit=Limit(rows=500_000),
-        parameters=[
-            common.villages(),
-            FieldName("TARGET", tr("Field"), tr("The number to test, such as a vacancy rate.")),
-            *neighbours(
-                tr("Automatic means touching polygons (queen), or the k nearest points."),
-                advanced=False,
-            ),
-            correction(),
-            common.seed(),
-            common.prefix(),
-        ],
         outputs=[
             LayerOutput(
                 "OUTPUT", tr("Hot spots"), tr("The villages, with “gi_class” and “lisa_class”.")

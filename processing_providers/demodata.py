@@ -1,18 +1,18 @@
 from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
-from .framework import common
+from ..plugin.settlementlab.tools.demodata.settings import DemoDataSettings
 from .framework.declaration import Declaration, Group
-from .framework.outputs import LayerOutput, RasterOutput
-from .framework.parameters import Flag, Integer
+from .framework.outputs import (
+    LayerOutput,
+    RasterOutput,
+)
 
 
 def declare() -> Declaration:
     return Declaration(
-        name="demodata",
-        title=tr("Create demo county"),
+        settings=DemoDataSettings,
         group=Group.START,
-        summary=tr("Makes a synthetic county to try the tools on. No real place is described."),
         when=tr(
             "Start here. The villages have a survey with typing errors, a policy type for half "
             "of them, and three hollowing rates. Terrain, rivers, roads, towns and landslides "
@@ -24,26 +24,6 @@ def declare() -> Declaration:
             "Keep “true_type” out of the predictors: it is there to check a classification."
         ),
         tags=tr("demo, example, sample, synthetic, tutorial"),
-        crs="EPSG:4549",
-        parameters=[
-            Integer(
-                "VILLAGES",
-                tr("Number of villages"),
-                tr("The county keeps its size, so more villages are smaller."),
-                default=700,
-                minimum=30,
-                maximum=200_000,
-                advanced=True,
-            ),
-            Flag(
-                "MESSY",
-                tr("Add typing errors and gaps to the survey"),
-                tr("Without them, the survey needs no cleaning."),
-                default=True,
-                advanced=True,
-            ),
-            common.seed(),
-        ],
         outputs=[
             LayerOutput("OUTPUT", tr("Demo villages"), tr("Polygons with the survey.")),
             LayerOutput("RIVERS", tr("Demo rivers"), tr("Lines with a river order."), True),

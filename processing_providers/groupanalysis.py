@@ -1,19 +1,19 @@
 from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
+from ..plugin.settlementlab.tools.groupanalysis.settings import GroupAnalysisSettings
 from .framework import common
-from .framework.declaration import Declaration, Group, Limit
-from .framework.outputs import TableOutput, Value
-from .framework.parameters import Choice
-from .framework.sources import FieldNames
+from .framework.declaration import Declaration, Group
+from .framework.outputs import (
+    TableOutput,
+    Value,
+)
 
 
 def declare() -> Declaration:
     return Declaration(
-        name="groupanalysis",
-        title=tr("Group-level associations"),
+        settings=GroupAnalysisSettings,
         group=Group.EXPLAIN,
-        summary=tr("Relates the outcome to county or township statistics, one row for each."),
         when=tr(
             "Use it for figures that are known only by county or township, such as GDP. Copied "
             "to every village, they would look like far more evidence than they are."
@@ -24,25 +24,6 @@ def declare() -> Declaration:
             "left out. What holds for groups need not hold for their villages."
         ),
         tags=tr("county, township, ecological, aggregate, Spearman, OLS, HC3"),
-        limit=Limit(rows=1_000_000, fields=50),
-        parameters=[
-            common.villages_or_table(),
-            common.target(),
-            common.group(tr("The field that says which group a village is in."), optional=False),
-            FieldNames(
-                "FIELDS",
-                tr("Group-level fields"),
-                tr("Such as county GDP. A field that varies within a group is averaged."),
-                optional=True,
-            ),
-            Choice(
-                "STATISTIC",
-                tr("Outcome of a group"),
-                tr("What the map shows and the regression explains."),
-                {"mean": tr("Mean"), "median": tr("Median"), "count": tr("Number of villages")},
-                advanced=True,
-            ),
-        ],
         outputs=[
             TableOutput(
                 "OUTPUT", tr("Groups"), tr("Each group's count, mean and median, and its fields.")

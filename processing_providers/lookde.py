@@ -1,27 +1,22 @@
 from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
+from ..plugin.settlementlab.tools.lookde.settings import LookdeSettings
 from .framework import common
-from .framework.declaration import Declaration, Group, Limit
-from .framework.outputs import LayerOutput, RasterOutput, TableOutput, TextValue, Value
-from .framework.parameters import Choice, Number
-from .framework.sources import FieldName
-
-
-def bandwidth() -> Number:
-    help = tr(
-        "How far a village's neighbourhood reaches. Left empty, it is chosen from the number and "
-        "spread of the villages."
-    )
-    return Number("BANDWIDTH", tr("Bandwidth (metres)"), help, minimum=0)
+from .framework.declaration import Declaration, Group
+from .framework.outputs import (
+    LayerOutput,
+    RasterOutput,
+    TableOutput,
+    TextValue,
+    Value,
+)
 
 
 def declare() -> Declaration:
     return Declaration(
-        name="lookde",
-        title=tr("Leave-one-out kernel density"),
+        settings=LookdeSettings,
         group=Group.PATTERNS,
-        summary=tr("Measures how closely the other villages cluster around each village."),
         when=tr(
             "Use it to map clusters, or to turn village points into an outcome that other "
             "algorithms can explain. Unlike a heatmap, it does not count the village itself."
@@ -32,35 +27,6 @@ def declare() -> Declaration:
             "layer. The report shows whether another bandwidth would change the ranking."
         ),
         tags=tr("density, KDE, heatmap, clustering, points"),
-        limit=Limit(rows=2_000_000),
-        parameters=[
-            common.villages(),
-            bandwidth(),
-            FieldName(
-                "WEIGHT",
-                tr("Weight"),
-                tr("A field such as households. Left empty, each village counts once."),
-                optional=True,
-            ),
-            Choice(
-                "KERNEL",
-                tr("Kernel of the raster"),
-                tr(
-                    "The quartic kernel ends at the bandwidth, as in a heatmap. The villages' own "
-                    "values always use the Gaussian."
-                ),
-                {"gaussian": tr("Gaussian"), "bisquare": tr("Quartic")},
-                advanced=True,
-            ),
-            Number(
-                "CELL_SIZE",
-                tr("Cell size of the raster (metres)"),
-                tr("Left empty, the raster is 500 to 2,000 cells across."),
-                minimum=0,
-                advanced=True,
-            ),
-            common.prefix(),
-        ],
         outputs=[
             LayerOutput("OUTPUT", tr("Village density"), tr("The villages, with “loo_kde”.")),
             RasterOutput(

@@ -1,18 +1,21 @@
 from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
+from ..plugin.settlementlab.tools.spatialregression.settings import SpatialRegressionSettings
 from .framework import common
-from .framework.declaration import Declaration, Group, Limit
-from .framework.neighbours import correction, model_neighbours
-from .framework.outputs import LayerOutput, TableOutput, TextValue, Value
+from .framework.declaration import Declaration, Group
+from .framework.outputs import (
+    LayerOutput,
+    TableOutput,
+    TextValue,
+    Value,
+)
 
 
 def declare() -> Declaration:
     return Declaration(
-        name="spatialregression",
-        title=tr("OLS, spatial lag and spatial error"),
+        settings=SpatialRegressionSettings,
         group=Group.EXPLAIN,
-        summary=tr("Fits one set of associations for the whole area, allowing for neighbours."),
         when=tr(
             "Ordinary regression (OLS) overstates its certainty when neighbours resemble each "
             "other. The lag model lets an outcome depend on the neighbours' outcomes, and the "
@@ -24,16 +27,6 @@ def declare() -> Declaration:
             "map shows the residuals of the model that the tests point to."
         ),
         tags=tr("OLS, SLM, SAR, SEM, spatial lag, spatial error, Lagrange multiplier, regression"),
-        limit=Limit(rows=300_000, fields=100),
-        parameters=[
-            common.villages(),
-            common.target(),
-            common.predictors(),
-            *model_neighbours(),
-            correction(),
-            common.seed(),
-            common.prefix(),
-        ],
         outputs=[
             LayerOutput(
                 "OUTPUT",

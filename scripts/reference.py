@@ -44,7 +44,7 @@ def entry(algorithm):
     declaration = getattr(algorithm, "declaration", None)
     if declaration:
         lines += ["", declaration.when, "", declaration.reading]
-        if limit := declaration.limit:
+        if limit := declaration.settings.limit:
             lines += ["", algorithm.limit_text(limit)]
     else:
         lines += ["", algorithm.helpContent()["ALG_DESC"]]

@@ -1,1 +1,26 @@
-"""The engine of Settlement Lab."""
+"""Settlement Lab: classify, explain and zone rural settlements.
+
+Each analysis is a function named by its Processing id, such as `settlementlab.mgwr`. It takes a
+GeoDataFrame and gives an `Analysis`. Input that cannot be used raises `Refusal`.
+"""
+
+from typing import Any
+
+__version__ = "0.2.0"
+
+
+# Lazily, since QGIS imports this package for `protocol`, and has none of the libraries.
+def __getattr__(name: str) -> Any:
+    if name not in __dir__():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import importlib
+
+    api = importlib.import_module(".api", __name__)
+    return getattr(api, name) if name[0].isupper() else api.function_for(name)
+
+
+def __dir__() -> list[str]:
+    from pathlib import Path
+
+    found = Path(__file__).parent.glob("tools/*/run.py")
+    return sorted(["Analysis", "Refusal", *(path.parent.name for path in found)])

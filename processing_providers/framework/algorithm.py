@@ -19,13 +19,17 @@ from qgis.PyQt.QtGui import QIcon
 from ...plugin.desktop.about import icon_path, version
 from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker
 from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.messages import JobMessage
 from ...plugin.settlementlab.protocol.text import language, tr
-from .declaration import Declaration, Limit
+from ...plugin.settlementlab.tools.parameters import FieldNames, Layer
+from ...plugin.settlementlab.tools.settings import Limit
+from .declaration import Declaration
+from .definitions import define, read
 from .delivery import Delivery
 from .destinations import plan_destinations
 from .outputs import Destination
 from .run import Run
-from .sources import FieldNames, Source, Sources
+from .sources import open_layers
 
 
 def split_tags(tags: str) -> list[str]:
@@ -43,10 +47,10 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
         return type(self)(self.declaration)
 
     def name(self) -> str:
-        return self.declaration.name
+        return self.declaration.settings.id()
 
     def displayName(self) -> str:
-        return self.declaration.title
+        return tr(self.declaration.settings.title)
 
     def group(self) -> str:
         return self.declaration.group.title
@@ -64,7 +68,7 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
         return split_tags(self.declaration.tags)
 
     def shortDescription(self) -> str:
-        return self.declaration.summary
+        return tr(self.declaration.settings.summary)
 
     def shortHelpString(self) -> str:
         declaration = self.declaration
@@ -72,9 +76,9 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
             tr("When to use it"): declaration.when,
             tr("How to read the result"): declaration.reading,
         }
-        if declaration.limit:
-            parts[tr("Limit")] = self.limit_text(declaration.limit)
-        lines = [html.escape(declaration.summary, quote=False)]
+        if declaration.settings.limit:
+            parts[tr("Limit")] = self.limit_text(declaration.settings.limit)
+        lines = [html.escape(self.shortDescription(), quote=False)]
         for title, text in parts.items():
             lines += [f"<b>{title}</b>", html.escape(text, quote=False)]
         return "\n".join(lines)
@@ -90,11 +94,7 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.declaration.parameters:
-            definition = parameter.define()
-            if parameter.is_advanced:
-                definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
-            definition.setHelp(parameter.help)
-            self.addParameter(definition)
+            self.addParameter(define(parameter))
         for output in self.declaration.outputs:
             if isinstance(output, Destination):
                 definition = output.define()
@@ -122,7 +122,7 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
 
 
 class WorkerAlgorithm(DeclaredAlgorithm):
-    """Reads the layers, runs the task of the same name in the worker, and writes its reply."""
+    """Reads the layers, runs the algorithm in the worker, and writes its reply."""
 
     # QGIS makes a new instance for each run, and calls it before, for and after the work.
     _opened: dict[str, Any]
@@ -139,12 +139,12 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         Two threads that open one GeoPackage at once can deadlock QGIS. A CRS that it first meets
         in a background thread loses its definition when that thread ends.
         """
-        QgsCoordinateReferenceSystem(self.declaration.crs)
+        QgsCoordinateReferenceSystem(self.declaration.settings.crs)
         run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
         self._opened = {
-            parameter.name: parameter.open(run)
+            parameter.name: open_layers(parameter, run)
             for parameter in self.declaration.parameters
-            if isinstance(parameter, (Source, Sources))
+            if isinstance(parameter, Layer)
         }
         return True
 
@@ -156,16 +156,13 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         # In a model's log, nothing else says which step has begun.
         run.feedback.pushCommandInfo(self.displayName())
         run.feedback.setProgressText(tr("Reading the layers"))
-        values = {parameter.name: parameter.read(run) for parameter in parameters}
-        job = {
+        values = {parameter.keyword: read(parameter, run) for parameter in parameters}
+        job: JobMessage = {
             "algorithm": self.name(),
-            "title": self.displayName(),
             "locale": language(),
             "threads": _thread_count(run.context),
             "values": values,
-            "crs": self.declaration.crs,
             "destinations": {name: place.extension for name, place in places.items()},
-            "settings": [[p.label, p.name, p.show(values[p.name])] for p in parameters],
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},
         }
         run.feedback.setProgressText(tr("Analysing"))

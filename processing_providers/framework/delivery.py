@@ -28,9 +28,7 @@ from .run import Run
 class Delivery:
     def __init__(self, reply: Mapping[str, Any]) -> None:
         self._reply = reply
-        self._vectors = dict(reply["sheets"])
-        if "features" in reply:
-            self._vectors["OUTPUT"] = reply["features"]
+        self._vectors = reply["layers"]
         self._written: dict[str, ReadLayer] = {}
         self.results: dict[str, Any] = dict(reply["values"])
 
@@ -57,7 +55,7 @@ class Delivery:
             layer = QgsProcessingUtils.mapLayerFromString(destination, context)
             if layer is None:
                 continue
-            error = style_output(layer, styles, self._written[name])
+            error = style_output(layer, styles, self._written[name], message.get("records", ""))
             if error:
                 feedback.pushWarning(tr("The style was not saved ({error}).", error=error))
             if context.willLoadLayerOnCompletion(destination):

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
 
 from ...plugin.desktop.cancelling import is_cancelled
 from ...plugin.desktop.layers.reader import ReadLayer
 from ...plugin.desktop.runtime.process import Cancelled
-
-if TYPE_CHECKING:
-    from .declaration import Declaration
+from .declaration import Declaration
 
 
 @dataclass
@@ -23,7 +21,7 @@ class Run:
     context: QgsProcessingContext
     feedback: QgsProcessingFeedback
     opened: dict[str, Any] = field(default_factory=dict)
-    """The feature sources that were opened on the main thread and are not yet read."""
+    """By parameter, the layers that were opened on the main thread and are not yet read."""
     layers: dict[str, ReadLayer] = field(default_factory=dict)
     """The layers read so far, by parameter, in the order of the declaration."""
 

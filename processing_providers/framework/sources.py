@@ -1,19 +1,15 @@
-"""The kinds of parameter that name layers and their fields."""
+"""Opens a run's layers, and reads them as the tables that the worker gets."""
 
 from __future__ import annotations
 
-import enum
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsFeatureSource,
     QgsProcessingFeatureSource,
-    QgsProcessingParameterDefinition,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
-    QgsProcessingParameterMultipleLayers,
+    QgsProcessingFeatureSourceDefinition,
 )
 
 from ...plugin.desktop.layers import loading_faults
@@ -21,90 +17,113 @@ from ...plugin.desktop.layers.reader import (
     ReadLayer,
     check_loading,
     first_rows,
+    is_text,
     read_layer,
     to_table,
 )
+from ...plugin.desktop.layers.records import stored_records
 from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.messages import NOTE, TableMessage
+from ...plugin.settlementlab.protocol.record import inherited_field, load_records
 from ...plugin.settlementlab.protocol.text import tr
-from .parameters import Parameter
+from ...plugin.settlementlab.tools.parameters import FieldChoice, FieldNames, Layer, Sources
 from .run import Run
 
-_Type = Qgis.ProcessingSourceType
-
-
-class Shapes(enum.Enum):
-    """The layers that a dialog offers."""
-
-    PLACES = (_Type.VectorPoint, _Type.VectorPolygon)
-    GEOMETRY = (_Type.VectorAnyGeometry,)
-    ANY = (_Type.Vector,)
+_LEADING_FIELDS = 8
 
 
 @dataclass(frozen=True)
-class Source(Parameter):
-    """The worker gets a `Table` with the fields that parameters name, or with all of them."""
+class Opened:
+    source: QgsFeatureSource
+    records: str
 
-    shapes: Shapes = Shapes.PLACES
-    optional: bool = False
-    all_fields: bool = False
-    advanced: bool = False
 
-    def define(self) -> QgsProcessingParameterDefinition:
-        types = list(self.shapes.value)
-        return QgsProcessingParameterFeatureSource(
-            self.name, self.label, types, None, self.optional
-        )
-
-    def open(self, run: Run) -> QgsFeatureSource | None:
-        return run.algorithm.parameterAsSource(*run.arguments(self.name))
-
-    def read(self, run: Run) -> dict[str, Any] | None:
-        source = run.opened.pop(self.name)
+def open_layers(parameter: Layer[Any], run: Run) -> list[Opened]:
+    """On QGIS's main thread."""
+    algorithm, name = run.algorithm, parameter.name
+    if isinstance(parameter, Sources):
+        layers = algorithm.parameterAsLayerList(*run.arguments(name))
+        sources = [QgsProcessingFeatureSource(layer, run.context) for layer in layers]
+    else:
+        source = algorithm.parameterAsSource(*run.arguments(name))
         if source is None:
-            if self.optional and not run.parameters.get(self.name):
-                return None
-            raise Refusal(run.algorithm.invalidSourceError(run.parameters, self.name))
-        children = [
-            parameter
-            for parameter in run.declaration.parameters
-            if isinstance(parameter, FieldName) and parameter.parent == self.name
-        ]
-        named = {name for child in children if child.counts for name in child.requested(run)}
-        layer = _read(run, self.name, source, len(named), self.optional)
-        used = [name for child in children for name in child.resolve(run)]
-        used = layer.fields.names() if self.all_fields else list(dict.fromkeys(used))
-        return {"table": to_table(layer, used, run.stop_if_cancelled)}
-
-    def show(self, value: Any) -> str:
-        return value["table"]["name"] if value else ""
+            return []
+        value = run.parameters.get(name)
+        whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+        layers = [algorithm.parameterAsVectorLayer({name: whole}, name, run.context)]
+        sources = [source]
+    return [Opened(source, stored_records(layer)) for source, layer in zip(sources, layers)]
 
 
-@dataclass(frozen=True)
-class Sources(Parameter):
-    """Several layers. The worker gets a list of `Table`s, with all their fields."""
+def read_source(parameter: Layer[Any], run: Run) -> TableMessage | None:
+    opened = next(iter(run.opened.pop(parameter.name)), None)
+    if opened is None:
+        if not parameter.is_required and not run.parameters.get(parameter.name):
+            return None
+        raise Refusal(run.algorithm.invalidSourceError(run.parameters, parameter.name))
+    children = {
+        child.name: child
+        for child in run.declaration.parameters
+        if isinstance(child, FieldChoice) and child.parent == parameter.name
+    }
+    lists = [child for child in children.values() if isinstance(child, FieldNames)]
+    counted = {name for child in lists for name in requested_fields(child, run)}
+    layer = _read(run, parameter.name, opened.source, len(counted), parameter.is_required)
+    known = layer.fields.names()
 
-    def define(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterMultipleLayers(self.name, self.label, _Type.VectorAnyGeometry)
+    def missing(field: str) -> Refusal:
+        return loading_faults.missing_field(layer.name, field, known, first_rows(layer))
 
-    def open(self, run: Run) -> list[QgsFeatureSource]:
-        layers = run.algorithm.parameterAsLayerList(*run.arguments(self.name))
-        return [QgsProcessingFeatureSource(layer, run.context) for layer in layers]
+    named = [
+        name
+        for child in children.values()
+        for name in child.resolve(requested_fields(child, run), known, missing)
+    ]
+    if parameter.all_fields:
+        return _table(run, layer, opened, known, named if lists else known)
+    extra = _naming_fields(layer, opened) if parameter.is_required else []
+    return _table(run, layer, opened, [*named, *extra], named)
 
-    def read(self, run: Run) -> list[dict[str, Any]]:
-        tables = []
-        for index, source in enumerate(run.opened.pop(self.name)):
-            read = _read(run, f"{self.name}{index}", source, 0, False)
-            tables.append({"table": to_table(read, read.fields.names(), run.stop_if_cancelled)})
-        return tables
 
-    def show(self, value: Any) -> str:
-        return "; ".join(item["table"]["name"] for item in value)
+def read_sources(parameter: Sources, run: Run) -> list[TableMessage]:
+    tables = []
+    for index, opened in enumerate(run.opened.pop(parameter.name)):
+        layer = _read(run, f"{parameter.name}{index}", opened.source, 0, True)
+        tables.append(_table(run, layer, opened, layer.fields.names(), []))
+    return tables
+
+
+def requested_fields(parameter: FieldChoice[Any], run: Run) -> list[str]:
+    if isinstance(parameter, FieldNames):
+        names = run.algorithm.parameterAsStrings(*run.arguments(parameter.name))
+    else:
+        names = [run.algorithm.parameterAsString(*run.arguments(parameter.name))]
+    return [name for name in names if name]
+
+
+def _naming_fields(layer: ReadLayer, opened: Opened) -> list[str]:
+    """Those that may name a village or its township, and the note that a run adds to."""
+    known = layer.fields.names()
+    texts = [field.name() for field in layer.fields if is_text(field)]
+    records = load_records(opened.records, known)
+    inherited = (inherited_field(records, key) for key in ("name_field", "key_field", "group"))
+    notes = (name for name in texts if name.casefold() == NOTE)
+    return [*known[:_LEADING_FIELDS], *texts[:_LEADING_FIELDS], *filter(None, inherited), *notes]
+
+
+def _table(
+    run: Run, layer: ReadLayer, opened: Opened, sent: Sequence[str], analysed: Sequence[str]
+) -> TableMessage:
+    names = [name for name in layer.fields.names() if name in set(sent)]
+    table = to_table(layer, names, opened.records, run.stop_if_cancelled)
+    loading_faults.refuse_garbled_text(layer.name, {n: table["columns"][n] for n in analysed})
+    return table
 
 
 def _read(
-    run: Run, key: str, source: QgsFeatureSource, used_fields: int, optional: bool
+    run: Run, key: str, source: QgsFeatureSource, used_fields: int, required: bool
 ) -> ReadLayer:
-    name, limit = source.sourceName(), run.declaration.limit
+    name, limit = source.sourceName(), run.declaration.settings.limit
 
     def check(rows: int) -> None:
         run.stop_if_cancelled()
@@ -114,67 +133,11 @@ def _read(
 
     check(source.featureCount())
     layer = run.layers[key] = read_layer(source, name, check)
-    if not layer.features and not optional:
+    if required and not layer.features:
         raise Refusal(
             tr("Layer “{layer}” has no features. Check its selection and filter.", layer=name)
         )
     # Tables of rules are all words, so QGIS often misses their header, and their readers find it.
-    if not optional:
+    if required:
         check_loading(layer, run.feedback.pushWarning)
     return layer
-
-
-@dataclass(frozen=True)
-class FieldName(Parameter):
-    """A field of any type, since CSV and Excel layers hold numbers as text."""
-
-    optional: bool = False
-    parent: str = "INPUT"
-    advanced: bool = False
-
-    @property
-    def counts(self) -> bool:
-        """Whether it counts towards the limit on fields. Lists of fields do."""
-        return isinstance(self, FieldNames)
-
-    def define(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterField(
-            self.name,
-            self.label,
-            parentLayerParameterName=self.parent,
-            allowMultiple=self.counts,
-            optional=self.optional,
-        )
-
-    def requested(self, run: Run) -> list[str]:
-        if self.counts:
-            names = run.algorithm.parameterAsStrings(*run.arguments(self.name))
-        else:
-            names = [run.algorithm.parameterAsString(*run.arguments(self.name))]
-        return [name for name in names if name]
-
-    def resolve(self, run: Run) -> list[str]:
-        """The names as the layer spells them."""
-        layer = run.layers.get(self.parent)
-        if layer is None:
-            return []
-        known = layer.fields.names()
-        loosely = {name.strip().casefold(): name for name in reversed(known)}
-        found = []
-        for name in self.requested(run):
-            match = name if name in known else loosely.get(name.strip().casefold())
-            if match is None:
-                raise loading_faults.missing_field(layer.name, name, known, first_rows(layer))
-            found.append(match)
-        if not found and not self.optional:
-            raise Refusal(tr("Choose a field for “{label}”.", label=self.label))
-        return list(dict.fromkeys(found))
-
-    def read(self, run: Run) -> Any:
-        return next(iter(self.resolve(run)), None)
-
-
-@dataclass(frozen=True)
-class FieldNames(FieldName):
-    def read(self, run: Run) -> Any:
-        return self.resolve(run)

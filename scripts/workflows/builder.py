@@ -4,7 +4,6 @@ import textwrap
 from dataclasses import dataclass
 
 from qgis.core import (
-    Qgis,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildDependency,
@@ -13,6 +12,8 @@ from qgis.core import (
     QgsProcessingModelParameter,
 )
 from qgis.PyQt.QtCore import QPointF
+
+from settlement_lab.processing_providers.framework.definitions import define
 
 Wire = QgsProcessingModelChildParameterSource
 
@@ -36,12 +37,10 @@ class Builder:
         self._help = {"SHORT_DESCRIPTION": summary, "ALG_DESC": help, "TAGS": tags}
         self._inputs, self._outputs = [], []
 
-    def input(self, parameter):
-        """Takes any parameter kind of the framework, and returns what to wire into steps."""
-        definition = parameter.define()
-        definition.setHelp(parameter.help)
-        if parameter.is_advanced:
-            definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    def input(self, name, parameter):
+        """Takes any kind of setting, and returns what to wire into steps."""
+        parameter = parameter.but(name)
+        definition = define(parameter)
         box = QgsProcessingModelParameter(parameter.name)
         box.setPosition(QPointF(130, 60 + 70 * len(self._inputs)))
         self.model.addModelParameter(definition, box)
@@ -49,9 +48,9 @@ class Builder:
         self._help[parameter.name] = parameter.help
         return Wire.fromModelParameter(parameter.name)
 
-    def input_of(self, algorithm, name):
-        """An input that is a parameter of the algorithm's module, with its label and help."""
-        return self.input(next(p for p in algorithm.declare().parameters if p.name == name))
+    def input_of(self, settings, name):
+        """An input that is one of an algorithm's settings, with its label and help."""
+        return self.input(name, getattr(settings, name.lower()))
 
     def step(self, id, algorithm, *, after=None, **parameters):
         """A parameter is a wire, a list of wires, or a plain value."""

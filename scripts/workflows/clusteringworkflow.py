@@ -2,15 +2,33 @@ from qgis.core import QgsProcessingModelChildAlgorithm, QgsProcessingModelChildD
 from qgis.PyQt.QtCore import QPointF
 
 from settlement_lab.plugin.settlementlab.protocol.text import tr
-from settlement_lab.processing_providers import deriveindicators, lookde, spatialvalidation
-from settlement_lab.processing_providers.framework import common
-from settlement_lab.processing_providers.framework.parameters import Choice
-from settlement_lab.processing_providers.framework.sources import FieldNames
+from settlement_lab.plugin.settlementlab.tools import common
+from settlement_lab.plugin.settlementlab.tools.deriveindicators.settings import (
+    DeriveIndicatorsSettings,
+)
+from settlement_lab.plugin.settlementlab.tools.lookde.settings import LookdeSettings
+from settlement_lab.plugin.settlementlab.tools.parameters import Choice, FieldNames
+from settlement_lab.plugin.settlementlab.tools.spatialvalidation.settings import (
+    SpatialValidationSettings,
+)
 
 from .builder import Builder, expression
 
 PAPERS_AUDIT_BOUNDS = "2;5;10;15;20;30;40;50;60;80"
 FOREST_SETTINGS = ("TREES", "MAX_DEPTH", "MIN_LEAF", "FEATURE_SHARE")
+SITE_SOURCES = (
+    "DEM",
+    "RELIEF_WINDOW",
+    "Z_FACTOR",
+    "RIVERS",
+    "RIVER_FIELD",
+    "ROADS",
+    "ROAD_FIELD",
+    "CITIES",
+    "CITY_FIELD",
+    "EVENTS",
+    "RADIUS",
+)
 
 
 def build():
@@ -26,9 +44,7 @@ def build():
         tags=tr("clustering, traditional villages, density, random forest, MGWR, workflow"),
     )
     inputs = ask(model)
-    sources = {
-        parameter.name: inputs[parameter.name] for parameter in deriveindicators.site_sources()
-    }
+    sources = {name: inputs[name] for name in SITE_SOURCES}
     group, seed = inputs["GROUP"], inputs["SEED"]
 
     sites = model.step(
@@ -107,10 +123,9 @@ def build():
 
 def ask(model):
     """The model's inputs, by name."""
-    parameters = [
-        common.villages(),
-        FieldNames(
-            "PREDICTORS",
+    parameters = {
+        "INPUT": common.villages(),
+        "PREDICTORS": FieldNames(
             tr("Predictors in the villages' own fields"),
             tr(
                 "Numbers, such as households or farmland. Those that are the same throughout "
@@ -118,12 +133,13 @@ def ask(model):
             ),
             optional=True,
         ),
-        common.group(tr("Whole groups are held out for testing, and compared with each other.")),
-        spatialvalidation.upper_group(),
-        *deriveindicators.site_sources(),
-        lookde.bandwidth(),
-        Choice(
-            "PRESET",
+        "GROUP": common.group(
+            tr("Whole groups are held out for testing, and compared with each other.")
+        ),
+        "UPPER_GROUP": SpatialValidationSettings.upper_group,
+        **{name: getattr(DeriveIndicatorsSettings, name.lower()) for name in SITE_SOURCES},
+        "BANDWIDTH": LookdeSettings.bandwidth,
+        "PRESET": Choice(
             tr("Thoroughness"),
             tr(
                 "The full settings, for publication, take several times as long: 30 repeats of "
@@ -131,9 +147,9 @@ def ask(model):
             ),
             {"standard": tr("Standard"), "full": tr("Full, as in the paper")},
         ),
-        common.seed(),
-    ]
-    return {parameter.name: model.input(parameter) for parameter in parameters}
+        "SEED": common.seed(),
+    }
+    return {name: model.input(name, parameter) for name, parameter in parameters.items()}
 
 
 def only_if(model, step, title, test):

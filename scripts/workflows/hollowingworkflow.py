@@ -1,7 +1,8 @@
 from settlement_lab.plugin.settlementlab.protocol.text import tr
-from settlement_lab.processing_providers import entropyindex, redcap
-from settlement_lab.processing_providers.framework import common
-from settlement_lab.processing_providers.framework.sources import FieldNames
+from settlement_lab.plugin.settlementlab.tools import common
+from settlement_lab.plugin.settlementlab.tools.entropyindex.settings import EntropyIndexSettings
+from settlement_lab.plugin.settlementlab.tools.parameters import FieldNames
+from settlement_lab.plugin.settlementlab.tools.redcap.settings import RedcapSettings
 
 from .builder import Builder
 
@@ -18,23 +19,30 @@ def build():
         ),
         tags=tr("hollowing, vacancy, shrinkage, hot spots, SHAP, zones, workflow"),
     )
-    villages = model.input(common.villages())
+    villages = model.input("INPUT", common.villages())
     rates = FieldNames(
-        "FIELDS",
         tr("Hollowing indicators"),
         tr("Such as the shares of absent households and empty houses. Not also predictors."),
     )
-    indicators, predictors = model.input(rates), model.input(common.predictors())
+    indicators, predictors = (
+        model.input("FIELDS", rates),
+        model.input("PREDICTORS", common.predictors()),
+    )
     index = model.step(
         "index",
         "entropyindex",
         INPUT=villages,
         FIELDS=indicators,
-        NEGATIVE=model.input_of(entropyindex, "NEGATIVE"),
-        MILD_LIMIT=model.input_of(entropyindex, "MILD_LIMIT"),
+        NEGATIVE=model.input_of(EntropyIndexSettings, "NEGATIVE"),
+        MILD_LIMIT=model.input_of(EntropyIndexSettings, "MILD_LIMIT"),
     )
-    zone_settings = {name: model.input_of(redcap, name) for name in ("ZONES", "MIN_SIZE", "THEMES")}
-    categorical, seed = model.input(common.categorical()), model.input(common.seed())
+    zone_settings = {
+        name: model.input_of(RedcapSettings, name) for name in ("ZONES", "MIN_SIZE", "THEMES")
+    }
+    categorical, seed = (
+        model.input("CATEGORICAL", common.categorical()),
+        model.input("SEED", common.seed()),
+    )
     hollowing = index["INDEX_FIELD"]
     spots = model.step(
         "spots", "autocorrelation", INPUT=index["OUTPUT"], TARGET=hollowing, SEED=seed

@@ -1,7 +1,11 @@
 from settlement_lab.plugin.settlementlab.protocol.text import tr
-from settlement_lab.processing_providers import classifysettlements, cleanoutliers, summarizeclasses
-from settlement_lab.processing_providers.framework import common
-from settlement_lab.processing_providers.framework.sources import FieldNames
+from settlement_lab.plugin.settlementlab.tools import common
+from settlement_lab.plugin.settlementlab.tools.classifysettlements.settings import ClassifySettings
+from settlement_lab.plugin.settlementlab.tools.cleanoutliers.settings import CleaningSettings
+from settlement_lab.plugin.settlementlab.tools.parameters import FieldNames
+from settlement_lab.plugin.settlementlab.tools.summarizeclasses.settings import (
+    SummarizeClassesSettings,
+)
 
 from .builder import Builder
 
@@ -17,25 +21,25 @@ def build():
         ),
         tags=tr("survey, classify, typology, settlement type, workflow"),
     )
-    villages = model.input(common.villages_or_table())
-    target = model.input_of(classifysettlements, "TARGET")
+    villages = model.input("INPUT", common.villages_or_table())
+    target = model.input_of(ClassifySettings, "TARGET")
     indicators = model.input(
+        "PREDICTORS",
         FieldNames(
-            "PREDICTORS",
             tr("Survey fields"),
             tr("The indicators to clean and to learn from. They may hold typing errors and gaps."),
-        )
+        ),
     )
-    group = model.input_of(summarizeclasses, "GROUP")
+    group = model.input_of(SummarizeClassesSettings, "GROUP")
     clean = model.step(
         "clean",
         "cleanoutliers",
         INPUT=villages,
         FIELDS=indicators,
-        TEMPLATE=model.input_of(cleanoutliers, "TEMPLATE"),
-        RULES=model.input_of(cleanoutliers, "RULES"),
+        TEMPLATE=model.input_of(CleaningSettings, "TEMPLATE"),
+        RULES=model.input_of(CleaningSettings, "RULES"),
     )
-    strategies = model.input_of(summarizeclasses, "STRATEGIES")
+    strategies = model.input_of(SummarizeClassesSettings, "STRATEGIES")
     classify = model.step(
         "classify",
         "classifysettlements",
@@ -43,7 +47,7 @@ def build():
         TARGET=target,
         PREDICTORS=indicators,
         CATEGORICAL=clean["NOMINAL_FIELDS"],
-        SEED=model.input(common.seed()),
+        SEED=model.input("SEED", common.seed()),
     )
     summarize = model.step(
         "summarize",

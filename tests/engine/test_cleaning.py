@@ -21,10 +21,7 @@ TEMPLATE_TEXT = (ROOT / "resources/templates/indicators.csv").read_text(encoding
 
 
 def clean(cells, rule=None, method=Method.FLAG):
-    message = dict.fromkeys(
-        ["name", "aliases", "text_fields", "first_texts", "crs", "geometry", "wkb"], ()
-    )
-    table = Table({**message, "ids": np.arange(len(cells)), "columns": {"x": cells}})
+    table = Table.of_frame(pd.DataFrame({"x": cells}), "villages")
     return clean_field(table, "x", rule, method)
 
 
@@ -163,8 +160,8 @@ def test_the_two_indicator_templates_say_the_same():
 def test_inferred_rules_fed_back_give_the_same_result(cells):
     first = clean(cells)
     sheet = rules_sheet(["x"], [first.rule])
-    row = ["" if field.values[0] != field.values[0] else field.values[0] for field in sheet.fields]
-    rule = read_rules(UserTable("rules", [field.name for field in sheet.fields], [row]))["x"]
+    row = ["" if pd.isna(cell) else str(cell) for cell in sheet.frame.iloc[0]]
+    rule = read_rules(UserTable("rules", list(sheet.frame), [row]))["x"]
     second = clean(cells, rule)
     np.testing.assert_array_equal(second.result, first.result)
     np.testing.assert_array_equal(second.blanked, first.blanked)

@@ -1,29 +1,17 @@
+import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
-from pyproj import CRS, Geod, Transformer
+from pyproj import Geod, Transformer
 
 from settlementlab.data.ground import centres, choose_ground
 from settlementlab.data.table import Table
-from settlementlab.protocol import wire
 from settlementlab.protocol.errors import Refusal
 from settlementlab.stats.progress import SILENT
 
 
 def points(xy, crs):
-    return Table(
-        {
-            "name": "villages",
-            "ids": np.arange(len(xy)),
-            "aliases": {},
-            "text_fields": [],
-            "first_texts": [],
-            "crs": CRS(crs).to_wkt(),
-            "geometry": "point",
-            "columns": {},
-            "wkb": wire.join_blobs(list(shapely.to_wkb(shapely.points(xy)))),
-        }
-    )
+    return Table.of_frame(gpd.GeoDataFrame(geometry=shapely.points(xy), crs=crs), "villages")
 
 
 @pytest.mark.parametrize(

@@ -9,21 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from settlementlab.data.model_file import CHECKSUM, checksum, pack_model, read_model
+from settlementlab.data.model_file import CHECKSUM, Model, checksum, pack_model, read_model
 from settlementlab.data.predictors import Predictor
 from settlementlab.protocol import wire
 from settlementlab.protocol.errors import Refusal
-from settlementlab.tools.result import Model
 
 SEEDED = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 PREDICTORS = (Predictor("面积[亩]"), Predictor("kind", ("a", 2)))
 
 
 def saved(state):
-    job = SimpleNamespace(versions={}, algorithm="forestshap")
     X = np.array([[1.0, 0], [5, 1], [np.nan, 1], [99, 0]])
     sample = SimpleNamespace(X=X, y=np.array([1, 2, 3, np.nan]), target="y", predictors=PREDICTORS)
-    return pack_model(job, sample, Model(state))
+    return pack_model(None, "forestshap", sample, Model(state), {})
 
 
 def rezipped(members):

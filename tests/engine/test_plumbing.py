@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from settlementlab.data.fields import Field
 from settlementlab.data.naming import name_fields
 from settlementlab.data.row_order import canonical_order
 from settlementlab.report import styles
 from settlementlab.report.breaks import natural_breaks
 from settlementlab.report.formatting import percent
 from settlementlab.stats import folds
-from settlementlab.tools.result import Field
 
 SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 NAMES = st.lists(st.text("aAb_2~面积 ", min_size=1, max_size=14).filter(str.strip), unique=True)

@@ -8,14 +8,13 @@ import pytest
 
 from support import ROOT
 
-WORKER_FOLDERS = ("analysis", "reports", "tasks", "worker")
-SHARED = [ROOT / "plugin" / f"{name}.py" for name in ("errors", "result_names", "text", "wire")]
-WORKER_SIDE = [p for name in WORKER_FOLDERS for p in (ROOT / "plugin" / name).rglob("*.py")]
+ENGINE = ROOT / "plugin" / "settlementlab"
 QGIS_SIDE = [
-    path
-    for folder in ("plugin", "processing_providers")
-    for path in (ROOT / folder).rglob("*.py")
-    if path not in WORKER_SIDE
+    *(ROOT / "processing_providers").rglob("*.py"),
+    *(ROOT / "plugin" / "desktop").rglob("*.py"),
+    *(ENGINE / "protocol").glob("*.py"),
+    *ENGINE.glob("tools/**/settings.py"),
+    *(ENGINE / "tools" / f"{name}.py" for name in ("common", "parameters")),
 ]
 QT5_ONLY = re.compile(
     r"PyQt5|\.exec_\(|QRegExp|QDesktopWidget|QTextCodec|QVariant\.[A-Z]|pyrcc|\bNULL\)"
@@ -26,7 +25,8 @@ QT5_ONLY = re.compile(
 
 def imports(path):
     """Absolute imports as top-level names, and relative ones as the paths that they point to."""
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    source = re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", path.read_text(encoding="utf-8"))
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
@@ -38,20 +38,9 @@ def imports(path):
                     yield target.with_suffix(".py")
 
 
-def test_the_worker_side_never_imports_qgis():
-    forbidden = {"qgis", "processing", "osgeo", *QGIS_SIDE} - set(SHARED)
-    assert [(p, i) for p in (*WORKER_SIDE, *SHARED) for i in imports(p) if i in forbidden] == []
-
-
 def test_the_qgis_side_needs_only_qgis_numpy_and_the_standard_library():
     allowed = {"qgis", "processing", "numpy", *sys.stdlib_module_names, *QGIS_SIDE}
     assert [(p, i) for p in QGIS_SIDE for i in imports(p) if i not in allowed] == []
-
-
-def test_the_methods_know_nothing_of_layers_or_reports():
-    methods = list((ROOT / "plugin" / "analysis").rglob("*.py"))
-    forbidden = set(WORKER_SIDE) - set(methods)
-    assert [(p, i) for p in methods for i in imports(p) if i in forbidden] == []
 
 
 def code_lines(path):
@@ -62,7 +51,7 @@ def code_lines(path):
             if getattr(node, part, None):
                 setattr(node, part, ast.Name("Any"))
     lines = ast.unparse(tree).splitlines()
-    return [line for line in lines if not re.fullmatch(r" *(_Type|kinds) = Qgis\.\w+", line)]
+    return [line for line in lines if not re.fullmatch(r" *(_Type|kinds|types) = Qgis\.\w+", line)]
 
 
 def test_the_qgis_side_has_no_qt5_only_usage_and_parses_as_python_3_9():

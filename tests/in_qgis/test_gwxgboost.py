@@ -86,7 +86,7 @@ def test_thirty_random_rows_are_not_presented_as_a_fit(tmp_path):
     for warning in (
         "Do not rely on its SHAP maps",
         "“flat” is constant",
-        "“triplet” repeats “twin”",
+        "“twin” repeats “triplet”",
     ):
         assert warning in log.text
     assert "may show only noise" in report_text(tmp_path / "r.html")
@@ -101,10 +101,10 @@ def test_a_model_file_chains_cleaning_boosting_and_zoning(tmp_path, monkeypatch)
     monkeypatch.syspath_prepend(ROOT / "scripts")
     from workflows.builder import Builder
 
-    from settlement_lab.processing_providers.framework import common
+    from settlement_lab.plugin.settlementlab.tools import common
 
     chain = Builder("Chain", summary="", help="", tags="")
-    layer, fields = chain.input(common.villages()), ";".join(NAMES[:3])
+    layer, fields = chain.input("INPUT", common.villages()), ";".join(NAMES[:3])
     clean = chain.step("clean", "cleanoutliers", INPUT=layer, FIELDS=fields)
     boost = chain.step(
         "boost", "gwxgboost", INPUT=clean["OUTPUT"], TARGET="y", PREDICTORS=fields, **FIXED

@@ -83,7 +83,7 @@ def test_islands_are_zoned_and_named():
     output = run("redcap", log, INPUT=counties, FIELDS=["PctEmpMining"], **options)["OUTPUT"]
     zone_of = dict(zip(cells(output, "FIPS"), cells(output, "zone"), strict=True))
     assert zone_of["25019"] and zone_of["53055"]
-    assert "(Nantucket)" in log.text
+    assert "Nantucket (" in log.text
     assert "(San Juan)" in log.text
     zone, size = numbers(output, "zone"), numbers(output, "AvgHHSize")
     assert min(size[zone == number].sum() for number in set(zone_of.values()) - {None}) >= 800

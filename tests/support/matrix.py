@@ -102,7 +102,7 @@ class Subject:
     @property
     def located(self):
         shapes = getattr(self.declaration.parameters[0], "shapes", None)
-        return shapes is None or shapes.name != "ANY"
+        return shapes is None or shapes != "any"
 
     @property
     def per_feature(self):

@@ -21,6 +21,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime, QVariant
 
 from ...settlementlab.protocol import wire
+from ...settlementlab.protocol.messages import TableMessage
 from . import loading_faults
 
 _GEOMETRY_NAMES = {
@@ -85,15 +86,14 @@ def check_loading(layer: ReadLayer, warn: Callable[[str], None]) -> None:
 
 
 def to_table(
-    layer: ReadLayer, used: Sequence[str], stop_if_cancelled: Callable[[], None]
-) -> dict[str, Any]:
+    layer: ReadLayer, used: Sequence[str], records: str, stop_if_cancelled: Callable[[], None]
+) -> TableMessage:
     columns = {}
     for name in used:
         stop_if_cancelled()
         index = layer.fields.indexOf(name)
         cells = [feature.attribute(index) for feature in layer.features]
         columns[name] = _column(layer.fields.at(index), cells)
-    loading_faults.refuse_garbled_text(layer.name, columns)
 
     blobs = []
     for feature in layer.features:
@@ -107,7 +107,6 @@ def to_table(
         "name": layer.name,
         "ids": np.array([feature.id() for feature in layer.features], dtype=np.int64),
         "aliases": {field.name(): field.alias() for field in layer.fields},
-        "text_fields": [field.name() for field in layer.fields if is_text(field)],
         "first_texts": [
             cell
             for row in first_rows(layer)
@@ -117,6 +116,7 @@ def to_table(
         "crs": layer.crs.toWkt(Qgis.CrsWktVariant.Preferred) or layer.crs.authid(),
         "geometry": _GEOMETRY_NAMES.get(kind, "none"),
         "columns": columns,
+        "records": records,
         "wkb": wire.join_blobs(blobs),
     }
 

@@ -18,12 +18,13 @@ from qgis.core import (
 
 from ...settlementlab.protocol.text import tr
 from .reader import ReadLayer
+from .records import forget_reports, store_records
 from .renderers import apply_style
 
 Styles = Sequence[Mapping[str, Any]]
 
 
-def style_output(layer: QgsVectorLayer, styles: Styles, written: ReadLayer) -> str:
+def style_output(layer: QgsVectorLayer, styles: Styles, written: ReadLayer, records: str) -> str:
     """The first style is the layer's own. Returns the error from saving them, if there is one."""
     # The project may hold this file from an earlier run, with that run's fields.
     layer.reload()
@@ -32,10 +33,12 @@ def style_output(layer: QgsVectorLayer, styles: Styles, written: ReadLayer) -> s
         layer.setCrs(written.crs)
     for field in written.fields:
         layer.setFieldAlias(layer.fields().indexOf(field.name()), field.alias())
-    if not styles or not layer.isSpatial():
-        return ""
+    store_records(layer, records)
     storage = layer.dataProvider().storageType()
+    styles = styles if layer.isSpatial() else ()
     if storage not in ("GPKG", "SQLite"):
+        if not styles:
+            return ""
         apply_style(layer, styles[0])
         path = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         if not path.get("path"):
@@ -48,8 +51,11 @@ def style_output(layer: QgsVectorLayer, styles: Styles, written: ReadLayer) -> s
         layer.deleteStyleFromDatabase(style_id)
     names: set[str] = set()
     error = ""
+    if records and not styles:
+        error = _save_in_database(layer, "default", layer.name(), True)
     # The default comes last, so that it stays on the layer.
-    for style in [*styles[1:], styles[0]]:
+    for style in [*styles[1:], *styles[:1]]:
+        store_records(layer, records if style is styles[0] else "")
         apply_style(layer, style)
         # The table of styles has room for 30 characters.
         name = style["field"][:30]
@@ -96,6 +102,7 @@ class AfterLoading(QgsProcessingLayerPostProcessorInterface):
             view = layer.clone()
             view.setName(style["title"])
             apply_style(view, style)
+            forget_reports(view)
             project.addMapLayer(view, False)
             group.addLayer(view)
         group.setIsMutuallyExclusive(True, 0)

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QMetaType
 from ...settlementlab.protocol import wire
 from ...settlementlab.protocol.errors import Refusal
 from ...settlementlab.protocol.text import tr
-from .reader import ReadLayer, as_text, is_null, is_text
+from .reader import ReadLayer, as_text, is_text
 
 _TYPES = {
     "integer": QMetaType.Type.LongLong,
@@ -38,11 +38,14 @@ def with_results(
     layer: ReadLayer, message: Mapping[str, Any], stop_if_cancelled: Callable[[], None]
 ) -> ReadLayer:
     """The input with its results. This changes the features that were read, never their source."""
-    fields, replaced = QgsFields(), []
-    for index, (old, name) in enumerate(zip(layer.fields, message["input_names"])):
+    fields, replaced, kept = QgsFields(), [], []
+    for index, old in enumerate(layer.fields):
+        if (name := message["input_names"].get(old.name())) is None:
+            continue
+        kept.append(index)
         column = message["replaced"].get(old.name())
         if column:
-            replaced.append((index, _cells(column), column.get("append", False)))
+            replaced.append((index, _cells(column)))
             field = QgsField(name, _TYPES[column["type"]])
         else:
             # A new field, since constraints and defaults of the source do not hold for a copy.
@@ -58,8 +61,10 @@ def with_results(
         if row % 5000 == 0:
             stop_if_cancelled()
         attributes = feature.attributes()
-        for index, cells, append in replaced:
-            attributes[index] = _joined(attributes[index], cells[row]) if append else cells[row]
+        for index, cells in replaced:
+            attributes[index] = cells[row]
+        if len(kept) < len(attributes):
+            attributes = [attributes[index] for index in kept]
         feature.setFields(fields, False)
         feature.setAttributes([*attributes, *next(added, ())])
     return replace(layer, fields=fields)
@@ -167,7 +172,3 @@ def _cells(column: Mapping[str, Any]) -> list[Any]:
         return list(column["values"])
     convert = int if column["type"] == "integer" else float
     return [None if value != value else convert(value) for value in column["values"].tolist()]
-
-
-def _joined(earlier: Any, note: str | None) -> str | None:
-    return "; ".join(text for text in (earlier, note) if not is_null(text) and text) or None

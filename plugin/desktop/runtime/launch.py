@@ -11,6 +11,7 @@ from qgis.core import Qgis, QgsMessageLog, QgsProcessingFeedback
 
 from ...settlementlab.protocol import wire
 from ...settlementlab.protocol.errors import Refusal
+from ...settlementlab.protocol.messages import JobMessage
 from ...settlementlab.protocol.text import tr
 from ..about import ROOT
 from ..cancelling import is_cancelled
@@ -35,7 +36,7 @@ def require_libraries() -> Environment:
 
 
 def run_in_worker(
-    environment: Environment, job: dict[str, Any], feedback: QgsProcessingFeedback
+    environment: Environment, job: JobMessage, feedback: QgsProcessingFeedback
 ) -> dict[str, Any]:
     refusals: list[str] = []
     reached = _START

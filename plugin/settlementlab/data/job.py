@@ -1,79 +1,66 @@
-"""One run of an algorithm, as its task receives it."""
+"""One run of an algorithm, as the algorithm receives it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Generic, TypeVar
 
 from ..protocol.errors import Refusal
+from ..protocol.messages import Plane
 from ..stats.arrays import Objects
-from ..stats.progress import Progress
+from ..stats.progress import SILENT, Progress
+from .ground import Ground, choose_ground
 from .table import Table
+from .villages import Villages
 
-if TYPE_CHECKING:
-    from .ground import Ground
+S_co = TypeVar("S_co", covariant=True)
 
 
-class Job:
-    def __init__(self, message: Mapping[str, Any], progress: Progress) -> None:
-        self.progress = progress
-        self.algorithm: str = message["algorithm"]
-        self.title: str = message["title"]
-        self.locale: str = message["locale"]
-        self.settings: list[list[str]] = message["settings"]
-        """The label, name and value of each parameter, for the report."""
-        self.versions: dict[str, str] = message["versions"]
-        self._crs: str = message["crs"]
-        self._destinations: dict[str, str] = message["destinations"]
-        self._values = {name: _revive(value) for name, value in message["values"].items()}
+@dataclass(frozen=True)
+class Roles:
+    """The input's fields that mean the same in every algorithm. Empty where there is none."""
 
-    def __getitem__(self, parameter: str) -> Any:
-        """A parameter's value. A layer is a `Table`, and an optional value left out is None."""
-        return self._values[parameter]
+    target: str = ""
+    group: str = ""
+    categorical: Sequence[str] = ()
+    name: str = ""
+    key: str = ""
 
-    def get(self, parameter: str, default: Any = None) -> Any:
-        """The value of a parameter that the algorithm may not have."""
-        return self._values.get(parameter, default)
 
-    def wants(self, destination: str) -> bool:
-        return destination in self._destinations
+@dataclass(frozen=True)
+class Job(Generic[S_co]):
+    settings: S_co
+    tables: Sequence[Table]
+    """Every layer given, the main one first."""
+    roles: Roles = Roles()
+    plane: Plane | Ground = "own"
+    progress: Progress = SILENT
+    wanted: Mapping[str, str] = field(default_factory=dict)
+    """The outputs that were asked for, each with its file's extension or an empty one."""
 
-    def file_format(self, destination: str) -> str:
-        """The destination's extension in lower case, such as `.shp`, if it has one."""
-        return self._destinations.get(destination, "")
+    def wants(self, output: str) -> bool:
+        return output in self.wanted
 
     @property
-    def tables(self) -> list[Table]:
-        values = [v if isinstance(v, list) else [v] for v in self._values.values()]
-        return [item for items in values for item in items if isinstance(item, Table)]
-
-    @cached_property
     def input(self) -> Table:
-        """The first layer given."""
         return self.tables[0]
 
     @cached_property
-    def ground(self) -> "Ground":
-        from .ground import Ground, choose_ground
+    def villages(self) -> Villages:
+        return Villages.of(self.input, self.roles.name, self.roles.key, self.roles.group)
 
-        return Ground(self._crs, 1.0) if self._crs else choose_ground(self.input, self.progress)
+    @cached_property
+    def ground(self) -> Ground:
+        if isinstance(self.plane, Ground):
+            return self.plane
+        if self.plane == "any" and not self.input.crs:
+            return Ground("", 1.0)
+        return choose_ground(self.input, self.progress, prefer_own=self.plane != "centred")
 
     @cached_property
     def shapes(self) -> Objects:
         """Every geometry of the input in ground metres, with None for an empty one."""
         return self.ground.shapes(self.input)
-
-    def allow_missing_crs(self) -> None:
-        """For a method that needs no distance: a layer with no CRS keeps its own coordinates."""
-        from .ground import Ground
-
-        if not self.input.crs:
-            self.ground = Ground("", 1.0)
-
-    def use_centred_plane(self) -> None:
-        """The same plane in any CRS, for trees: a hair's change of distance can move a split."""
-        from .ground import choose_ground
-
-        self.ground = choose_ground(self.input, self.progress, prefer_own=False)
 
     def drawable_shapes(self) -> tuple[Objects, bool]:
         """The input's geometries for a map, and whether they are in metres. A map needs no CRS."""
@@ -81,9 +68,3 @@ class Job:
             return self.shapes, bool(self.ground.crs)
         except Refusal:
             return self.input.shapes, False
-
-
-def _revive(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_revive(item) for item in value]
-    return Table(value["table"]) if isinstance(value, dict) and "table" in value else value

@@ -16,7 +16,6 @@ from ..protocol import wire
 from ..protocol.errors import Refusal
 from ..protocol.text import tr
 from ..stats.arrays import Floats
-from ..tools.result import Model
 from .job import Job
 from .predictors import Predictor
 from .sample import Sample
@@ -25,6 +24,18 @@ FORMAT = "settlement-lab-model"
 VERSION = 1
 CHECKSUM = "sha256"
 MOST_BYTES = 2 * 1024**3
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `applymodel` hands to `apply` in the folder of the algorithm that saved it."""
+
+    state: Mapping[str, Any]
+    """JSON values, arrays and bytes."""
+    located: bool = False
+    """Whether it needs coordinates. They then come in the plane that it was trained in."""
+    gaps: bool = False
+    """Whether it can predict for a feature with gaps."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,9 @@ class SavedModel:
     state: Mapping[str, Any]
 
 
-def pack_model(job: Job, sample: Sample, model: Model) -> bytes:
+def pack_model(
+    job: Job[object], algorithm: str, sample: Sample, model: Model, versions: Mapping[str, str]
+) -> bytes:
     trained = sample.X[~np.isnan(sample.y)]
     ground = None
     if model.located:
@@ -50,8 +63,8 @@ def pack_model(job: Job, sample: Sample, model: Model) -> bytes:
         {
             "format": FORMAT,
             "version": VERSION,
-            "made_with": job.versions,
-            "algorithm": job.algorithm,
+            "made_with": dict(versions),
+            "algorithm": algorithm,
             "target": sample.target,
             "predictors": [{"name": p.name, "levels": p.levels} for p in sample.predictors],
             "lowest": np.fmin.reduce(trained),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from ..protocol.result_names import shortened
-from ..tools.result import Field
+from .fields import Field
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def name_fields(
 ) -> Names:
     """`existing` maps the input's field names to their aliases."""
     taken = {name.casefold() for name in existing}
-    bases = _distinct([prefix + field.name for field in fields], lambda name, n: name + "_" * n)
+    bases = distinct([prefix + field.name for field in fields])
     run = next(n for n in count(1) if not any(_numbered(b, n).casefold() in taken for b in bases))
     wanted = [*existing, *(_numbered(base, run) for base in bases)]
 
@@ -51,6 +51,10 @@ def name_fields(
         aliases=dict(zip(fields, aliases, strict=True)),
         changed={full: name for full, name in zip(wanted, final, strict=True) if full != name},
     )
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    return _distinct(names, lambda name, n: name + "_" * n)
 
 
 def _numbered(name: str, number: int) -> str:

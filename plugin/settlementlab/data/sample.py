@@ -9,6 +9,7 @@ import numpy as np
 from ..protocol.errors import Refusal
 from ..protocol.text import listed, tr
 from ..stats.arrays import Bools, Floats, Ints, Objects
+from .ground import centres
 from .job import Job
 from .labels import Labels
 from .predictors import Predictor, read_predictor
@@ -61,7 +62,7 @@ class Sample:
 
 
 def take_sample(
-    job: Job,
+    job: Job[object],
     fields: Sequence[str] = (),
     *,
     target: Literal["number", "label"] | None = None,
@@ -82,8 +83,8 @@ def take_sample(
     minimum: the fewest features, each with a target, that the method can work with.
     """
     table = job.input
-    named = job.get("CATEGORICAL", []) if categories else []
-    target_name = job["TARGET"] if target else ""
+    named = job.roles.categorical if categories else []
+    target_name = job.roles.target if target else ""
     if target_name in fields:
         raise Refusal(
             tr("Field “{field}” is the target. Take it out of the predictors.", field=target_name)
@@ -99,10 +100,10 @@ def take_sample(
         y = np.where(classes.codes < 0, np.nan, classes.codes)
     if target and not unlabelled:
         needed[target_name] = np.isnan(y)
-    if job.get("GROUP"):
-        groups = table.labels(job["GROUP"])
+    if job.roles.group:
+        groups = table.labels(job.roles.group)
         if need_group:
-            needed[job["GROUP"]] = groups.codes < 0
+            needed[job.roles.group] = groups.codes < 0
 
     sample = select_rows(job, read, located=located, gaps=gaps, needed=needed, order_by=y)
     rows = sample.rows
@@ -119,7 +120,7 @@ def take_sample(
 
 
 def select_rows(
-    job: Job,
+    job: Job[object],
     columns: Sequence[tuple[Predictor, Floats]],
     *,
     located: bool,
@@ -145,8 +146,6 @@ def select_rows(
     xy: Floats = np.zeros((count, 0))
     shapes: Objects = np.empty(count, dtype=object)
     if located:
-        from .ground import centres
-
         shapes = job.shapes
         xy = centres(shapes)
         notes[np.isnan(xy[:, 0])] = tr("Left out: no geometry")
@@ -169,7 +168,7 @@ def select_rows(
     return replace(sample, xy=xy[rows], shapes=shapes[rows]) if located else sample
 
 
-def log_gaps(job: Job, empty: Mapping[str, Bools]) -> None:
+def log_gaps(job: Job[object], empty: Mapping[str, Bools]) -> None:
     counts = listed(
         tr("“{field}”: {count}", field=name, count=missing.sum())
         for name, missing in empty.items()

@@ -1,68 +1,128 @@
-"""A layer as the worker sees it: every feature, in the layer's order."""
+"""A layer as an algorithm sees it: every feature, in the layer's order."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import shapely
 
-from ..protocol import wire
+from ..protocol import record, wire
 from ..protocol.errors import Refusal
+from ..protocol.messages import TableMessage
 from ..protocol.text import tr
-from ..stats.arrays import Floats, Ints, Objects
+from ..stats.arrays import Floats, Objects
 from .labels import Label, Labels, parse_labels
 from .numbers import Numbers, has_decimal_commas, parse_numbers
 
+TITLES = "titles"
+"""Where a DataFrame's `attrs` hold what reports call its columns."""
+_GEOMETRY_NAMES = ("point", "line", "polygon")
+
 
 class Table:
-    def __init__(self, message: Mapping[str, Any]) -> None:
-        self.name: str = message["name"]
-        self.ids: Ints = message["ids"]
-        self.aliases: dict[str, str] = message["aliases"]
+    def __init__(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        aliases: Mapping[str, str],
+        shapes: Objects,
+        *,
+        crs: str,
+        geometry: str,
+        records: str,
+        first_texts: Sequence[str],
+    ) -> None:
+        self.name = name
+        self.frame = frame
+        """The fields that were read: floats, or texts with None. Its index holds the ids."""
+        self.aliases = dict(aliases)
         """Every field of the layer, in order, with its alias or an empty one."""
-        self.text_fields: list[str] = message["text_fields"]
-        self.crs: str = message["crs"]
-        self.geometry: str = message["geometry"]
+        self.shapes = shapes
+        """Shapely geometries in the layer's own CRS, with None for an empty one."""
+        self.shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
+        self.crs = crs
+        self.geometry = geometry
         """One of point, line, polygon and none."""
-        self._columns: dict[str, Any] = message["columns"]
-        self._wkb = message["wkb"]
-        self._decimal_commas = has_decimal_commas(message["first_texts"])
+        self.records = record.load_records(records, self.aliases)
+        self._decimal_commas = has_decimal_commas(first_texts)
+
+    @staticmethod
+    def of_message(message: TableMessage) -> "Table":
+        """From QGIS."""
+        blobs = np.array([blob or None for blob in wire.split_blobs(message["wkb"])], dtype=object)
+        return Table(
+            message["name"],
+            _frame(message["columns"], pd.Index(message["ids"])),
+            message["aliases"],
+            shapely.from_wkb(blobs, on_invalid="fix"),
+            crs=message["crs"],
+            geometry=message["geometry"],
+            records=message["records"],
+            first_texts=message["first_texts"],
+        )
+
+    @staticmethod
+    def of_frame(frame: pd.DataFrame, name: str) -> "Table":
+        """From a DataFrame or GeoDataFrame, read as QGIS would read the same layer."""
+        names = pd.Index(map(str, frame.columns))
+        if names.has_duplicates:
+            twice = names[names.duplicated()][0]
+            raise Refusal(tr("Two columns are called “{field}”. Rename one.", field=twice))
+        fields = {str(key): cells for key, cells in frame.items() if cells.dtype != "geometry"}
+        columns = {key: _column(cells) for key, cells in fields.items()}
+        shapes, crs, geometry = np.full(len(frame), None, dtype=object), "", "none"
+        if getattr(frame, "active_geometry_name", None) in frame.columns:
+            shapes = shapely.force_2d(np.asarray(frame.geometry.array, dtype=object))
+            crs = frame.crs.to_wkt() if frame.crs else ""
+            dimensions = shapely.get_dimensions(shapes)
+            geometry = _GEOMETRY_NAMES[next(iter(dimensions[dimensions >= 0]), 0)]
+        titles = frame.attrs.get(TITLES, {})
+        texts = [cells[:20] for cells in columns.values() if isinstance(cells, list)]
+        return Table(
+            frame.attrs.get("name", name),
+            _frame(columns, frame.index),
+            {key: titles.get(key, "") for key in fields},
+            shapes,
+            crs=crs,
+            geometry=geometry,
+            records=frame.attrs.get(record.KEY, ""),
+            first_texts=[cell for cells in texts for cell in cells if cell],
+        )
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.frame)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return np.asarray(self.frame.index)
+
+    @property
+    def text_fields(self) -> list[str]:
+        """Among the fields that were read."""
+        return [name for name, dtype in self.frame.dtypes.items() if dtype.kind == "O"]
 
     @property
     def is_located(self) -> bool:
         return self.geometry != "none" and bool(self.crs)
 
-    @cached_property
-    def shapes(self) -> Objects:
-        """Shapely geometries in the layer's own CRS, with None for an empty one."""
-        import shapely
-
-        blobs = np.array([blob or None for blob in wire.split_blobs(self._wkb)], dtype=object)
-        shapes: Objects = shapely.from_wkb(blobs, on_invalid="fix")
-        shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
-        return shapes
-
     def title(self, field: str) -> str:
         """What legends and reports call the field."""
-        return self.aliases[field] or field
+        recorded = (run.titles.get(field) for run in reversed(self.records))
+        return self.aliases[field] or next(filter(None, recorded), field)
 
     def cells(self, field: str) -> list[Label | None]:
         """The values as they are stored, with None for NULL."""
-        column = self._columns[field]
-        if isinstance(column, list):
-            return column
-        return [None if v != v else int(v) if v.is_integer() else v for v in column.tolist()]
+        column = self.frame[field].tolist()
+        if field in self.text_fields:
+            return list(column)
+        return [None if v != v else int(v) if v.is_integer() else v for v in column]
 
     def parse(self, field: str) -> Numbers:
         """The field as numbers, with its unreadable text marked."""
-        column = self._columns[field]
-        if isinstance(column, list):
-            texts = [None if v is None else str(v) for v in column]
-            return parse_numbers(texts, field, self._decimal_commas)
-        nowhere = np.zeros(len(column), dtype=bool)
+        if field in self.text_fields:
+            return parse_numbers(self.frame[field].tolist(), field, self._decimal_commas)
+        column, nowhere = self.frame[field].to_numpy(), np.zeros(len(self), dtype=bool)
         return Numbers(np.where(np.isfinite(column), column, np.nan), nowhere, nowhere)
 
     def numbers(self, field: str) -> Floats:
@@ -78,7 +138,7 @@ class Table:
                     "(cells like it: {count}). Correct them, or run “Clean outliers” first.",
                     field=field,
                     feature=self.ids[row],
-                    text=self._columns[field][row],
+                    text=self.frame[field].iloc[row],
                     count=int(parsed.unreadable.sum()),
                 )
             )
@@ -86,3 +146,21 @@ class Table:
 
     def labels(self, field: str) -> Labels:
         return parse_labels(self.cells(field))
+
+
+def _frame(columns: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
+    series = {
+        name: pd.Series(cells, dtype=object if isinstance(cells, list) else float)
+        for name, cells in columns.items()
+    }
+    return pd.DataFrame(series, index=range(len(index))).set_axis(index)
+
+
+def _column(cells: pd.Series) -> Floats | list[str | None]:
+    cells = cells.infer_objects()
+    if pd.api.types.is_numeric_dtype(cells):
+        numbers: Floats = cells.to_numpy(dtype=float, na_value=np.nan)
+        # Long whole codes would lose their last digits as floats.
+        if pd.api.types.is_float_dtype(cells) or not (np.abs(numbers) > 2**53).any():
+            return numbers
+    return [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]

@@ -11,7 +11,9 @@ from ..protocol.text import listed, tr
 from .numbers import fold
 from .table import Table
 
-_TEMPLATES = Path(__file__).parents[3] / "resources" / "templates"
+# A wheel holds the templates here; the plugin keeps them where its users can find them.
+_OWN = Path(__file__).with_name("templates")
+_TEMPLATES = _OWN if _OWN.exists() else Path(__file__).parents[3] / "resources" / "templates"
 # Headings that GIS formats add by themselves.
 _ROW_NUMBERS = {"fid", "id", "objectid"}
 

@@ -1,7 +1,8 @@
 """Translation of the text that users see, the same call in QGIS and in the engine."""
 
 import gettext
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 CATALOGUES = Path(__file__).with_name("locale")
@@ -27,6 +28,16 @@ def use_language(name: str) -> None:
         with (CATALOGUES / f"{name}.mo").open("rb") as file:
             _catalogue = gettext.GNUTranslations(file)
     _language = name
+
+
+@contextmanager
+def speaking(name: str) -> Iterator[None]:
+    before = _language
+    use_language(name)
+    try:
+        yield
+    finally:
+        use_language(before)
 
 
 def tr(template: str, /, **values: object) -> str:

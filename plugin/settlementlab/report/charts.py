@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from ..protocol.text import tr
 from ..stats.arrays import Floats
 from . import colours
+from .document import Chart
 
 WIDTH = 7.6
 SMALL_WIDTH = 3.9
@@ -142,10 +143,11 @@ def heatmap(
     return figure
 
 
-def to_svg(figure: Figure) -> str:
-    """An <svg> element whose text is real text, escaped by matplotlib."""
+def chart(figure: Figure, caption: str = "") -> Chart:
+    """The figure as part of a report: SVG whose text is real text, escaped by matplotlib."""
     buffer = io.StringIO()
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.savefig(buffer, format="svg", dpi=170, metadata=no_metadata)
     # Its one style sheet would apply to the whole page; the template has the same rule.
-    return re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", buffer.getvalue(), flags=re.DOTALL)
+    svg = re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", buffer.getvalue(), flags=re.DOTALL)
+    return Chart(svg, caption)

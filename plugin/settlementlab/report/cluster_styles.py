@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..data.fields import Field
 from ..protocol.text import tr
 from ..stats.arrays import Bools, Ints
 from ..stats.moran import LocalMoran
-from ..tools.result import Field
 from . import styles
 from .colours import NEGATIVE, POSITIVE
 from .styles import Style

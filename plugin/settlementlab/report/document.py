@@ -1,19 +1,17 @@
-"""The parts of a report. All text is plain; the template escapes it."""
+"""A report as data: plain text, numbers and SVG, which any of the writers can take."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from ..tools.result import Sheet
+from .sheet import Sheet
 
 
 @dataclass(frozen=True)
 class Headline:
     label: str
     value: str
+    """From `formatting`, so that it keeps its number."""
     detail: str = ""
     """Such as "held-out" or "in-sample", or an interval."""
 
@@ -25,7 +23,9 @@ class Caution:
 
 @dataclass(frozen=True)
 class Chart:
-    figure: "Figure"
+    """Make one with `charts.chart`."""
+
+    svg: str
     caption: str = ""
 
 
@@ -38,7 +38,7 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table. Numbers are formatted and aligned; None and NaN show as a dash."""
+    """A table. A number is given as it is, or through `formatting`; None and NaN show as a dash."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -47,9 +47,10 @@ class Grid:
     digits: int = 3
 
     @staticmethod
-    def of(sheet: "Sheet", caption: str = "", bold_row: int | None = None) -> "Grid":
-        rows = list(zip(*(field.values for field in sheet.fields), strict=True))
-        return Grid([field.alias for field in sheet.fields], rows, caption, bold_row)
+    def of(sheet: Sheet, caption: str = "", bold_row: int | None = None) -> "Grid":
+        cells = sheet.frame.astype(object).where(sheet.frame.notna(), None)
+        rows = list(cells.itertuples(index=False, name=None))
+        return Grid([sheet.titles[name] for name in sheet.frame], rows, caption, bold_row)
 
 
 Block = str | Caution | Chart | Gallery | Grid
@@ -63,9 +64,22 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """The template adds the main map, the log, the settings and the versions."""
+    """What an algorithm has to say."""
 
     finding: Sequence[str | Caution]
     """A few sentences in plain words."""
     headlines: Sequence[Headline] = ()
     sections: Sequence[Section] = ()
+
+
+@dataclass(frozen=True)
+class Document:
+    """A report with all that goes around it."""
+
+    title: str
+    subject: str
+    language: str
+    report: Report
+    main_map: Chart | None = None
+    closing: Sequence[Section] = ()
+    """The log, the settings and the versions."""

@@ -7,6 +7,20 @@ from typing import Any
 NOTHING = "–"
 
 
+class Shown(str):
+    """A number's text. It keeps the number, for a spreadsheet."""
+
+    value: float
+
+    def __new__(cls, text: str, value: float) -> "Shown":
+        shown = super().__new__(cls, text.replace("-", "−"))
+        shown.value = value
+        return shown
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shown, (str(self), self.value)
+
+
 def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:
     """To `digits` significant digits, but never rounding the whole part."""
     if value is None or not math.isfinite(value):
@@ -22,24 +36,24 @@ def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:
         text = f"{value:,.{decimals}f}"
         if trim and decimals:
             text = text.rstrip("0").rstrip(".")
-    return text.replace("-", "−")
+    return Shown(text, value)
 
 
-def fixed(value: float, decimals: int) -> str:
-    return f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else NOTHING
+def fixed(value: float | None, decimals: int) -> str:
+    if value is None or not math.isfinite(value):
+        return NOTHING
+    return Shown(f"{value:z,.{decimals}f}", value)
 
 
 def percent(share: float, decimals: int = 0) -> str:
     """Never rounded to none or to all."""
     step = 0.01 / 10**decimals
     if 1e-9 < share <= step / 2:
-        return f"< {step:.{decimals}%}"
+        return Shown(f"< {step:.{decimals}%}", share)
     if 1 - step / 2 <= share < 1 - 1e-9:
-        return f"> {1 - step:.{decimals}%}"
-    return f"{share:.{decimals}%}" if math.isfinite(share) else NOTHING
+        return Shown(f"> {1 - step:.{decimals}%}", share)
+    return Shown(f"{share:.{decimals}%}", share) if math.isfinite(share) else NOTHING
 
 
 def p_value(p: float) -> str:
-    if not math.isfinite(p):
-        return NOTHING
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return Shown("< 0.001" if p < 0.001 else f"{p:.3f}", p) if math.isfinite(p) else NOTHING

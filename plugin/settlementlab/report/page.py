@@ -1,8 +1,6 @@
 """A report as one offline HTML page."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -11,8 +9,7 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..protocol.text import tr
-from .charts import to_svg
-from .document import Caution, Chart, Grid, Report, Section
+from .document import Document, Grid
 from .formatting import NOTHING, number
 
 MOST_ROWS = 300
@@ -20,20 +17,7 @@ _FOLDED_FROM = 26
 _NUMERIC_TEXT = re.compile(r"[<>(\[]? ?[−+-]?[0-9][0-9.,%−–+±* ()\[\]e-]*")
 
 
-@dataclass(frozen=True)
-class Record:
-    """What it takes to repeat a run."""
-
-    title: str
-    subject: str
-    locale: str
-    log: Sequence[str | Caution]
-    settings: Sequence[Sequence[str]]
-    versions: Mapping[str, str]
-    renamed: Mapping[str, str]
-
-
-def render(report: Report, record: Record, main_map: Chart | None) -> str:
+def render(document: Document) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -41,30 +25,18 @@ def render(report: Report, record: Record, main_map: Chart | None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(svg=to_svg, cell=_cell, kind=lambda block: type(block).__name__)
+    environment.filters.update(cell=_cell, kind=lambda block: type(block).__name__)
     environment.globals.update(numeric_columns=_numeric_columns)
     return environment.get_template("template.html").render(
-        report=report,
-        record=record,
-        main_map=main_map,
-        sections=[*report.sections, *_closing_sections(record)],
+        document=document,
+        report=document.report,
+        sections=[*document.report.sections, *document.closing],
         most_rows=MOST_ROWS,
         folded_from=_FOLDED_FROM,
         finding_title=tr("Finding"),
         unfold=lambda count: tr("Show the table ({count} rows)", count=count),
         cut_short=tr("Only the first {count} rows are shown.", count=MOST_ROWS),
     )
-
-
-def _closing_sections(record: Record) -> list[Section]:
-    sections = [Section(tr("Choices and notices"), record.log)] if record.log else []
-    if record.renamed:
-        header = [tr("Name in the file"), tr("Full name")]
-        key = Grid(header, [(short, full) for full, short in record.renamed.items()])
-        sections.append(Section(tr("Key to field names"), [key]))
-    settings = Grid([tr("Setting"), tr("Parameter"), tr("Value")], record.settings)
-    versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
-    return [*sections, Section(tr("Settings and versions"), [settings, versions])]
 
 
 def _cell(value: Any, digits: int) -> str:

@@ -34,7 +34,9 @@ def importance(
         explanation.importance[shown],
         tr("Mean size of contribution (SHAP)"),
     )
-    return Chart(figure, tr("The longer the bar, the more the prediction depends on that factor."))
+    return charts.chart(
+        figure, tr("The longer the bar, the more the prediction depends on that factor.")
+    )
 
 
 def beeswarm(
@@ -43,6 +45,7 @@ def beeswarm(
     X: Floats,
     *,
     most: int = MOST_PREDICTORS,
+    title: str = "",
 ) -> Chart:
     """`X` has the rows and columns of the explanation. Gaps and categories are grey."""
     shown, rows = explanation.ranking[:most], _thinned(len(X))
@@ -56,7 +59,9 @@ def beeswarm(
     axes.set_yticks(range(len(shown)), [charts.shorten(predictors[c].title) for c in shown])
     axes.set(xlabel=tr("Contribution (SHAP)"), ylim=(len(shown) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
-    return Chart(
+    if title:
+        figure.suptitle(charts.shorten(title, 80), x=0.01, ha="left", size=10, weight="bold")
+    return charts.chart(
         figure,
         tr(
             "Each dot is a feature. Red dots on the right mean that high values go with a higher "
@@ -89,7 +94,7 @@ def dependence(
         figure = _dependence(predictors[column], X[rows, column], values, colouring)
         # On a scale of its own, noise would look as strong as the leading factor.
         figure.axes[0].update_datalim([(1, lowest), (1, highest)], updatex=False)
-        gallery.append(Chart(figure))
+        gallery.append(charts.chart(figure))
     return Gallery(gallery)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..data.fields import Field
 from ..data.labels import Label
 from ..stats.arrays import Floats, Ints
-from ..tools.result import Field
 from . import colours
 from .breaks import natural_breaks
 from .formatting import number

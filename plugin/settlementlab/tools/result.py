@@ -1,52 +1,21 @@
-"""What a task gives back."""
+"""What an algorithm gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import numpy as np
-
+from ..data.fields import Field, FieldList, Values
+from ..data.model_file import Model
+from ..data.sample import Sample
 from ..protocol.text import tr
-from ..stats.arrays import Floats, Objects
+from ..report.document import Report
+from ..report.sheet import Sheet
+from ..report.styles import Style
+from ..stats.arrays import Floats
 from ..stats.explanation import Explanation
 
 if TYPE_CHECKING:
-    from ..data.sample import Sample
-    from ..report.document import Report
-    from ..report.styles import Style
-
-Values = np.ndarray | Sequence[Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Field:
-    """A column of results. Its type follows its values; None, NaN and infinity become NULL."""
-
-    name: str
-    """Before any prefix, suffix or shortening."""
-    alias: str
-    values: Values
-
-
-@dataclass(frozen=True)
-class FieldList:
-    """An output that lists fields, under the names that they end up with."""
-
-    fields: Sequence[Field | str]
-    """Result fields, or the names of input fields."""
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table of its own, or with `shapes` (in ground metres) a layer of its own."""
-
-    fields: Sequence[Field]
-    shapes: Objects | None = None
-    style: "Style | None" = None
-
-    def titled(self, titles: Sequence[str]) -> "Sheet":
-        """For a report: with these in place of the field names in the first column."""
-        return replace(self, fields=[replace(self.fields[0], values=titles), *self.fields[1:]])
+    import shap
 
 
 @dataclass(frozen=True)
@@ -60,45 +29,40 @@ class Raster:
     signed: bool = False
     palette: Sequence[str] = ()
     """In place of the usual colours for amounts or signed values."""
-
-
-@dataclass(frozen=True)
-class Model:
-    """What `applymodel` hands to `apply` in the task module of the algorithm that saved it."""
-
-    state: Mapping[str, Any]
-    """JSON values, arrays and bytes."""
-    located: bool = False
-    """Whether it needs coordinates. They then come in the plane that it was trained in."""
-    gaps: bool = False
-    """Whether it can predict for a feature with gaps."""
+    predictors: Sequence[str] = ()
+    """The predictor of each band, or an empty text. Such bands are written in the ticked order."""
 
 
 @dataclass(frozen=True)
 class Result:
-    report: Callable[[], "Report"] | None = None
-    """Called only when a report is wanted."""
-    sample: "Sample | None" = None
+    report: Callable[[], Report] | None = None
+    """Called only when a report is wanted. It draws and words; it fits nothing."""
+    sample: Sample | None = None
     """The rows that `fields`, `replaced` and `notes` follow. None means all, in layer order."""
     fields: Sequence[Field] = ()
     replaced: Sequence[Field] = ()
     """New values for input fields, under those fields' names."""
+    dropped: Sequence[str] = ()
+    """Input fields that the output leaves out, such as results that this run supersedes."""
     notes: Values = ()
-    style: "Style | None" = None
-    views: Sequence["Style"] = ()
+    style: Style | None = None
+    views: Sequence[Style] = ()
     """Further maps of OUTPUT, such as one for each predictor."""
     values: Mapping[str, float | int | str | FieldList | None] = field(default_factory=dict)
     sheets: Mapping[str, Sheet] = field(default_factory=dict)
+    """By output name. One called OUTPUT takes the place of the input with results."""
     rasters: Mapping[str, Raster] = field(default_factory=dict)
+    folders: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
+    """By output name, the files of a folder by their relative paths."""
     model: Callable[[], Model] | None = None
     """Called only when a model file is wanted."""
+    explanation: "Callable[[], shap.Explanation] | None" = None
+    """Called only from Python. Its rows follow the sample's."""
 
 
-def shap_fields(sample: "Sample", explanation: Explanation) -> list[Field]:
+def shap_fields(sample: Sample, explanation: Explanation) -> list[Field]:
     """`shap_<field>` for each predictor."""
     return [
-        Field(
-            f"shap_{predictor.name}", tr("Contribution of {field}", field=predictor.title), values
-        )
-        for predictor, values in zip(sample.predictors, explanation.values.T, strict=True)
+        Field(f"shap_{p.name}", tr("Contribution of {field}", field=p.title), values, of=p.name)
+        for p, values in zip(sample.predictors, explanation.values.T, strict=True)
     ]

@@ -105,12 +105,12 @@ def endless(tmp_path_factory):
 def test_too_many_features_are_refused_unread(subject, endless):
     message = subject.refusal(endless)
     assert "1,000,000,000 features" in message
-    assert f"limit is {subject.declaration.limit.rows:,}" in message
+    assert f"limit is {subject.declaration.settings.limit.rows:,}" in message
 
 
 @each(lambda subject: has("PREDICTORS")(subject) or "FIELDS" in subject.chosen, always=True)
 def test_too_many_fields_are_refused(subject):
-    limit = subject.declaration.limit.fields
+    limit = subject.declaration.settings.limit.fields
     many = {f"x{number}": county().columns["a"] for number in range(limit + 1)}
     villages = Villages({**county().columns, **many}, county().xy)
     chosen = {name: list(many) for name in ("PREDICTORS", "FIELDS") if name in subject.chosen}

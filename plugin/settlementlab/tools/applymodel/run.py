@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
+from ...data.ground import Ground, choose_ground
 from ...data.job import Job
 from ...data.model_file import SavedModel, damaged_model, read_model
 from ...data.predictors import Predictor, as_column
@@ -14,21 +16,21 @@ from ...protocol.text import listed, tr
 from ...report.document import Report
 from ...report.styles import Mark
 from ...stats.arrays import Bools, Floats
-from ..result import Field, FieldList, Result
+from ..result import Result
+from .settings import ApplyModelSettings
 
 SAVERS = ("classifysettlements", "forestshap", "gwxgboost", "gwr", "mgwr")
 
 
-def run(job: Job) -> Result:
-    model = read_model(job["MODEL"]["content"], job["MODEL"]["name"])
+def run(job: Job[ApplyModelSettings]) -> Result:
+    model = read_model(job.settings.model.content, job.settings.model.name)
     if model.algorithm not in SAVERS:
-        raise damaged_model(job["MODEL"]["name"])
+        raise damaged_model(job.settings.model.name)
     if model.ground:
-        from ...data.ground import Ground
-
         # Choosing the layer's own plane is what checks its CRS against its coordinates.
-        job.ground  # noqa: B018
-        job.ground = Ground(model.ground["crs"], model.ground["metres_per_unit"])
+        choose_ground(job.input, job.progress)
+        trained = Ground(model.ground["crs"], model.ground["metres_per_unit"])
+        job = replace(job, plane=trained)
     read = [_read(job, predictor) for predictor in model.predictors]
     columns = [(predictor, values) for predictor, values, _ in read]
     sample = select_rows(job, columns, located=bool(model.ground), gaps=model.gaps)
@@ -40,7 +42,7 @@ def run(job: Job) -> Result:
         result: Result = task.apply(job, sample, model.state)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         # Only a state that was edited, and given a new checksum, gets this far.
-        raise damaged_model(job["MODEL"]["name"]) from error
+        raise damaged_model(job.settings.model.name) from error
 
     unseen = np.column_stack([new_labels for *_, new_labels in read])[sample.rows]
     beyond = (model.lowest > sample.X) | (model.highest < sample.X) | unseen
@@ -70,7 +72,7 @@ def run(job: Job) -> Result:
     )
 
 
-def _read(job: Job, predictor: Predictor) -> tuple[Predictor, Floats, Bools]:
+def _read(job: Job[ApplyModelSettings], predictor: Predictor) -> tuple[Predictor, Floats, Bools]:
     """The column as the model knows it, and where it has a label that the model never saw."""
     table = job.input
     spelled = {name.strip().casefold(): name for name in table.aliases}

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import charts, colours
-from ...report.document import Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, p_value, percent
 from ...report.maps import draw_map
 from ...report.styles import Style
@@ -61,9 +61,9 @@ def autocorrelation_report(
             Section(
                 tr("Clusters and outliers (LISA)"),
                 [
-                    Chart(draw_map(sample.shapes, lisa_map, in_metres=in_metres)),
+                    charts.chart(draw_map(sample.shapes, lisa_map, in_metres=in_metres)),
                     _class_table(lisa_map, sample),
-                    Chart(_moran_scatter(overall, local, lisa_map), scatter_caption),
+                    charts.chart(_moran_scatter(overall, local, lisa_map), scatter_caption),
                 ],
             ),
             Section(tr("Test of the whole map"), [_global_table(overall)]),

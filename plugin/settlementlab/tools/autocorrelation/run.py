@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...data.graphs import chosen_neighbours, excuse_crs_for_contiguity, polygons_of
+from ...data.fields import Field
 from ...data.job import Job
 from ...data.sample import take_sample
 from ...protocol.text import tr
@@ -11,13 +11,14 @@ from ...report.document import Report
 from ...stats.moran import global_moran, hot_spots, local_moran
 from ...stats.neighbours import islands, neighbour_counts
 from ...stats.scores import ALPHA
-from ..result import Field, Result
+from ..graphs import chosen_neighbours, polygons_of
+from ..result import Result
+from .settings import AutocorrelationSettings
 
 
-def run(job: Job) -> Result:
-    excuse_crs_for_contiguity(job)
+def run(job: Job[AutocorrelationSettings]) -> Result:
     sample = take_sample(job, target="number", minimum=10)
-    progress, correct, seed = job.progress, job["CORRECT"], job["SEED"]
+    progress, correct, seed = job.progress, job.settings.correct, job.settings.seed
     graph = chosen_neighbours(job).build(
         sample.xy,
         polygons_of(job, sample.shapes),

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.labels import Label
 from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import styles
 from ...report.class_colours import class_colours
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.arrays import Bools, Floats, Ints, Objects
 from ...stats.explanation import Explanation
-from ..result import Field, Sheet, shap_fields
+from ..result import shap_fields
 from .classifier import Classified
 
 REASONS = 3
@@ -123,7 +125,7 @@ def shap_sheet(sample: Sample, ids: Ints, result: Classified, wording: Wording) 
     values = np.stack([explanation.values[order] for explanation in result.explanations], axis=1)
     bases = [explanation.base for explanation in result.explanations]
     explained = Explanation(0.0, values.reshape(-1, len(sample.names)))
-    return Sheet(
+    return Sheet.of(
         [
             Field("feature", tr("Feature id"), np.repeat(ids[sample.rows[order]], class_count)),
             Field("class", tr("Type"), wording.labels(np.tile(np.arange(class_count), len(order)))),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...data.fields import Field
 from ...protocol.text import tr
-from ..result import Field, Sheet
+from ...report.sheet import Sheet
 from .metrics import Estimate
 from .validation import Validation
 
@@ -51,4 +52,4 @@ def scores_sheet(validation: Validation, classes: Sequence[str]) -> Sheet:
             Field(f"{short}_low", low, np.array([estimate.low for estimate in column])),
             Field(f"{short}_high", high, np.array([estimate.high for estimate in column])),
         ]
-    return Sheet(fields)
+    return Sheet.of(fields)

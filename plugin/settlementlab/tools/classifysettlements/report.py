@@ -1,6 +1,6 @@
 """The report of `classifysettlements`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ...protocol.text import listed, tr
 from ...report import charts, colours, shap_charts
 from ...report.class_charts import stacked_bars
 from ...report.class_colours import class_colours
-from ...report.document import Block, Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
 from ...stats.arrays import Ints, Objects
 from .class_fields import Wording
@@ -148,7 +148,9 @@ def _by_class(outcome: Outcome) -> list[Block]:
             rows,
             tr("Held-out scores, with 95% intervals."),
         ),
-        Chart(matrix, tr("Confusion matrix. Villages off the diagonal were predicted wrongly.")),
+        charts.chart(
+            matrix, tr("Confusion matrix. Villages off the diagonal were predicted wrongly.")
+        ),
     ]
 
 
@@ -183,7 +185,7 @@ def _comparison(outcome: Outcome) -> list[Block]:
             "Each fold's models were chosen and weighted by the other folds' scores. The intervals "
             "treat villages as independent, and hold for villages like the labelled ones."
         ),
-        Chart(chart, tr("Dark blue models vote in the ensemble. Lines are 95% intervals.")),
+        charts.chart(chart, tr("Dark blue models vote in the ensemble. Lines are 95% intervals.")),
         Grid(
             [tr("Model"), tr("Weight"), tr("Accuracy"), *rates],
             overall,
@@ -209,13 +211,12 @@ def _reasons(outcome: Outcome) -> list[Block]:
             "SHAP splits each village's probability of a type into a contribution from each "
             "factor. These are associations in the final model, not causes."
         ),
-        Chart(overall, tr("The longer the bar, the more the types depend on that factor.")),
+        charts.chart(overall, tr("The longer the bar, the more the types depend on that factor.")),
     ]
     for name, explanation in zip(wording.class_names, outcome.result.explanations, strict=True):
-        figure = shap_charts.beeswarm(explanation, sample.predictors, sample.X, most=8).figure
-        figure.suptitle(charts.shorten(name, 80), x=0.01, ha="left", size=10, weight="bold")
+        swarm = shap_charts.beeswarm(explanation, sample.predictors, sample.X, most=8, title=name)
         caption = tr("Red dots on the right: high values make “{name}” likelier.", name=name)
-        blocks.append(Chart(figure, caption))
+        blocks.append(replace(swarm, caption=caption))
     return blocks
 
 

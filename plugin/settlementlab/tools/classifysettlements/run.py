@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
+from ...data.model_file import Model
 from ...data.predictors import check_some_vary
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
+from ...report.sheet import Sheet
 from ...stats.arrays import Ints, Objects
 from ...stats.folds import block_folds, group_folds, stratified_folds
-from ..result import Field, FieldList, Model, Result, Sheet
+from ..result import Result
 from . import storage
 from .balancing import Balancing
 from .class_fields import Wording, class_style, doubts, prediction_fields, shap_sheet
@@ -20,6 +23,7 @@ from .class_scores import model_titles, scores_sheet
 from .classifier import Classified, affordable_walks, classify, disputed, train
 from .ensemble import Recipe
 from .learners import SVM_ROWS
+from .settings import ClassifySettings
 from .validation import Validation, split_ninety_ten, validate
 
 if TYPE_CHECKING:
@@ -30,14 +34,14 @@ MOST_CLASSES = 20
 _SMALL_CLASS = 10
 
 
-def run(job: Job) -> Result:
+def run(job: Job[ClassifySettings]) -> Result:
     progress = job.progress
     # Sorted, so that the order in which the fields were ticked changes nothing.
     sample = take_sample(
         job,
-        sorted(job["PREDICTORS"]),
+        job.settings.predictors,
         target="label",
-        located=job["VALIDATION"] == "spatial",
+        located=job.settings.validation == "spatial",
         gaps=True,
         categories=True,
         unlabelled=True,
@@ -48,9 +52,12 @@ def run(job: Job) -> Result:
     _check_classes(job, sample, y)
     check_some_vary(X, sample.names, progress)
     recipe = Recipe(
-        job["PRESET"] == "paper", Balancing(job["BALANCING"]), job["MEMBERS"], job["SEED"]
+        job.settings.preset == "paper",
+        Balancing(job.settings.balancing),
+        job.settings.members,
+        job.settings.seed,
     )
-    walk_count = job["SHAP_WALKS"] or affordable_walks(*sample.X.shape)
+    walk_count = job.settings.shap_walks or affordable_walks(*sample.X.shape)
 
     folds, fold_text = _folds(job, sample, y)
     progress.log(fold_text)
@@ -98,7 +105,7 @@ def run(job: Job) -> Result:
     )
 
 
-def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
     wording = Wording(**state["wording"])
     result = classify(storage.from_state(state), sample.X, job.progress)
     fields = prediction_fields(sample, result, wording, doubts(result))
@@ -111,14 +118,14 @@ def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
 
 
 def _shap_values(
-    job: Job, sample: Sample, result: Classified, wording: Wording
+    job: Job[object], sample: Sample, result: Classified, wording: Wording
 ) -> dict[str, Sheet]:
     if not job.wants("SHAP_VALUES"):
         return {}
     return {"SHAP_VALUES": shap_sheet(sample, job.input.ids, result, wording)}
 
 
-def _check_classes(job: Job, sample: Sample, y: Ints) -> None:
+def _check_classes(job: Job[ClassifySettings], sample: Sample, y: Ints) -> None:
     sizes = np.bincount(y)
     if len(sizes) > MOST_CLASSES or 3 * len(sizes) > len(y):
         raise Refusal(
@@ -152,13 +159,13 @@ def _check_classes(job: Job, sample: Sample, y: Ints) -> None:
         )
 
 
-def _folds(job: Job, sample: Sample, y: Ints) -> tuple[Ints, str]:
+def _folds(job: Job[ClassifySettings], sample: Sample, y: Ints) -> tuple[Ints, str]:
     labelled = sample.classes.codes >= 0
-    count, seed = min(job["FOLD_COUNT"], len(y) // 2), job["SEED"]
-    if job["VALIDATION"] == "split":
+    count, seed = min(job.settings.fold_count, len(y) // 2), job.settings.seed
+    if job.settings.validation == "split":
         text = tr("Scores come from a stratified 10% test set; members were chosen on the rest.")
         return split_ninety_ten(y, count, seed), text
-    if job["VALIDATION"] == "spatial":
+    if job.settings.validation == "spatial":
         folds = block_folds(sample.xy[labelled], count, seed)
         return folds, tr("Scores come from {count} spatial blocks.", count=len(np.unique(folds)))
     if sample.groups is None:
@@ -170,18 +177,18 @@ def _folds(job: Job, sample: Sample, y: Ints) -> tuple[Ints, str]:
             tr(
                 "All labelled villages share one “{field}”, and group folds need at least 2. "
                 "Leave the group field empty.",
-                field=job["GROUP"],
+                field=job.settings.group,
             )
         )
     text = tr(
         "Scores come from {count} folds of whole “{field}” groups.",
         count=folds.max() + 1,
-        field=job["GROUP"],
+        field=job.settings.group,
     )
     return folds, text
 
 
-def _log_choices(job: Job, validation: Validation, walk_count: int) -> None:
+def _log_choices(job: Job[ClassifySettings], validation: Validation, walk_count: int) -> None:
     titles = model_titles()
     members = listed(f"{titles[n]} ({weight:.2f})" for n, weight in validation.weights.items())
     job.progress.log(tr("Members of the ensemble, with their weights: {members}.", members=members))

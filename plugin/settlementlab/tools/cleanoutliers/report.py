@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...protocol.text import tr
-from ...report import colours
+from ...report import charts, colours
 from ...report.class_charts import stacked_bars
-from ...report.document import Block, Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
-from ..result import Sheet
+from ...report.sheet import Sheet
 from .cleaning import Cleaned, Method
 from .rules import Kind
 
@@ -27,7 +27,7 @@ def cleaning_report(
         Section(tr("Fields after cleaning"), [_fields_grid(cleaned)]),
         Section(tr("Rules used"), [Grid.of(rules)]),
     ]
-    if len(changes.fields[0].values):
+    if len(changes.frame):
         sections.insert(1, Section(tr("Every change"), [Grid.of(changes)]))
     if blanked or flagged:
         sections.insert(0, Section(tr("What was found"), _found(cleaned, counts)))
@@ -79,7 +79,7 @@ def _found(cleaned: Sequence[Cleaned], counts: np.ndarray) -> list[Block]:
     )
     reasons = Counter(r for field in cleaned for r in field.reasons[field.blanked | field.flagged])
     return [
-        Chart(chart, tr("The fields with most problems.")),
+        charts.chart(chart, tr("The fields with most problems.")),
         Grid([tr("Reason"), tr("Values")], reasons.most_common()),
     ]
 

@@ -6,12 +6,13 @@ from enum import Enum
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.labels import label_key
 from ...data.numbers import fold, parse_numbers
 from ...data.user_table import UserTable, split_list
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
-from ..result import Field, Sheet
+from ...report.sheet import Sheet
 
 
 class Kind(Enum):
@@ -136,7 +137,7 @@ def rules_sheet(names: Sequence[str], rules: Sequence[Rule]) -> Sheet:
     def limits(values: list[float | None]) -> np.ndarray:
         return np.array(values, dtype=float)
 
-    return Sheet(
+    return Sheet.of(
         [
             Field("field", tr("Field"), list(names)),
             Field("meaning", tr("Meaning"), [rule.meaning for rule in rules]),

@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.numbers import fold
 from ...data.table import Table
 from ...data.user_table import UserTable
 from ...protocol.text import listed, tr
 from ...report import colours, styles
+from ...report.sheet import Sheet
 from ...stats.progress import Progress
-from ..result import Field, FieldList, Result, Sheet
+from ..result import Result
 from .cleaning import Cleaned, Method, clean_field
 from .rules import Kind, Rule, read_rules, rules_sheet, write_number
+from .settings import CleaningSettings
 
 if TYPE_CHECKING:
     from ...report.document import Report
@@ -24,18 +27,19 @@ if TYPE_CHECKING:
 _TEMPLATE_HINT_FROM = 8
 
 
-def run(job: Job) -> Result:
-    table, method, rules = job.input, Method(job["METHOD"]), _given_rules(job)
+def run(job: Job[CleaningSettings]) -> Result:
+    table, method, rules = job.input, Method(job.settings.method), _given_rules(job)
     cleaned = [
-        clean_field(table, name, rules[name], method) for name in job.progress.each(job["FIELDS"])
+        clean_field(table, name, rules[name], method)
+        for name in job.progress.each(job.settings.fields)
     ]
     for field in cleaned:
         _warn_of_doubts(field, rules[field.name] is None, job.progress)
-        if job["FILL"] != "none":
-            field.fill(job["FILL"])
+        if job.settings.fill != "none":
+            field.fill(job.settings.fill)
 
     changes = _changes(table, cleaned)
-    used = rules_sheet(job["FIELDS"], [field.rule for field in cleaned])
+    used = rules_sheet(job.settings.fields, [field.rule for field in cleaned])
     state, to_check = _summary_fields(cleaned)
 
     def report() -> "Report":
@@ -62,27 +66,27 @@ def run(job: Job) -> Result:
     )
 
 
-def _given_rules(job: Job) -> dict[str, Rule | None]:
+def _given_rules(job: Job[CleaningSettings]) -> dict[str, Rule | None]:
     """By each field's name or alias. The user's table goes before the template."""
 
     def matched(table: UserTable) -> dict[str, Rule]:
         rules = read_rules(table)
         found = {
             name: rules.get(fold(name)) or rules.get(fold(job.input.aliases[name]))
-            for name in job["FIELDS"]
+            for name in job.settings.fields
         }
         return {name: rule for name, rule in found.items() if rule}
 
     template = matched(UserTable.template("indicators.csv"))
-    given = template if job["TEMPLATE"] else {}
-    if job["RULES"] is not None:
-        table = UserTable.of_layer(job["RULES"])
+    given = template if job.settings.template else {}
+    if job.settings.rules is not None:
+        table = UserTable.of_layer(job.settings.rules)
         if not (own := matched(table)):
             raise table.refusal(tr("It names none of the chosen fields. Check their spelling."))
         given |= own
 
-    inferred = listed(name for name in job["FIELDS"] if name not in given)
-    if job["TEMPLATE"] or job["RULES"] is not None:
+    inferred = listed(name for name in job.settings.fields if name not in given)
+    if job.settings.template or job.settings.rules is not None:
         if inferred:
             job.progress.warn(
                 tr("These fields have no rule, so one was inferred: {fields}.", fields=inferred)
@@ -93,7 +97,7 @@ def _given_rules(job: Job) -> dict[str, Rule | None]:
             job.progress.warn(
                 tr("Many fields match the indicator template. Use it to find more errors.")
             )
-    return {name: given.get(name) for name in job["FIELDS"]}
+    return {name: given.get(name) for name in job.settings.fields}
 
 
 def _warn_of_doubts(field: Cleaned, inferred: bool, progress: Progress) -> None:
@@ -131,7 +135,7 @@ def _changes(table: Table, cleaned: Sequence[Cleaned]) -> Sheet:
             return value
         return "" if value is None or np.isnan(value) else write_number(value)
 
-    return Sheet(
+    return Sheet.of(
         [
             Field("feature", tr("Feature id"), table.ids[[row for _, row in entries]]),
             Field("field", tr("Field"), [field.name for field, _ in entries]),

@@ -16,6 +16,7 @@ from ...stats.arrays import Floats, Ints, Objects
 from ...stats.comparison import Candidate
 from ...stats.scores import corrected_aic, gaussian_log_likelihood
 from .matching import match_rows, same_outcome
+from .settings import CompareModelsSettings
 
 _FEWEST_ROWS = 10
 
@@ -41,9 +42,9 @@ class _Found:
     rows: Ints
 
 
-def line_up(job: Job) -> LinedUp:
+def line_up(job: Job[CompareModelsSettings]) -> LinedUp:
     """The last model of the first layer says which outcome is compared."""
-    layers = [_models_in(job, table) for table in job["LAYERS"]]
+    layers = [_models_in(job, table) for table in job.settings.layers]
     reference = layers[0][-1]
     order = canonical_order([reference.y[reference.rows]], reference.xy[reference.rows])
     reference = replace(reference, rows=reference.rows[order])
@@ -72,7 +73,7 @@ def line_up(job: Job) -> LinedUp:
     return LinedUp(target, reference.y[rows], reference.xy[rows], job.shapes[rows], candidates)
 
 
-def _models_in(job: Job, table: Table) -> list[_Found]:
+def _models_in(job: Job[CompareModelsSettings], table: Table) -> list[_Found]:
     xy = centres(job.ground.shapes(table))
     found = []
     runs = [run for run in runs_with("residual", table.aliases) if run.field("predicted")]
@@ -142,7 +143,9 @@ def _identify(
     return Candidate(tr("Random forest") if run.field("shap_base") else table.name, fits, residuals)
 
 
-def _matching(job: Job, reference: _Found, models: list[_Found]) -> list[tuple[_Found, Ints]]:
+def _matching(
+    job: Job[CompareModelsSettings], reference: _Found, models: list[_Found]
+) -> list[tuple[_Found, Ints]]:
     """The layer's models of the reference's outcome, with their row for each of its rows."""
     xy, y = reference.xy[reference.rows], reference.y[reference.rows]
     # Twins are paired in the layers' order, so the match is made in that order.

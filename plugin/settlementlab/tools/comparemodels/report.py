@@ -1,23 +1,23 @@
 """The report that compares models, and the sections that spatial regression shares with it."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from ...data.fields import Field
 from ...protocol.text import listed, tr
 from ...report import charts, colours
 from ...report.cluster_styles import lisa_style
-from ...report.document import Caution, Chart, Gallery, Grid, Headline, Report, Section
+from ...report.document import Caution, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import fixed, number, p_value
 from ...report.maps import draw_map
+from ...report.sheet import Sheet
 from ...report.styles import Class, Style
 from ...stats.comparison import Candidate
 from ...stats.moran import GLOBAL_PERMUTATIONS
 from ...stats.scores import ALPHA, CLEAR_AIC_GAP, score
-from ..result import Field, Sheet
 from .tables import Comparison, definitions
 
 
@@ -99,8 +99,8 @@ def _fit_section(comparison: Comparison) -> Section:
     return Section(
         tr("Fit, under named definitions"),
         [
-            Chart(_r2_chart(comparison), tr("Compare bars of one colour.")),
-            Grid.of(Sheet(_formatted(comparison.fits())), caption),
+            charts.chart(_r2_chart(comparison), tr("Compare bars of one colour.")),
+            Grid.of(_formatted(comparison.fits()), caption),
             Grid([tr("Definition"), tr("Meaning")], key),
         ],
     )
@@ -132,9 +132,9 @@ def _r2_chart(comparison: Comparison) -> Figure:
 
 
 def _residual_section(comparison: Comparison) -> Section:
-    fields = _formatted(comparison.residual_tests())
-    by_k = [field for field in fields if "_k" in field.name]
-    main = [field for field in fields if field not in by_k]
+    tests = _formatted(comparison.residual_tests())
+    by_k = [name for name in tests.frame if "_k" in name]
+    main = [name for name in tests.frame if name not in by_k]
     caption = tr(
         "Each model's own residuals, with {count} permutations for Moran's I. Tests are two-sided.",
         count=GLOBAL_PERMUTATIONS,
@@ -144,13 +144,13 @@ def _residual_section(comparison: Comparison) -> Section:
     return Section(
         tr("Pattern left in the residuals"),
         [
-            Grid.of(Sheet(main), caption),
-            Grid.of(Sheet([fields[0], *by_k]), tr("Moran's I among the k nearest neighbours.")),
+            Grid.of(tests.only(*main), caption),
+            Grid.of(tests.only("model", *by_k), tr("Moran's I among the k nearest neighbours.")),
         ],
     )
 
 
-def _formatted(sheet: Sheet) -> list[Field]:
+def _formatted(sheet: Sheet) -> Sheet:
     """Figures that are compared down a column get the same decimals all the way."""
     decimals = {"r2": 3, "pseudo_r2": 3, "aic": 1, "moran_i": 3, "i_k": 3, "moran_z": 1}
 
@@ -162,14 +162,20 @@ def _formatted(sheet: Sheet) -> list[Field]:
                 return fixed(value, places)
         return value
 
-    return [replace(f, values=[show(f.name, value) for value in f.values]) for f in sheet.fields]
+    return sheet.showing(
+        **{
+            name: [show(name, value) for value in sheet[name]]
+            for name in sheet.frame
+            if sheet[name].dtype == float
+        }
+    )
 
 
 def _map_sections(comparison: Comparison) -> list[Section]:
     def gallery(styles: list[Style]) -> Gallery:
         shapes, in_metres = comparison.shapes, comparison.in_metres
         return Gallery(
-            [Chart(draw_map(shapes, s, small=True, in_metres=in_metres)) for s in styles]
+            [charts.chart(draw_map(shapes, s, small=True, in_metres=in_metres)) for s in styles]
         )
 
     models = comparison.candidates

@@ -1,20 +1,20 @@
 import numpy as np
 
-from ...data.graphs import excuse_crs_for_contiguity, model_graph
 from ...data.job import Job
 from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
 from ...report.document import Report
 from ...stats.comparison import residual_patterns
+from ..graphs import model_graph
 from ..result import Result
 from .fitted_layers import line_up
+from .settings import CompareModelsSettings
 from .tables import Comparison
 
 
-def run(job: Job) -> Result:
-    if not job["LAYERS"]:
+def run(job: Job[CompareModelsSettings]) -> Result:
+    if not job.settings.layers:
         raise Refusal(tr("Choose at least one fitted layer."))
-    excuse_crs_for_contiguity(job)
     lined_up = line_up(job)
     models = lined_up.candidates
     job.progress.log(tr("Models found: {models}.", models=listed(m.name for m in models)))
@@ -22,12 +22,12 @@ def run(job: Job) -> Result:
         models,
         lined_up.xy,
         model_graph(job, lined_up.xy, lined_up.shapes),
-        correct=job["CORRECT"],
-        seed=job["SEED"],
+        correct=job.settings.correct,
+        seed=job.settings.seed,
         progress=job.progress.part(0.1, 1, tr("Testing the residuals")),
     )
     comparison = Comparison(
-        lined_up.y, lined_up.shapes, job.input.is_located, models, patterns, job["CORRECT"]
+        lined_up.y, lined_up.shapes, job.input.is_located, models, patterns, job.settings.correct
     )
     ranked = sorted((m for m in models if np.isfinite(m.aicc)), key=lambda model: model.aicc)
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...data.fields import Field
 from ...protocol.text import tr
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Objects
 from ...stats.comparison import Candidate, ResidualPattern, squared_correlation
 from ...stats.moran import Cluster
 from ...stats.scores import ALPHA, score
-from ..result import Field, Sheet
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Comparison:
         correlations = [squared_correlation(self.y, model.fits[key]) for model, key in rows]
         aic = np.array([model.aic for model, _ in rows])
         named = definitions()
-        return Sheet(
+        return Sheet.of(
             [
                 Field("model", tr("Model"), [model.name for model, _ in rows]),
                 Field("definition", tr("Definition"), [named[key].name for _, key in rows]),
@@ -99,4 +100,4 @@ class Comparison:
         for k in patterns[0].by_k:
             fields.append(Field(f"i_k{k}", f"I, k = {k}", [p.by_k[k].i for p in patterns]))
             fields.append(Field(f"p_k{k}", f"p, k = {k}", [p.by_k[k].p for p in patterns]))
-        return Sheet(fields)
+        return Sheet.of(fields)

@@ -3,12 +3,15 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from ...data.fields import Field
 from ...data.job import Job
 from ...protocol.text import tr
 from ...report import colours, styles
+from ...report.sheet import Sheet
 from ...stats.arrays import Objects
-from ..result import Field, Raster, Result, Sheet
+from ..result import Raster, Result
 from .landscape import CITIES, Landscape, Villages, place_villages
+from .settings import DemoDataSettings
 from .survey import mistype, survey_villages
 
 MIDDLE = np.array([500_000.0, 3_100_000.0])
@@ -16,11 +19,11 @@ DEM_CELL = 100.0
 RELIEF = ("#f7f7f2", "#d8d3c0", "#8c8270")
 
 
-def run(job: Job) -> Result:
+def run(job: Job[DemoDataSettings]) -> Result:
     # One stream for each layer, so that asking for one does not change another.
-    terrain, sites, answers, events = np.random.default_rng(job["SEED"]).spawn(4)
+    terrain, sites, answers, events = np.random.default_rng(job.settings.seed).spawn(4)
     land = Landscape(terrain)
-    villages = place_villages(land, sites, job["VILLAGES"])
+    villages = place_villages(land, sites, job.settings.villages)
     job.progress.reach(0.6)
     hazards = land.scatter(events, 3000)
     steepness = land.slope(hazards) ** 2
@@ -32,7 +35,7 @@ def run(job: Job) -> Result:
     hazard = Field("kind", tr("Hazard"), [tr("Landslide")] * len(hazards))
     return Result(
         sheets={
-            "OUTPUT": _villages(land, villages, answers, messy=job["MESSY"]),
+            "OUTPUT": _villages(land, villages, answers, messy=job.settings.messy),
             "RIVERS": _layer(order, land.rivers, colours.NEGATIVE[1:]),
             "ROADS": _layer(road, land.roads, (colours.INK, "#777777")),
             "CITIES": _layer(city, shapely.points(CITIES), (colours.INK,) * 3),
@@ -72,11 +75,11 @@ def _villages(
     ]
     style = styles.categorical(given, tr("Village type (synthetic)"), levels=sorted(types))
     style = replace(style, tip=[name, given], missing=tr("Not yet classified"))
-    return Sheet(fields, _placed(villages.shapes), style)
+    return Sheet.of(fields, _placed(villages.shapes), style)
 
 
 def _layer(field: Field, shapes: Objects, palette: tuple[str, ...]) -> Sheet:
-    return Sheet([field], _placed(shapes), styles.categorical(field, palette=palette))
+    return Sheet.of([field], _placed(shapes), styles.categorical(field, palette=palette))
 
 
 def _placed(shapes: Objects) -> Objects:

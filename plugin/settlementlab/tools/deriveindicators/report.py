@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.sample import Sample
 from ...protocol.text import tr
-from ...report.document import Chart, Gallery, Grid, Report, Section
+from ...report import charts
+from ...report.document import Gallery, Grid, Report, Section
 from ...report.maps import draw_map
 from ...report.styles import Style
-from ..result import Field
 
 
 def indicators_report(fields: Sequence[Field], maps: Sequence[Style], sample: Sample) -> Report:
@@ -23,7 +24,7 @@ def indicators_report(fields: Sequence[Field], maps: Sequence[Style], sample: Sa
     ]
     sections = [Section(tr("Indicators"), [Grid(header, [_summary(field) for field in fields])])]
     if len(maps) > 1:
-        others = [Chart(draw_map(sample.shapes, style, small=True)) for style in maps[1:]]
+        others = [charts.chart(draw_map(sample.shapes, style, small=True)) for style in maps[1:]]
         sections.append(Section(tr("Maps"), [Gallery(others)]))
     finding = tr(
         "{count} indicators were measured at the centres of {villages:,} villages. Check their "

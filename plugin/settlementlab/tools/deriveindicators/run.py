@@ -3,18 +3,21 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.sample import Sample, take_sample
 from ...data.table import Table
 from ...protocol.errors import Refusal
+from ...protocol.messages import Terrain
 from ...protocol.text import tr
 from ...report import styles
 from ...report.document import Report
 from ...report.formatting import number
 from ...stats.arrays import Floats, Ints, Objects
 from ...stats.progress import Progress
-from ..result import Field, FieldList, Result
+from ..result import Result
 from .proximity import count_within, nearest_features
+from .settings import DeriveIndicatorsSettings
 
 _FLAT = 1e-9
 _SUSPICIOUS_DISTANCE = 500_000
@@ -28,9 +31,11 @@ class _Source:
     attribute_alias: str
 
 
-def run(job: Job) -> Result:
-    sources = [source for source in _sources(job) if job[source.parameter] is not None]
-    if not (sources or job["DEM"] or job["EVENTS"] is not None or job["FIELDS"]):
+def run(job: Job[DeriveIndicatorsSettings]) -> Result:
+    sources = [
+        source for source in _sources(job) if job.settings.get(source.parameter.lower()) is not None
+    ]
+    if not (sources or job.settings.dem or job.settings.events is not None or job.settings.fields):
         raise Refusal(
             tr(
                 "There is nothing to measure. Choose an elevation model, rivers, roads, cities "
@@ -38,11 +43,11 @@ def run(job: Job) -> Result:
             )
         )
     sample = take_sample(job, minimum=1)
-    fields, notes = _terrain(job, sample) if job["DEM"] else ([], [])
+    fields, notes = _terrain(job, sample, job.settings.dem) if job.settings.dem else ([], [])
     for done, source in enumerate(sources):
         fields += _nearest(job, sample, source, job.progress.part(done / 3, (done + 1) / 3))
-    if job["EVENTS"] is not None:
-        fields.append(_events(job, sample))
+    if job.settings.events is not None:
+        fields.append(_events(job, sample, job.settings.events))
 
     numeric = [field for field in fields if np.asarray(field.values).dtype != object]
     predictors = [field for field in numeric if field.name != "aspect"]
@@ -63,41 +68,43 @@ def run(job: Job) -> Result:
         notes=notes,
         style=maps[0] if maps else None,
         views=maps[1:],
-        values={"INDICATOR_FIELDS": FieldList([*predictors, *job["FIELDS"]])},
+        values={"INDICATOR_FIELDS": FieldList([*predictors, *job.settings.fields])},
     )
 
 
-def _sources(job: Job) -> list[_Source]:
+def _sources(job: Job[DeriveIndicatorsSettings]) -> list[_Source]:
     return [
         _Source(
             "RIVERS",
             "river",
             tr("Distance to a river (m)"),
-            tr("Nearest river: {field}", field=job["RIVER_FIELD"]),
+            tr("Nearest river: {field}", field=job.settings.river_field),
         ),
         _Source(
             "ROADS",
             "road",
             tr("Distance to a road (m)"),
-            tr("Nearest road: {field}", field=job["ROAD_FIELD"]),
+            tr("Nearest road: {field}", field=job.settings.road_field),
         ),
         _Source(
             "CITIES",
             "city",
             tr("Distance to a city (m)"),
-            tr("Nearest city: {field}", field=job["CITY_FIELD"]),
+            tr("Nearest city: {field}", field=job.settings.city_field),
         ),
     ]
 
 
-def _terrain(job: Job, sample: Sample) -> tuple[list[Field], list[str]]:
-    elevation, east, north, relief = job["DEM"]["terrain"][sample.rows].T * job["Z_FACTOR"]
+def _terrain(
+    job: Job[DeriveIndicatorsSettings], sample: Sample, terrain: Terrain
+) -> tuple[list[Field], list[str]]:
+    elevation, east, north, relief = terrain.values[sample.rows].T * job.settings.z_factor
     if np.isnan(elevation).all():
         raise Refusal(
             tr(
                 "The elevation model “{name}” covers none of the villages. Check that it is the "
                 "right one, and that both layers have the right CRS.",
-                name=job["DEM"]["name"],
+                name=terrain.name,
             )
         )
     rise = np.hypot(east, north)
@@ -120,8 +127,10 @@ def _terrain(job: Job, sample: Sample) -> tuple[list[Field], list[str]]:
     return fields, [note if missing else "" for missing in unknown]
 
 
-def _nearest(job: Job, sample: Sample, source: _Source, progress: Progress) -> list[Field]:
-    table = job[source.parameter]
+def _nearest(
+    job: Job[DeriveIndicatorsSettings], sample: Sample, source: _Source, progress: Progress
+) -> list[Field]:
+    table = job.settings.get(source.parameter.lower())
     rows, shapes = _located(job, table)
     nearest = nearest_features(sample.xy, shapes, progress)
     if nearest.distance.min() > _SUSPICIOUS_DISTANCE:
@@ -133,7 +142,7 @@ def _nearest(job: Job, sample: Sample, source: _Source, progress: Progress) -> l
             )
         )
     fields = [Field(f"dist_{source.stem}", source.distance_alias, nearest.distance)]
-    if attribute := job[f"{source.stem.upper()}_FIELD"]:
+    if attribute := job.settings.get(f"{source.stem}_field"):
         name = f"{source.stem}_{attribute.removeprefix(source.stem + '_')}"
         values = _attribute(table, attribute)[rows[nearest.feature]]
         fields.append(Field(name, source.attribute_alias, values))
@@ -146,15 +155,15 @@ def _attribute(table: Table, name: str) -> Floats | Objects:
     return np.array(table.cells(name), dtype=object) if parsed.unreadable.any() else parsed.values
 
 
-def _events(job: Job, sample: Sample) -> Field:
-    counts = count_within(sample.xy, _located(job, job["EVENTS"])[1], job["RADIUS"])
-    radius = number(job["RADIUS"] / 1000, trim=True)
+def _events(job: Job[DeriveIndicatorsSettings], sample: Sample, events: Table) -> Field:
+    counts = count_within(sample.xy, _located(job, events)[1], job.settings.radius)
+    radius = number(job.settings.radius / 1000, trim=True)
     if not counts.any():
         job.progress.warn(tr("No event lies within {radius} km of a village.", radius=radius))
     return Field("events", tr("Events within {radius} km", radius=radius), counts)
 
 
-def _located(job: Job, table: Table) -> tuple[Ints, Objects]:
+def _located(job: Job[DeriveIndicatorsSettings], table: Table) -> tuple[Ints, Objects]:
     """The rows that have a geometry, and those geometries in the villages' plane."""
     shapes = job.ground.shapes(table) if len(table) else np.empty(0, dtype=object)
     rows = np.flatnonzero(~(shapely.is_missing(shapes) | shapely.is_empty(shapes)))

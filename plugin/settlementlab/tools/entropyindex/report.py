@@ -7,10 +7,10 @@ import numpy as np
 from ...data.labels import Labels
 from ...protocol.text import tr
 from ...report import charts
-from ...report.document import Chart, Grid, Headline, Report, Section
+from ...report.document import Grid, Headline, Report, Section
 from ...report.formatting import number, percent
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats
-from ..result import Sheet
 from .entropy import EntropyWeights
 
 
@@ -52,7 +52,9 @@ def entropy_report(
             for name, count in zip(grades.names, counts, strict=True)
         ],
         sections=[
-            Section(tr("Weights"), [Chart(bars), Grid.of(weights)]),
-            Section(tr("Spread of the index"), [Chart(charts.histogram(index, tr("Index")))]),
+            Section(tr("Weights"), [charts.chart(bars), Grid.of(weights)]),
+            Section(
+                tr("Spread of the index"), [charts.chart(charts.histogram(index, tr("Index")))]
+            ),
         ],
     )

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.labels import Labels
 from ...data.sample import take_sample
@@ -9,34 +10,36 @@ from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...report import colours, styles
 from ...report.document import Report
-from ..result import Field, FieldList, Result, Sheet
+from ...report.sheet import Sheet
+from ..result import Result
 from .entropy import entropy_weights, rate_grades, thirds
+from .settings import EntropyIndexSettings
 
 
-def run(job: Job) -> Result:
-    names = list(dict.fromkeys([*job["FIELDS"], *job["NEGATIVE"]]))
-    mild_limit = job["MILD_LIMIT"]
-    if job["NEGATIVE"] and (job["RAW"] or mild_limit is not None):
+def run(job: Job[EntropyIndexSettings]) -> Result:
+    names = list(dict.fromkeys([*job.settings.fields, *job.settings.negative]))
+    mild_limit = job.settings.mild_limit
+    if job.settings.negative and (job.settings.raw or mild_limit is not None):
         raise Refusal(
             tr(
                 "Raw values of “{field}” cannot be added to those that run the other way. Make "
                 "a reversed field first, or clear the mild limit and “Weight the raw values”.",
-                field=job["NEGATIVE"][0],
+                field=job.settings.negative[0],
             )
         )
     sample = take_sample(job, names, located=False, minimum=3)
-    negative = np.isin(names, job["NEGATIVE"])
-    fit = entropy_weights(sample.X, names, negative=negative, shift=job["SHIFT"])
+    negative = np.isin(names, job.settings.negative)
+    fit = entropy_weights(sample.X, names, negative=negative, shift=job.settings.shift)
     raw = sample.X @ fit.weights
-    values = raw if job["RAW"] else fit.scaled @ fit.weights
+    values = raw if job.settings.raw else fit.scaled @ fit.weights
     if mild_limit is None:
         grades = Labels(thirds(values), (tr("low"), tr("middle"), tr("high")))
     else:
         grades = Labels(rate_grades(raw, mild_limit), (tr("mild"), tr("moderate"), tr("deep")))
 
-    index = Field("index", tr("Index") if job["RAW"] else tr("Index (0 to 1)"), values)
+    index = Field("index", tr("Index") if job.settings.raw else tr("Index (0 to 1)"), values)
     grade = Field("grade", tr("Grade"), grades.decode(grades.codes))
-    weights = Sheet(
+    weights = Sheet.of(
         [
             Field("field", tr("Indicator"), names),
             Field("reversed", tr("Reversed"), negative),

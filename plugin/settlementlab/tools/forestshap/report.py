@@ -8,11 +8,11 @@ import numpy as np
 from ...data.sample import Sample
 from ...protocol.text import listed, tr
 from ...report import charts, shap_charts
-from ...report.document import Block, Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
+from ...report.sheet import Sheet
 from ...stats.scores import WEAKEST_R2
 from ..lookde.report import density_cautions
-from ..result import Sheet
 from .study import Study
 
 _SHOWN_FORESTS = 8
@@ -33,7 +33,9 @@ def forest_report(
         "its values makes the held-out error rise in every fold. Related factors stand in for "
         "each other, which lowers both measures."
     )
-    ranks = Grid.of(sheets["IMPORTANCE"].titled([sample.titles[c] for c in explanation.ranking]))
+    ranks = Grid.of(
+        sheets["IMPORTANCE"].showing(field=[sample.titles[c] for c in explanation.ranking])
+    )
     return Report(
         finding=_finding(sample, study),
         headlines=[
@@ -99,7 +101,7 @@ def _shapes(sample: Sample, study: Study) -> list[Block]:
     return [
         tr("Each dot is a village, coloured by the factor that most changes this one's effect."),
         shap_charts.dependence(explanation, predictors, sample.X, partners=np.nanargmax(pairs, 1)),
-        Chart(
+        charts.chart(
             charts.heatmap(shares, names, names, cell_format="{:.1f}"),
             tr("Interactions: each pair's joint effect, as a percentage of all effects."),
         ),
@@ -121,7 +123,7 @@ def _scores(sample: Sample, study: Study, held_out: str) -> list[Block]:
     dots = charts.scatter(
         sample.y, study.search.held_out, observed, tr("Predicted (held-out)"), diagonal=True
     )
-    return [table, Chart(dots)]
+    return [table, charts.chart(dots)]
 
 
 def _tuning(study: Study, tuning: Sheet) -> list[Block]:
@@ -130,7 +132,7 @@ def _tuning(study: Study, tuning: Sheet) -> list[Block]:
         "is chosen.",
         count=len(study.search.candidates),
     )
-    table = Grid.of(Sheet(tuning.fields[:-1]), caption)
-    chosen = int(np.argmax(tuning.fields[-1].values))
+    table = Grid.of(tuning.without("chosen"), caption)
+    chosen = int(np.argmax(tuning["chosen"]))
     rows = table.rows[: max(_SHOWN_FORESTS, chosen + 1)]
     return [study.search.best.describe(), replace(table, rows=rows, bold_row=chosen, digits=4)]

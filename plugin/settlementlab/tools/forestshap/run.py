@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
+from ...data.model_file import Model
 from ...data.predictors import check_some_vary
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
 from ...report import styles
 from ...report.document import Report
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints
 from ...stats.encoding import MOST_CATEGORIES, Encoding
 from ...stats.explanation import Explanation
@@ -18,7 +21,9 @@ from ...stats.folds import block_folds, group_folds
 from ...stats.forest.model import Forest
 from ...stats.forest.trees import assemble
 from ...stats.forest.tuning import Grid, Search
-from ..result import Field, FieldList, Model, Result, Sheet, shap_fields
+from ..result import Result, shap_fields
+from ..settings import Settings
+from .settings import ForestShapSettings
 from .study import Study, study_forest
 
 FEWEST_ROWS = 20
@@ -28,16 +33,16 @@ _SETTINGS = {"TREES": "trees", "MAX_DEPTH": "depth", "MIN_LEAF": "leaf", "FEATUR
 _NODE_ARRAYS = ("column", "threshold", "value", "cover")
 
 
-def run(job: Job) -> Result:
-    sample = take_learning_sample(job, located=not job["GROUP"])
+def run(job: Job[ForestShapSettings]) -> Result:
+    sample = take_learning_sample(job, located=not job.settings.group)
     study = study_forest(
         sample.X,
         sample.y,
         sample.categorical,
         _folds(job, sample),
         grid=Grid().fixing(**given_settings(job)),
-        bootstraps=job["BOOTSTRAPS"],
-        seed=job["SEED"],
+        bootstraps=job.settings.bootstraps,
+        seed=job.settings.seed,
         progress=job.progress,
     )
     job.progress.log(study.search.best.describe())
@@ -50,7 +55,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from .report import forest_report
 
-        return forest_report(sample, study, sheets, job["GROUP"])
+        return forest_report(sample, study, sheets, job.settings.group)
 
     def model() -> Model:
         nodes = {name: getattr(study.forest.trees, name) for name in _NODE_ARRAYS}
@@ -73,21 +78,18 @@ def run(job: Job) -> Result:
     )
 
 
-def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
     trees = assemble(*(state[name] for name in _NODE_ARRAYS))
     forest = Forest(Encoding(**state["encoding"]), trees)
     predicted = forest.predict(sample.X)
     return _explained(sample, predicted, forest.explain(sample.X, job.progress))
 
 
-def take_learning_sample(job: Job, *, located: bool) -> Sample:
+def take_learning_sample(job: Job[Settings], *, located: bool) -> Sample:
     """The sample, with the log told what the encoding will do to it."""
-    if located:
-        # One village that changes fold changes every tree, so the CRS must not move any.
-        job.use_centred_plane()
     sample = take_sample(
         job,
-        job["PREDICTORS"],
+        job.settings.get("predictors"),
         target="number",
         located=located,
         gaps=True,
@@ -107,25 +109,26 @@ def take_learning_sample(job: Job, *, located: bool) -> Sample:
     return sample
 
 
-def given_settings(job: Job) -> dict[str, Any]:
-    return {name: job[key] for key, name in _SETTINGS.items() if job[key] is not None}
+def given_settings(job: Job[Settings]) -> dict[str, Any]:
+    given = {name: job.settings.get(key.lower()) for key, name in _SETTINGS.items()}
+    return {name: value for name, value in given.items() if value is not None}
 
 
-def _folds(job: Job, sample: Sample) -> Ints:
+def _folds(job: Job[ForestShapSettings], sample: Sample) -> Ints:
     if sample.groups:
         folds = group_folds(sample.groups.codes, _FOLDS)
         choice = tr(
             "The forest is tested on {count} folds of whole groups of “{field}”.",
             count=folds.max() + 1,
-            field=job["GROUP"],
+            field=job.settings.group,
         )
         problem = tr(
             "Nearly all features have one value of “{field}”, so no group can be held out. "
             "Choose smaller groups, or leave the field empty.",
-            field=job["GROUP"],
+            field=job.settings.group,
         )
     else:
-        folds = block_folds(sample.xy, _FOLDS, job["SEED"])
+        folds = block_folds(sample.xy, _FOLDS, job.settings.seed)
         choice = tr("The forest is tested on {count} blocks of the map.", count=folds.max() + 1)
         problem = tr(
             "Nearly all features lie in one spot, so no block of the map can be held out. "
@@ -174,13 +177,13 @@ def _importance(sample: Sample, study: Study) -> Sheet:
             Field("worst_rank", tr("Worst rank in refits"), ranks.max(axis=0)),
             Field("top_three", tr("In the top three (%)"), 100 * (ranks <= 3).mean(axis=0)),
         ]
-    return Sheet(fields)
+    return Sheet.of(fields)
 
 
 def _tuning(search: Search) -> Sheet:
     order = np.argsort(search.fold_rmse.mean(axis=1), kind="stable")
     tried, errors = [search.candidates[index] for index in order], search.fold_rmse[order]
-    return Sheet(
+    return Sheet.of(
         [
             Field("trees", tr("Trees"), [settings.trees for settings in tried]),
             Field("max_depth", tr("Depth (0: no limit)"), [settings.depth for settings in tried]),

@@ -1,14 +1,14 @@
 """The report of group-level associations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from ...protocol.text import listed, tr
 from ...report import charts, colours
-from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import number, p_value
 from ...report.maps import draw_map
 from ...stats.arrays import Floats
@@ -35,12 +35,11 @@ class GroupResults:
 
 def group_report(results: GroupResults, sheets: Mapping[str, Sheet]) -> Report:
     groups, regression = sheets["OUTPUT"], results.regression
-    label, *measures = groups.fields
     # A code such as 330102 is a name, not an amount.
-    named = replace(label, values=[str(value) for value in label.values])
-    overview: list[Block] = [Grid.of(Sheet([named, *measures]))]
+    named = Field("group", groups.titles["group"], [str(value) for value in groups["group"]])
+    overview: list[Block] = [Grid.of(groups.showing(group=named.values))]
     if groups.shapes is not None and groups.style:
-        overview.insert(0, Chart(draw_map(groups.shapes, groups.style)))
+        overview.insert(0, charts.chart(draw_map(groups.shapes, groups.style)))
     headlines = [Headline(tr("Groups"), number(len(results.X)))]
     sections = [Section(tr("The groups"), overview)]
     if results.names:
@@ -115,8 +114,7 @@ def _regression_finding(names: Sequence[str], regression: GroupRegression) -> li
 
 
 def _grid(sheet: Sheet, caption: str) -> Grid:
-    columns = [map(p_value, f.values) if f.name == "p" else f.values for f in sheet.fields]
-    return Grid([f.alias for f in sheet.fields], list(zip(*columns, strict=True)), caption)
+    return Grid.of(sheet.showing(p=[p_value(p) for p in sheet["p"]]), caption)
 
 
 def _correlations(results: GroupResults, sheet: Sheet) -> Section:
@@ -125,7 +123,7 @@ def _correlations(results: GroupResults, sheet: Sheet) -> Section:
         figure, axes = charts.canvas(2.8, charts.SMALL_WIDTH)
         charts.dots(axes, x, y, s=26, alpha=0.75)
         axes.set(xlabel=charts.shorten(name), ylabel=charts.shorten(results.outcome.alias))
-        scatters.append(Chart(figure))
+        scatters.append(charts.chart(figure))
     caption = tr("Each group counts once. The p values are not corrected for multiple tests.")
     return Section(tr("One field at a time"), [_grid(sheet, caption), Gallery(scatters)])
 
@@ -143,7 +141,7 @@ def _regression(names: Sequence[str], regression: GroupRegression, sheet: Sheet)
         "OLS on z-scores of {count} groups. HC3 errors allow for unequal spread in small samples.",
         count=len(regression.groups),
     )
-    chart = Chart(bars, tr("A 95% interval that crosses zero leaves the direction open."))
+    chart = charts.chart(bars, tr("A 95% interval that crosses zero leaves the direction open."))
     return Section(tr("All fields together"), [chart, _grid(sheet, caption)])
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.job import Job
 from ...data.labels import Labels
 from ...data.sample import Sample, log_gaps, take_sample
@@ -11,22 +12,27 @@ from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...report import styles
 from ...report.document import Report
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints, Objects
 from ...stats.scaling import is_constant
 from ...stats.screening import constant_within
-from ..result import Field, Result, Sheet
+from ..result import Result
 from .group_level import Correlation, GroupRegression, rank_correlation, regress_groups, summarize
+from .settings import GroupAnalysisSettings
 
 # Leaving out each group in turn takes time in proportion to the square of their number.
 MOST_GROUPS = 5000
 _NO_VALUES: Any = np.empty(0)
 
 
-def run(job: Job) -> Result:
-    names = job["FIELDS"]
-    if job["TARGET"] in names:
+def run(job: Job[GroupAnalysisSettings]) -> Result:
+    names = job.settings.fields
+    if job.settings.target in names:
         raise Refusal(
-            tr("Field “{field}” is the target. Take it out of the predictors.", field=job["TARGET"])
+            tr(
+                "Field “{field}” is the target. Take it out of the predictors.",
+                field=job.settings.target,
+            )
         )
     sample = take_sample(job, target="number", located=False, need_group=True)
     groups = _checked_groups(job, sample)
@@ -40,7 +46,7 @@ def run(job: Job) -> Result:
             "median", tr("Median of {field}", field=sample.target_title), outcome.median
         ),
     }
-    chosen = measures[job["STATISTIC"]]
+    chosen = measures[job.settings.statistic]
     y = np.asarray(chosen.values, dtype=float)
     correlations = {
         key: [rank_correlation(x, np.asarray(measures[key].values, dtype=float)) for x in X.T]
@@ -54,12 +60,12 @@ def run(job: Job) -> Result:
             obstacle = tr("The regression was skipped. {reason}", reason=reason)
             job.progress.warn(obstacle)
 
-    label = Field("group", job["GROUP"], list(groups.levels))
+    label = Field("group", job.settings.group, list(groups.levels))
     values = [Field(f"mean_{name}", name, x) for name, x in zip(names, X.T, strict=True)]
     shapes = _outlines(job, sample, groups)
     style = None if shapes is None else _style(chosen, label)
     sheets = {
-        "OUTPUT": Sheet([label, *measures.values(), *values], shapes, style),
+        "OUTPUT": Sheet.of([label, *measures.values(), *values], shapes, style),
         "CORRELATIONS": _correlation_sheet(names, correlations),
         "COEFFICIENTS": _coefficient_sheet(names, regression),
         "SENSITIVITY": _sensitivity_sheet(names, groups, regression),
@@ -68,7 +74,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from .report import GroupResults, group_report
 
-        found = correlations[job["STATISTIC"]]
+        found = correlations[job.settings.statistic]
         return group_report(GroupResults(names, X, chosen, found, regression, obstacle), sheets)
 
     fit = regression.fit if regression else None
@@ -80,14 +86,14 @@ def run(job: Job) -> Result:
     )
 
 
-def _checked_groups(job: Job, sample: Sample) -> Labels:
+def _checked_groups(job: Job[GroupAnalysisSettings], sample: Sample) -> Labels:
     count = len(sample.groups.levels) if sample.groups else 0
     if sample.groups is None or not 2 <= count <= MOST_GROUPS:
         raise Refusal(
             tr(
                 "Field “{field}” has {count} groups, and from 2 to {limit:,} can be compared. "
                 "Choose the field that names the township or county.",
-                field=job["GROUP"],
+                field=job.settings.group,
                 count=count,
                 limit=MOST_GROUPS,
             )
@@ -95,7 +101,9 @@ def _checked_groups(job: Job, sample: Sample) -> Labels:
     return sample.groups
 
 
-def _group_values(job: Job, sample: Sample, groups: Labels, name: str) -> Floats:
+def _group_values(
+    job: Job[GroupAnalysisSettings], sample: Sample, groups: Labels, name: str
+) -> Floats:
     """A gap here costs no feature its place in the group's count and outcome."""
     values = job.input.numbers(name)[sample.rows]
     gaps = np.isnan(values)
@@ -110,7 +118,7 @@ def _group_values(job: Job, sample: Sample, groups: Labels, name: str) -> Floats
     return means
 
 
-def _outlines(job: Job, sample: Sample, groups: Labels) -> Objects | None:
+def _outlines(job: Job[GroupAnalysisSettings], sample: Sample, groups: Labels) -> Objects | None:
     """Each group's polygons dissolved, or the centre of its points."""
     if not job.input.is_located:
         return None
@@ -141,7 +149,7 @@ def _correlation_sheet(names: Sequence[str], found: Mapping[str, Sequence[Correl
     titles = {"mean": tr("mean"), "median": tr("median"), "count": tr("count")}
     pairs = [(column, key) for column in range(len(names)) for key in found]
     entries = [found[key][column] for column, key in pairs]
-    return Sheet(
+    return Sheet.of(
         [
             Field("field", tr("Field"), [names[column] for column, _ in pairs]),
             Field("statistic", tr("Outcome"), [titles[key] for _, key in pairs]),
@@ -158,7 +166,7 @@ def _coefficient_sheet(names: Sequence[str], regression: GroupRegression | None)
         fit, vif = regression.fit, regression.vif
         terms = [fit.coefficients, fit.hc3_errors, fit.p_values(hc3=True), fit.margins(hc3=True)]
         beta, error, p, margin = np.array(terms)[:, 1:]
-    return Sheet(
+    return Sheet.of(
         [
             Field("field", tr("Field"), names if regression else []),
             Field("beta", tr("Standardised coefficient"), beta),
@@ -179,7 +187,7 @@ def _sensitivity_sheet(
     if regression:
         left_out, r2 = regression.groups, regression.r2_without
         beta, p = regression.slopes_without.ravel(), regression.p_without.ravel()
-    return Sheet(
+    return Sheet.of(
         [
             Field("left_out", tr("Group left out"), groups.decode(left_out.repeat(len(names)))),
             Field("field", tr("Field"), list(names) * len(left_out)),

@@ -12,28 +12,36 @@ from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Floats
 from ...stats.gwr.settings import Settings, fewest_rows
+from .settings import LocalModelSettings
 
 
-def read_settings(job: Job, multiscale: bool) -> Settings:
+def read_settings(job: Job[LocalModelSettings], multiscale: bool) -> Settings:
     def listed(parameter: str) -> list[float]:
-        return read_bandwidths(job.get(parameter))
+        return read_bandwidths(job.settings.get(parameter.lower()))
+
+    def by_term(parameter: str) -> list[float]:
+        """A list follows the predictors as they were ticked, after the intercept."""
+        values, ticked = listed(parameter), job.settings.ticked
+        if len(values) != len(ticked) + 1:
+            return values
+        return [values[0], *(values[1 + ticked.index(name)] for name in job.settings.predictors)]
 
     return Settings(
         multiscale=multiscale,
-        kernel=job["KERNEL"],
-        adaptive=job["BANDWIDTH_TYPE"] == "adaptive",
-        standardize=job["STANDARDIZE"],
-        engine=job["ENGINE"],
-        family=job.get("FAMILY", "gaussian"),
-        precision=job["PRECISION"],
-        given=listed("BANDWIDTH"),
-        lower=listed("MIN_BANDWIDTH"),
-        upper=listed("MAX_BANDWIDTH"),
-        damping=job.get("DAMPING"),
-        audit=job.get("AUDIT", False),
+        kernel=job.settings.kernel,
+        adaptive=job.settings.bandwidth_type == "adaptive",
+        standardize=job.settings.standardize,
+        engine=job.settings.engine,
+        family=job.settings.get("family", "gaussian"),
+        precision=job.settings.precision,
+        given=by_term("BANDWIDTH"),
+        lower=by_term("MIN_BANDWIDTH"),
+        upper=by_term("MAX_BANDWIDTH"),
+        damping=job.settings.get("damping"),
+        audit=job.settings.get("audit", False),
         audit_lowers=[value for value in listed("AUDIT_BOUNDS") if not math.isnan(value)],
         audit_starts=[value for value in listed("AUDIT_STARTS") if not math.isnan(value)],
-        seed=job["SEED"],
+        seed=job.settings.seed,
     )
 
 
@@ -57,12 +65,14 @@ def read_bandwidths(value: str | float | None) -> list[float]:
     )
 
 
-def read_sample(job: Job, settings: Settings) -> tuple[Sample, list[str], Floats | None]:
+def read_sample(
+    job: Job[LocalModelSettings], settings: Settings
+) -> tuple[Sample, list[str], Floats | None]:
     """The sample, the predictors' names, and any exposure, which is the sample's last column."""
-    names, exposure = job["PREDICTORS"], job.get("EXPOSURE")
+    names, exposure = job.settings.predictors, job.settings.get("exposure")
     if exposure and settings.family != "poisson":
         raise Refusal(tr("Only a count has an exposure. Clear it, or change the kind of outcome."))
-    if exposure in (*names, job["TARGET"]):
+    if exposure in (*names, job.settings.target):
         raise Refusal(
             tr("Field “{field}” is the exposure, so it cannot have another role.", field=exposure)
         )

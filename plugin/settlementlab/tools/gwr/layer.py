@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import styles
@@ -12,7 +13,6 @@ from ...report.styles import Mark, Style
 from ...stats.arrays import Floats
 from ...stats.gwr.fit import LocalFit
 from ...stats.gwr.messages import term_names
-from ..result import Field
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Mapped:
 
 def coefficient_fields(sample: Sample, coefficients: Floats) -> list[Field]:
     return [
-        Field(f"b_{name}", tr("Coefficient: {term}", term=label), values)
+        Field(f"b_{name}", tr("Coefficient: {term}", term=label), values, of=name)
         for name, label, values in _by_term(sample, coefficients)
     ]
 
@@ -37,15 +37,15 @@ def describe(fit: LocalFit, sample: Sample) -> Mapped:
     gaussian = fit.problem.family == "gaussian"
     coefficients = coefficient_fields(sample, fit.estimates.coefficients)
     errors = [
-        Field(f"se_{name}", tr("Standard error: {term}", term=label), values)
+        Field(f"se_{name}", tr("Standard error: {term}", term=label), values, of=name)
         for name, label, values in _by_term(sample, fit.estimates.errors)
     ]
     t_values = [
-        Field(f"t_{name}", tr("t: {term}", term=label), values)
+        Field(f"t_{name}", tr("t: {term}", term=label), values, of=name)
         for name, label, values in _by_term(sample, fit.t)
     ]
     significant = [
-        Field(f"sig_{name}", tr("Significant: {term}", term=label), values)
+        Field(f"sig_{name}", tr("Significant: {term}", term=label), values, of=name)
         for name, label, values in _by_term(sample, fit.significant.astype(np.int64))
     ]
     predicted = Field(

@@ -15,6 +15,7 @@ from ...stats.gwr.settings import Settings
 from ...stats.gwr.surface import Surface, covered
 from ...stats.progress import Progress
 from ..result import Raster
+from .settings import LocalModelSettings
 
 MOST_CELLS = 1_000_000
 
@@ -29,9 +30,9 @@ class CellGrid:
     """The centres of the cells that are inside."""
 
 
-def lay_grid(job: Job, sample: Sample, settings: Settings) -> CellGrid:
+def lay_grid(job: Job[LocalModelSettings], sample: Sample, settings: Settings) -> CellGrid:
     west, south, east, north = shapely.total_bounds(sample.shapes)
-    span, cell = max(east - west, north - south, 1.0), job["CELL_SIZE"]
+    span, cell = max(east - west, north - south, 1.0), job.settings.cell_size
     if not cell:
         # A count or a 0/1 outcome needs an iterated fit in every cell.
         cell = float(f"{span / (200 if settings.family == 'gaussian' else 70):.2g}")

@@ -7,9 +7,11 @@ import numpy as np
 
 from ...data.sample import Sample
 from ...protocol.text import listed, tr
-from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
+from ...report import charts
+from ...report.document import Block, Caution, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import fixed, number, p_value, percent
 from ...report.maps import draw_map
+from ...report.sheet import Sheet
 from ...stats.arrays import Bools, Floats
 from ...stats.gwr.comparison import Standing, compare
 from ...stats.gwr.diagnostics import HIGH_CONDITION
@@ -18,7 +20,6 @@ from ...stats.gwr.inference import PROBE_ERROR, PROBES
 from ...stats.gwr.messages import term_names, width
 from ...stats.scores import ALPHA, CLEAR_AIC_GAP
 from ..lookde.report import density_cautions
-from ..result import Sheet
 from .bandwidth_charts import aicc_curve, bandwidth_intervals
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ LOCAL_SHARE, WIDE_SHARE = 0.25, 0.75
 def local_regression_report(
     fit: LocalFit, sample: Sample, names: Sequence[str], mapped: "Mapped", terms: Sheet, runs: Sheet
 ) -> Report:
-    terms = terms.titled(term_names(names))
+    terms = terms.showing(term=term_names(names))
     overall, standings = compare(fit)
     own, baseline = standings[-1], standings[0]
     # The main map shows the first. Maps of terms that hardly vary would only magnify noise.
@@ -40,7 +41,7 @@ def local_regression_report(
     varying = [term for term in mapped.ranking[1:] if varies[term]]
     shown = [mapped.coefficients[term] for term in (0, *varying[:MAPPED_PREDICTORS])]
     coefficient_maps, check_maps = (
-        Gallery([Chart(draw_map(sample.shapes, style, small=True)) for style in styles])
+        Gallery([charts.chart(draw_map(sample.shapes, style, small=True)) for style in styles])
         for styles in (shown, (mapped.local_r2, mapped.residual))
     )
     sections = [
@@ -205,14 +206,9 @@ def _comparison(fit: LocalFit, standings: Sequence[Standing]) -> Grid:
 
 def _columns(sheet: Sheet, names: str, whole: str = "") -> tuple[list[str], list[tuple]]:
     """The header and rows of some fields. Those in `whole` lose their decimals."""
-    fields = [field for field in sheet.fields if field.name in names.split()]
-    columns = [
-        [round(v) if np.isfinite(v) else None for v in field.values]
-        if field.name in whole.split()
-        else field.values
-        for field in fields
-    ]
-    return [field.alias for field in fields], list(zip(*columns, strict=True))
+    rounded = {name: sheet.frame[name].round().astype("Int64") for name in whole.split()}
+    grid = Grid.of(sheet.showing(**rounded).only(*names.split()))
+    return list(grid.header), [tuple(row) for row in grid.rows]
 
 
 def _bandwidths(fit: LocalFit, names: Sequence[str], terms: Sheet) -> list[Block]:
@@ -223,9 +219,12 @@ def _bandwidths(fit: LocalFit, names: Sequence[str], terms: Sheet) -> list[Block
     caption = tr("The interval holds 95% of the Akaike weight among the bandwidths.")
     blocks: list[Block] = []
     if fit.surface.multiscale:
-        blocks += [Chart(bandwidth_intervals(fit, term_names(names))), Grid(header, rows, caption)]
+        blocks += [
+            charts.chart(bandwidth_intervals(fit, term_names(names))),
+            Grid(header, rows, caption),
+        ]
     else:
-        blocks += [Chart(aicc_curve(fit))] if estimates.curves else []
+        blocks += [charts.chart(aicc_curve(fit))] if estimates.curves else []
         blocks.append(Grid(header, rows[:1], caption))
     if (bound := estimates.on_lower_bound(adaptive)).any():
         blocks.append(

@@ -4,24 +4,27 @@ from typing import Any
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.job import Job
+from ...data.model_file import Model
 from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import styles
 from ...report.document import Report
 from ...stats.gwr.fit import fit_local_model
 from ...stats.gwr.surface import Surface
-from ..result import Field, Model, Result
+from ..result import Result
 from . import layer, tables
 from .inputs import read_sample, read_settings
 from .raster import coefficient_raster, lay_grid
+from .settings import LocalModelSettings
 
 
-def run(job: Job) -> Result:
+def run(job: Job[LocalModelSettings]) -> Result:
     return fit_and_describe(job, multiscale=False)
 
 
-def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
+def fit_and_describe(job: Job[LocalModelSettings], *, multiscale: bool) -> Result:
     settings = read_settings(job, multiscale)
     sample, names, exposure = read_sample(job, settings)
     grid = lay_grid(job, sample, settings) if job.wants("RASTER") else None
@@ -38,7 +41,8 @@ def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
     rasters = {}
     if grid:
         progress = job.progress.part(share, 1, tr("Making the raster"))
-        rasters["RASTER"] = coefficient_raster(grid, fit.surface, names, progress)
+        raster = coefficient_raster(grid, fit.surface, names, progress)
+        rasters["RASTER"] = replace(raster, predictors=["", *names])
     mapped = layer.describe(fit, sample)
     terms, runs = tables.term_table(fit, names), tables.audit_table(fit)
 
@@ -56,13 +60,16 @@ def fit_and_describe(job: Job, *, multiscale: bool) -> Result:
         style=mapped.coefficients[mapped.ranking[0]],
         views=[*mapped.coefficients, mapped.local_r2, mapped.residual, mapped.condition],
         values=values if multiscale else {**values, "BANDWIDTH": fit.estimates.bandwidths[0]},
-        sheets={"BANDWIDTHS": terms, **({"AUDIT_RUNS": runs} if multiscale else {})},
+        sheets={
+            "BANDWIDTHS": terms.of_predictors(["", *names]),
+            **({"AUDIT_RUNS": runs} if multiscale else {}),
+        },
         rasters=rasters,
         model=lambda: Model(vars(fit.surface), located=True),
     )
 
 
-def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
     surface = Surface(**state)
     count = surface.X.shape[1] - 1
     coefficients = surface.coefficients_at(sample.xy, job.progress)

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ...data.fields import Field
 from ...protocol.text import tr
+from ...report.sheet import Sheet
 from ...stats.gwr.comparison import adjusted
 from ...stats.gwr.diagnostics import explained
 from ...stats.gwr.fit import LocalFit
 from ...stats.gwr.messages import term_names
 from ...stats.gwr.problem import Estimates
-from ..result import Field, Sheet
 
 
 def term_table(fit: LocalFit, names: Sequence[str]) -> Sheet:
@@ -18,7 +19,7 @@ def term_table(fit: LocalFit, names: Sequence[str]) -> Sheet:
     low, high = estimates.intervals.T
     adaptive = fit.problem.space.adaptive
     unit = tr("Bandwidth (neighbours)") if adaptive else tr("Bandwidth (metres)")
-    return Sheet(
+    return Sheet.of(
         [
             Field("term", tr("Term"), term_names(names)),
             Field("bandwidth", unit, estimates.bandwidths),
@@ -58,7 +59,7 @@ def audit_table(fit: LocalFit) -> Sheet:
         return explained(fit.problem, estimates.fitted)
 
     listed = [trial.estimates.bandwidths if trial.estimates else () for trial in trials]
-    return Sheet(
+    return Sheet.of(
         [
             Field("lower", tr("Lower bound"), np.array([trial.lower for trial in trials])),
             Field("start", tr("Start"), np.array([trial.start for trial in trials])),

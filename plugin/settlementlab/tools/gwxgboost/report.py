@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.sample import Sample
 from ...protocol.text import listed, tr
 from ...report import charts, shap_charts
@@ -16,7 +17,6 @@ from ...stats.explanation import Explanation
 from ...stats.moran import residual_moran
 from ...stats.scores import WEAKEST_R2, score
 from ..lookde.report import density_cautions
-from ..result import Field
 from .comparison import Comparison, Entry
 from .per_feature import PerFeatureModel
 from .rows import neighbour_count
@@ -143,7 +143,7 @@ def _maps(sample: Sample, factors: Explanation, views: Sequence[Style]) -> Secti
         "Red raises the prediction and blue lowers it. Each map has its own scale, and the most "
         "important comes first. The layer has a style for every factor."
     )
-    maps = [Chart(draw_map(sample.shapes, style, small=True)) for style in shown]
+    maps = [charts.chart(draw_map(sample.shapes, style, small=True)) for style in shown]
     return Section(tr("Where they matter"), [guide, Gallery(maps)])
 
 
@@ -174,7 +174,12 @@ def _diagnostics(sample: Sample, study: Study, seed: int) -> Section:
     axes = tr("Held-out prediction"), tr("Observed")
     fit = charts.scatter(study.held_out, sample.y, *axes, diagonal=True, width=charts.SMALL_WIDTH)
     blocks: list[Block] = [
-        Gallery([Chart(fit), Chart(draw_map(sample.shapes, diverging(errors), small=True))]),
+        Gallery(
+            [
+                charts.chart(fit),
+                charts.chart(draw_map(sample.shapes, diverging(errors), small=True)),
+            ]
+        ),
         tr(
             "Moran's I of the held-out errors is {i} (p: {p}). Well above zero, it would mean "
             "that a spatial pattern is left unexplained.",
@@ -199,4 +204,4 @@ def _tuning(study: Study) -> Chart:
     axes.plot(*chosen, "ko", markersize=11, fillstyle="none", label=tr("chosen"))
     axes.set(xlabel=tr("Trees in each local model"), ylabel=tr("Validation error (RMSE)"))
     figure.legend(loc="outside right center")
-    return Chart(figure, tr("The settings that were tried."))
+    return charts.chart(figure, tr("The settings that were tried."))

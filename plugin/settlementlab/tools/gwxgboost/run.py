@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
+from ...data.model_file import Model
 from ...data.predictors import check_some_vary
 from ...data.sample import Sample, take_sample
 from ...protocol.text import tr
@@ -14,22 +16,31 @@ from ...report.formatting import number
 from ...stats.arrays import Floats
 from ...stats.progress import Progress
 from ...stats.scores import WEAKEST_R2, score
-from ..result import Field, FieldList, Model, Result, shap_fields
+from ..result import Result, shap_fields
 from .anchored import AnchoredModel
 from .local_explanation import LocalExplanation
 from .per_feature import PerFeatureModel
 from .rows import Places, Rows
+from .settings import GwxgboostSettings
 from .study import FEWEST_ROWS, Study, plan_search, require_few_places, run_study
 
 
-def run(job: Job) -> Result:
-    job.use_centred_plane()
+def run(job: Job[GwxgboostSettings]) -> Result:
     sample = take_sample(
-        job, job["PREDICTORS"], target="number", gaps=True, categories=True, minimum=FEWEST_ROWS
+        job,
+        job.settings.predictors,
+        target="number",
+        gaps=True,
+        categories=True,
+        minimum=FEWEST_ROWS,
     )
     _check_predictors(sample, job.progress)
-    method, seed = job["METHOD"], job["SEED"]
-    given = {"bandwidth": job["BANDWIDTH"], "depth": job["MAX_DEPTH"], "trees": job["TREES"]}
+    method, seed = job.settings.method, job.settings.seed
+    given = {
+        "bandwidth": job.settings.bandwidth,
+        "depth": job.settings.max_depth,
+        "trees": job.settings.trees,
+    }
     search = plan_search(method, len(sample), seed=seed, **given)
     rows = Rows(_steady(sample.xy), sample.X, sample.categorical, sample.y)
     studied = 0.4 if job.wants("REPORT") else 1.0
@@ -59,7 +70,7 @@ def run(job: Job) -> Result:
     )
 
 
-def apply(job: Job, sample: Sample, state: Mapping[str, Any]) -> Result:
+def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
     model: AnchoredModel | PerFeatureModel
     if state["method"] == "anchored":
         model = AnchoredModel.restore(state)

@@ -6,11 +6,11 @@ import numpy as np
 
 from ...protocol.text import tr
 from ...report import charts
-from ...report.document import Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Caution, Grid, Headline, Report, Section
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats
 from ...stats.density import resembles_density
-from ..result import Sheet
 
 _FIRM_RANKING = 0.95
 
@@ -54,7 +54,7 @@ def density_report(
             Headline(tr("Highest density"), number(values.max()), unit),
         ],
         sections=[
-            Section(tr("Spread of the density"), [Chart(charts.histogram(values, unit))]),
+            Section(tr("Spread of the density"), [charts.chart(charts.histogram(values, unit))]),
             Section(
                 tr("Would other choices change the picture?"),
                 [
@@ -71,7 +71,7 @@ def density_report(
 
 
 def _firmness(sensitivity: Sheet) -> str:
-    spearman = next(field.values for field in sensitivity.fields if field.name == "spearman")
+    spearman = sensitivity["spearman"]
     lowest = float(np.min(spearman[:2]))
     if np.isnan(lowest):
         return tr("The density does not vary, so the villages cannot be ranked by it.")

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
@@ -9,17 +10,19 @@ from ...protocol.text import tr
 from ...report import styles
 from ...report.document import Report
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats
 from ...stats.density import choose_bandwidth, leave_one_out_density, sensitivity
-from ..result import Field, FieldList, Raster, Result, Sheet
+from ..result import Raster, Result
+from .settings import LookdeSettings
 from .surface import density_surface
 
 
-def run(job: Job) -> Result:
-    weight = job["WEIGHT"]
+def run(job: Job[LookdeSettings]) -> Result:
+    weight = job.settings.weight
     sample = take_sample(job, [weight] if weight else [])
     weights = _weights(job, sample) if weight else None
-    bandwidth = choose_bandwidth(sample.xy, job["BANDWIDTH"], job.progress)
+    bandwidth = choose_bandwidth(sample.xy, job.settings.bandwidth, job.progress)
     job.progress.part(0.1, 0.3, tr("Measuring density"))
     values = leave_one_out_density(sample.xy, bandwidth, weights=weights)
     cautions = []
@@ -58,37 +61,45 @@ def run(job: Job) -> Result:
     )
 
 
-def _weights(job: Job, sample: Sample) -> Floats:
+def _weights(job: Job[LookdeSettings], sample: Sample) -> Floats:
     weights = sample.X[:, 0]
     if weights.min() < 0:
         raise Refusal(
             tr(
                 "Field “{field}” is {value} for feature {feature}, and a weight cannot be "
                 "negative. Correct it, or choose another field.",
-                field=job["WEIGHT"],
+                field=job.settings.weight,
                 value=number(weights.min(), trim=True),
                 feature=job.input.ids[sample.rows[weights.argmin()]],
             )
         )
     if not weights.any():
         raise Refusal(
-            tr("Field “{field}” is 0 everywhere. Choose another weight.", field=job["WEIGHT"])
+            tr("Field “{field}” is 0 everywhere. Choose another weight.", field=job.settings.weight)
         )
     return weights
 
 
 def _raster(
-    job: Job, sample: Sample, bandwidth: float, weights: Floats | None, name: str
+    job: Job[LookdeSettings], sample: Sample, bandwidth: float, weights: Floats | None, name: str
 ) -> Raster:
     surface = density_surface(
-        sample.xy, bandwidth, weights=weights, kernel=job["KERNEL"], cell=job["CELL_SIZE"]
+        sample.xy,
+        bandwidth,
+        weights=weights,
+        kernel=job.settings.kernel,
+        cell=job.settings.cell_size,
     )
     job.progress.log(tr("The raster's cells are {size} m.", size=number(surface.cell, trim=True)))
     return Raster({name: surface.values}, surface.west, surface.north, surface.cell)
 
 
 def _sensitivity(
-    job: Job, sample: Sample, bandwidth: float, weights: Floats | None, values: Floats
+    job: Job[LookdeSettings],
+    sample: Sample,
+    bandwidth: float,
+    weights: Floats | None,
+    values: Floats,
 ) -> Sheet:
     stage = job.progress.part(0.4, 1, tr("Trying other bandwidths"))
     found = sensitivity(sample.xy, bandwidth, values, weights=weights, progress=stage)
@@ -101,7 +112,7 @@ def _sensitivity(
         )
     rows = (found.narrower, found.wider, found.unique_locations)
     versions = [tr("0.75 × bandwidth"), tr("1.25 × bandwidth"), tr("Unique locations")]
-    return Sheet(
+    return Sheet.of(
         [
             Field("version", tr("Version"), versions),
             Field("bandwidth", tr("Bandwidth (m)"), bandwidth * np.array([0.75, 1.25, 1])),

@@ -1,9 +1,10 @@
 from ...data.job import Job
 from ..gwr.run import apply, fit_and_describe
 from ..result import Result
+from .settings import MgwrSettings
 
 __all__ = ["apply", "run"]
 
 
-def run(job: Job) -> Result:
+def run(job: Job[MgwrSettings]) -> Result:
     return fit_and_describe(job, multiscale=True)

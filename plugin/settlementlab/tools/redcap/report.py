@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...protocol.text import tr
 from ...report import charts, colours
-from ...report.document import Block, Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
 from ...stats.arrays import Floats
 from .redcap import Zoning
@@ -45,7 +45,11 @@ def zoning_report(
             Section(tr("What sets the zones apart"), _drivers(table)),
             Section(
                 tr("Number of zones"),
-                [Chart(_elbow(zoning), tr("Before refinement. The ring marks the number used."))],
+                [
+                    charts.chart(
+                        _elbow(zoning), tr("Before refinement. The ring marks the number used.")
+                    )
+                ],
             ),
             Section(tr("Linkages compared"), [_linkages(zoning, linkage, others, refined)]),
         ],
@@ -98,7 +102,7 @@ def _drivers(table: ZoneTable) -> list[Block]:
     heatmap = charts.heatmap(
         scores[:, order].T, titles, labels, signed=True, cell_format=f"{{:z.{decimals}f}}"
     )
-    blocks: list[Block] = [Chart(heatmap, caption)]
+    blocks: list[Block] = [charts.chart(heatmap, caption)]
     if profiles.themes:
         rows = [[theme, *totals[: len(zones)]] for theme, totals in profiles.themes.items()]
         blocks.append(

@@ -4,22 +4,26 @@ from itertools import compress
 import numpy as np
 import shapely
 
-from ...data.graphs import chosen_neighbours, polygons_of
+from ...data.fields import Field
 from ...data.job import Job
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
+from ...protocol.result_names import shap_runs
 from ...protocol.text import listed, tr
 from ...report import colours, styles
 from ...report.document import Report
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Objects
 from ...stats.neighbours import Graph, link_parts
 from ...stats.outlines import zone_outlines
 from ...stats.scaling import is_constant
-from ..result import Field, Result, Sheet
+from ..graphs import chosen_neighbours, polygons_of
+from ..result import Result
 from .hierarchy import LINKAGES
 from .profiles import Profiles, profile_zones
 from .redcap import MinimumSize, comparable, compare_linkages, find_zones
+from .settings import RedcapSettings
 from .zone_fields import ZoneFields
 from .zone_table import ZoneTable
 
@@ -31,12 +35,12 @@ _MOST_BRIDGES_NAMED = 30
 _AUTOMATIC_MINIMUM = 0.02
 
 
-def run(job: Job) -> Result:
+def run(job: Job[RedcapSettings]) -> Result:
     progress = job.progress
-    fields = ZoneFields.of(job["FIELDS"], job.input.aliases)
-    themes = fields.themes(job["THEMES"])
+    fields = ZoneFields.of(job.settings.fields or _shap_fields(job), job.input.aliases)
+    themes = fields.themes(job.settings.themes)
     _check_size(job)
-    read = list(dict.fromkeys([*fields.names, *filter(None, [job["SIZE_FIELD"]])]))
+    read = list(dict.fromkeys([*fields.names, *filter(None, [job.settings.size_field])]))
     sample = take_sample(job, read, minimum=3)
     raw = sample.X[:, : len(fields.names)]
     values, minimum = _scaled(job, fields, raw), _minimum_size(job, sample)
@@ -48,9 +52,9 @@ def run(job: Job) -> Result:
     zoning = find_zones(
         values,
         graph,
-        zones=job["ZONES"],
-        linkage=job["LINKAGE"],
-        refined=job["REFINE"],
+        zones=job.settings.zones,
+        linkage=job.settings.linkage,
+        refined=job.settings.refine,
         minimum=minimum,
         progress=progress.part(0.2, 0.6, tr("Drawing the zones")),
     )
@@ -63,7 +67,7 @@ def run(job: Job) -> Result:
         areas = np.bincount(zoning.zone - 1, shapely.area(polygons))
     explained = None
     if fields.are_contributions:
-        explained = fields.predictor_values(job.input, job["CATEGORICAL"])[sample.rows]
+        explained = fields.predictor_values(job.input, job.settings.categorical)[sample.rows]
     profiles = profile_zones(zoning.zone, raw, areas, outcome, predictors=explained, themes=themes)
     table = _zone_table(job, fields, profiles, outcome)
 
@@ -78,7 +82,7 @@ def run(job: Job) -> Result:
     def report() -> Report:
         from .report import zoning_report
 
-        return zoning_report(zoning, table, job["LINKAGE"], curves, job["REFINE"])
+        return zoning_report(zoning, table, job.settings.linkage, curves, job.settings.refine)
 
     zone, columns = Field("zone", tr("Zone"), zoning.zone), table.columns()
     polygon_style = replace(
@@ -94,10 +98,39 @@ def run(job: Job) -> Result:
         style=_zone_style(zone, table),
         values={"ZONE_COUNT": zoning.count, "RATIO": zoning.ratio},
         sheets={
-            "ZONE_POLYGONS": Sheet(list(columns.values()), outlines, polygon_style),
-            "PROFILES": Sheet(list(columns.values())),
+            "ZONE_POLYGONS": Sheet.of(list(columns.values()), outlines, polygon_style),
+            "PROFILES": Sheet.of(list(columns.values())),
         },
     )
+
+
+def _shap_fields(job: Job[RedcapSettings]) -> list[str]:
+    runs = shap_runs(job.input.aliases)
+    if not runs:
+        raise Refusal(
+            tr(
+                "The layer has no SHAP fields. Choose the fields to zone by, or run "
+                "“Geographically weighted XGBoost” first."
+            )
+        )
+    if len(runs) > 1:
+        raise Refusal(
+            tr(
+                "The layer has SHAP fields from {count} runs. Choose the fields of one run.",
+                count=len(runs),
+            )
+        )
+    return list(runs[0].shap_fields())
+
+
+def _outcome_parts(job: Job[RedcapSettings]) -> list[str]:
+    """The field chosen, or a SHAP run's prediction and residual, which add up to the outcome."""
+    if job.settings.target:
+        return [job.settings.target]
+    runs = shap_runs(job.input.aliases)
+    parts = [found.field(part) for found in runs for part in ("predicted", "residual")]
+    known = [part for part in parts if part]
+    return known if len(runs) == 1 and len(known) == 2 else []
 
 
 def _zone_style(zone: Field, table: ZoneTable) -> styles.Style:
@@ -108,8 +141,11 @@ def _zone_style(zone: Field, table: ZoneTable) -> styles.Style:
     return styles.categorical(zone, title, levels=list(legend), labels=dict(legend), palette=tints)
 
 
-def _check_size(job: Job) -> None:
-    if job["LINKAGE"] not in _QUICK_LINKAGES and len(job.input) > _MOST_ROWS_FOR_SLOW_LINKAGES:
+def _check_size(job: Job[RedcapSettings]) -> None:
+    if (
+        job.settings.linkage not in _QUICK_LINKAGES
+        and len(job.input) > _MOST_ROWS_FOR_SLOW_LINKAGES
+    ):
         raise Refusal(
             tr(
                 "The limit of this linkage is {limit:,} features. Choose Ward's or SKATER.",
@@ -118,7 +154,7 @@ def _check_size(job: Job) -> None:
         )
 
 
-def _linkages_to_compare(job: Job, rows: int) -> tuple[str, ...]:
+def _linkages_to_compare(job: Job[RedcapSettings], rows: int) -> tuple[str, ...]:
     if rows > _MOST_ROWS_TO_COMPARE_ALL:
         job.progress.log(
             tr(
@@ -127,12 +163,14 @@ def _linkages_to_compare(job: Job, rows: int) -> tuple[str, ...]:
             )
         )
     affordable = _QUICK_LINKAGES if rows > _MOST_ROWS_TO_COMPARE_ALL else LINKAGES
-    return tuple(linkage for linkage in affordable if linkage != job["LINKAGE"])
+    return tuple(linkage for linkage in affordable if linkage != job.settings.linkage)
 
 
-def _scaled(job: Job, fields: ZoneFields, raw: Floats) -> Floats:
+def _scaled(job: Job[RedcapSettings], fields: ZoneFields, raw: Floats) -> Floats:
     everything = np.ones(len(fields.names), dtype=bool)
-    unscaled = {"automatic": fields.is_shap, "all": ~everything, "none": everything}[job["SCALING"]]
+    unscaled = {"automatic": fields.is_shap, "all": ~everything, "none": everything}[
+        job.settings.scaling
+    ]
     kept, scaled, constant = (
         listed(compress(fields.names, chosen)) for chosen in (unscaled, ~unscaled, is_constant(raw))
     )
@@ -145,8 +183,8 @@ def _scaled(job: Job, fields: ZoneFields, raw: Floats) -> Floats:
     return comparable(raw, unscaled)
 
 
-def _minimum_size(job: Job, sample: Sample) -> MinimumSize:
-    name = job["SIZE_FIELD"]
+def _minimum_size(job: Job[RedcapSettings], sample: Sample) -> MinimumSize:
+    name = job.settings.size_field
     sizes = sample.X[:, sample.names.index(name)] if name else np.ones(len(sample))
     if sizes.min() < 0:
         raise Refusal(
@@ -157,8 +195,8 @@ def _minimum_size(job: Job, sample: Sample) -> MinimumSize:
                 feature=job.input.ids[sample.rows[sizes.argmin()]],
             )
         )
-    if job["MIN_SIZE"] is not None or job["ZONES"]:
-        return MinimumSize(job["MIN_SIZE"] or 0, sizes)
+    if job.settings.min_size is not None or job.settings.zones:
+        return MinimumSize(job.settings.min_size or 0, sizes)
     limit = float(f"{_AUTOMATIC_MINIMUM * sizes.sum():.2g}")
     limit = limit if name else float(np.ceil(limit))
     job.progress.log(
@@ -170,31 +208,32 @@ def _minimum_size(job: Job, sample: Sample) -> MinimumSize:
     return MinimumSize(limit, sizes)
 
 
-def _outcome(job: Job, sample: Sample) -> Floats:
-    parts = [job.input.numbers(name)[sample.rows] for name in job["TARGET"]]
+def _outcome(job: Job[RedcapSettings], sample: Sample) -> Floats:
+    parts = [job.input.numbers(name)[sample.rows] for name in _outcome_parts(job)]
     return np.sum(parts, axis=0) if parts else np.full(len(sample), np.nan)
 
 
-def _zone_table(job: Job, fields: ZoneFields, profiles: Profiles, outcome: Floats) -> ZoneTable:
+def _zone_table(
+    job: Job[RedcapSettings], fields: ZoneFields, profiles: Profiles, outcome: Floats
+) -> ZoneTable:
     name, known = tr("The outcome"), outcome[np.isfinite(outcome)]
-    if len(job["TARGET"]) == 1:
-        name = f"“{job.input.title(job['TARGET'][0])}”"
+    if job.settings.target:
+        name = f"“{job.input.title(job.settings.target)}”"
     overall = known.mean() if len(known) else np.nan
     return ZoneTable(profiles, fields.names, fields.titles, name, overall)
 
 
-def _connected_graph(job: Job, sample: Sample, polygons: Objects | None) -> tuple[Graph, Objects]:
+def _connected_graph(
+    job: Job[RedcapSettings], sample: Sample, polygons: Objects | None
+) -> tuple[Graph, Objects]:
     """With islands and exclaves linked and named in the log, and a note for each link."""
     graph = chosen_neighbours(job).build(
         sample.xy, polygons, for_points="delaunay", progress=job.progress
     )
     graph, bridges = link_parts(graph, sample.xy, polygons)
-    names = job.input.cells(job["NAME_FIELD"]) if bridges and job["NAME_FIELD"] else None
 
     def named(row: int) -> str:
-        place = sample.rows[row]
-        feature = job.input.ids[place]
-        return f"{feature} ({names[place]})" if names and names[place] else str(feature)
+        return job.villages.describe(sample.rows[row])
 
     notes = np.full(len(sample), "", dtype=object)
     for count, bridge in enumerate(bridges):

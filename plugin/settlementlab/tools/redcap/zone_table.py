@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...data.fields import Field
 from ...protocol.text import listed, tr
 from ...report.formatting import number, percent
-from ..result import Field
 from .profiles import Profiles
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...protocol.text import listed, tr
 from ...report import charts
-from ...report.document import Block, Chart, Grid, Headline, Report, Section
+from ...report.document import Block, Grid, Headline, Report, Section
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.screening import Screening
-from ..result import Sheet
 
 _MOST_MAPPED = 40
 _MOST_NAMED = 6
@@ -64,5 +64,5 @@ def _correlations(names: Sequence[str], found: Screening) -> list[Block]:
             (found.pearson, tr("Pearson's r: how well a straight line fits each pair.")),
             (found.spearman, tr("Spearman's rho: the same for ranks, so extremes count less.")),
         ):
-            blocks.append(Chart(charts.heatmap(cells, names, names, signed=True), caption))
+            blocks.append(charts.chart(charts.heatmap(cells, names, names, signed=True), caption))
     return blocks

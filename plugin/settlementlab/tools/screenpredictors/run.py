@@ -2,19 +2,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...report.document import Report
+from ...report.sheet import Sheet
 from ...stats.arrays import Ints
 from ...stats.screening import Screening, screen
-from ..result import Field, FieldList, Result, Sheet
+from ..result import Result
+from .settings import ScreenPredictorsSettings
 
 
-def run(job: Job) -> Result:
-    sample = take_sample(job, job["PREDICTORS"], located=False, gaps=True, minimum=3)
-    names, limits = sample.names, (job["MAX_CORRELATION"], job["MAX_VIF"])
+def run(job: Job[ScreenPredictorsSettings]) -> Result:
+    sample = take_sample(job, job.settings.predictors, located=False, gaps=True, minimum=3)
+    names, limits = sample.names, (job.settings.max_correlation, job.settings.max_vif)
     found = screen(sample.X, _groups(job, sample), most_correlation=limits[0], most_vif=limits[1])
     reasons = [_reason(found, column, names) for column in range(len(names))]
     retained = found.columns("retained")
@@ -28,7 +31,7 @@ def run(job: Job) -> Result:
     for message in dropped:
         job.progress.warn(message)
     job.progress.log(tr("Features with a value in every compared field: {rows}.", rows=found.rows))
-    table = Sheet(
+    table = Sheet.of(
         [
             Field("field", tr("Predictor"), names),
             Field("vif", "VIF", found.vif),
@@ -46,7 +49,7 @@ def run(job: Job) -> Result:
 
     return Result(
         report=report,
-        sheets={"OUTPUT": table, "CORRELATIONS": _pairs(found, names)},
+        sheets={"OUTPUT": table.of_predictors(names), "CORRELATIONS": _pairs(found, names)},
         values={
             "RETAINED": FieldList([names[column] for column in retained]),
             "GROUP_FIELDS": FieldList([names[column] for column in found.columns("group")]),
@@ -55,9 +58,9 @@ def run(job: Job) -> Result:
     )
 
 
-def _groups(job: Job, sample: Sample) -> Ints | None:
+def _groups(job: Job[ScreenPredictorsSettings], sample: Sample) -> Ints | None:
     """Unlike the sample's own groups, these put no two features together for lack of a group."""
-    return job.input.labels(job["GROUP"]).codes[sample.rows] if job["GROUP"] else None
+    return job.input.labels(job.settings.group).codes[sample.rows] if job.settings.group else None
 
 
 def _reason(found: Screening, column: int, names: Sequence[str]) -> str | None:
@@ -76,7 +79,7 @@ def _reason(found: Screening, column: int, names: Sequence[str]) -> str | None:
 def _pairs(found: Screening, names: Sequence[str]) -> Sheet:
     first, second = np.triu_indices(len(found.compared), 1)
     compared = np.array(names, dtype=object)[found.compared]
-    return Sheet(
+    return Sheet.of(
         [
             Field("field", tr("Predictor"), compared[first]),
             Field("other", tr("Other predictor"), compared[second]),

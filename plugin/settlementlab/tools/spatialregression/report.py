@@ -1,6 +1,7 @@
 """The report of OLS, spatial lag and spatial error models."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 from ...data.sample import Sample
 from ...protocol.text import listed, tr
 from ...report import charts, colours
-from ...report.document import Caution, Chart, Grid, Headline, Report, Section
+from ...report.document import Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, p_value
 from ...stats.scores import ALPHA, CLEAR_AIC_GAP
 from ..comparemodels.report import comparison_sections, residual_verdict
@@ -47,11 +48,8 @@ def regression_report(fit: SpatialRegression, sample: Sample, comparison: Compar
         "For one standard deviation of a predictor. Direct is the change in the feature itself, "
         "and indirect what spills over to all the others."
     )
-    tests = multiplier_table(fit.tests).fields
-    test_rows = [
-        (name, statistic, p_value(p))
-        for name, statistic, p in zip(*(field.values for field in tests), strict=True)
-    ]
+    tests = multiplier_table(fit.tests)
+    test_rows = Grid.of(tests.showing(p=[p_value(p) for p in tests["p"]])).rows
     rule = tr("On the OLS residuals. If both plain tests are significant, the robust ones decide.")
     return Report(
         finding=finding,
@@ -64,7 +62,7 @@ def regression_report(fit: SpatialRegression, sample: Sample, comparison: Compar
             Section(
                 tr("Coefficients"),
                 [
-                    Chart(
+                    charts.chart(
                         _coefficient_chart(fit, names),
                         tr("With 95% intervals. For the lag model, see also its impacts."),
                     ),
@@ -73,7 +71,7 @@ def regression_report(fit: SpatialRegression, sample: Sample, comparison: Compar
             ),
             Section(
                 tr("Lagrange multiplier tests"),
-                [Grid([field.alias for field in tests], test_rows, rule)],
+                [Grid(list(tests.titles.values()), test_rows, rule)],
             ),
             Section(tr("Impacts in the lag model"), [Grid.of(impact_table(fit, names), impacts)]),
             *comparison_sections(comparison),
@@ -130,8 +128,8 @@ def _coefficient_chart(fit: SpatialRegression, names: Sequence[str]) -> Figure:
 
 
 def _coefficient_grid(fit: SpatialRegression, names: Sequence[str]) -> Grid:
-    table = {field.name: field.values for field in coefficient_table(fit, names).fields}
-    header, columns = [tr("Term")], [table["term"]]
+    table = coefficient_table(fit, names)
+    header, columns = [tr("Term")], list[Any]([table["term"]])
     for key, title in model_names().items():
         header += [title, "p"]
         columns += [table[f"{key}_b"], [p_value(p) for p in table[f"{key}_p"]]]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ...data.graphs import excuse_crs_for_contiguity, model_graph
+from ...data.fields import Field
 from ...data.job import Job
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
@@ -13,9 +13,11 @@ from ...stats.ols import fit_ols, require_independent
 from ...stats.scaling import standardize
 from ...stats.scores import corrected_aic
 from ..comparemodels.tables import Comparison, definitions
-from ..result import Field, Result
+from ..graphs import model_graph
+from ..result import Result
 from . import tables
 from .models import EXACT_ROWS, PROBES, SpatialRegression, fit_spatial_models
+from .settings import SpatialRegressionSettings
 
 # Factorising I - rW needs many times the memory of the links themselves.
 _MOST_LINKS = 5_000_000
@@ -27,10 +29,9 @@ _DEFINITIONS = {
 }
 
 
-def run(job: Job) -> Result:
-    progress, seed = job.progress, job["SEED"]
-    excuse_crs_for_contiguity(job)
-    predictors = job["PREDICTORS"]
+def run(job: Job[SpatialRegressionSettings]) -> Result:
+    progress, seed = job.progress, job.settings.seed
+    predictors = job.settings.predictors
     sample = take_sample(job, predictors, target="number", minimum=max(20, len(predictors) + 5))
     graph = model_graph(job, sample.xy, sample.shapes)
     _check(sample, graph)
@@ -50,7 +51,7 @@ def run(job: Job) -> Result:
     models, choice = _candidates(fit), fit.tests.choice
     progress.log(tr("The tests point to this model: {model}.", model=models[choice].name))
 
-    candidates, correct = list(models.values()), job["CORRECT"]
+    candidates, correct = list(models.values()), job.settings.correct
     stage = progress.part(0.6, 1, tr("Testing the residuals"))
     patterns = residual_patterns(
         candidates, sample.xy, graph, correct=correct, seed=seed, progress=stage
@@ -78,10 +79,12 @@ def run(job: Job) -> Result:
             "SUGGESTED": choice,
         },
         sheets={
-            "COEFFICIENTS": tables.coefficient_table(fit, sample.names),
+            "COEFFICIENTS": tables.coefficient_table(fit, sample.names).of_predictors(
+                ["", *sample.names, "", ""]
+            ),
             "FITS": comparison.fits(),
             "LM_TESTS": tables.multiplier_table(fit.tests),
-            "IMPACTS": tables.impact_table(fit, sample.names),
+            "IMPACTS": tables.impact_table(fit, sample.names).of_predictors(sample.names),
             "RESIDUAL_TESTS": comparison.residual_tests(),
         },
     )

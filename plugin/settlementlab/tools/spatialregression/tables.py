@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...data.fields import Field
 from ...protocol.text import tr
-from ..result import Field, Sheet
+from ...report.sheet import Sheet
 from .models import MultiplierTests, SpatialRegression
 
 
@@ -28,7 +29,7 @@ def coefficient_table(fit: SpatialRegression, names: Sequence[str]) -> Sheet:
             Field(f"{key}_se", tr("Standard error, {model}", model=title), columns[1]),
             Field(f"{key}_p", f"p, {title}", columns[2]),
         ]
-    return Sheet(fields)
+    return Sheet.of(fields)
 
 
 def multiplier_table(tests: MultiplierTests) -> Sheet:
@@ -38,7 +39,7 @@ def multiplier_table(tests: MultiplierTests) -> Sheet:
         tr("Robust LM lag"): tests.robust_lag,
         tr("Robust LM error"): tests.robust_error,
     }
-    return Sheet(
+    return Sheet.of(
         [
             Field("test", tr("Test"), list(statistics)),
             Field("statistic", tr("Statistic"), list(statistics.values())),
@@ -48,7 +49,7 @@ def multiplier_table(tests: MultiplierTests) -> Sheet:
 
 
 def impact_table(fit: SpatialRegression, names: Sequence[str]) -> Sheet:
-    return Sheet(
+    return Sheet.of(
         [
             Field("field", tr("Predictor"), names),
             Field("direct", tr("Direct"), fit.direct),

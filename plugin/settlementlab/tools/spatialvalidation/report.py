@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import charts, colours
-from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import number
 from ...report.maps import draw_map
+from ...report.sheet import Sheet
 from ...report.styles import Style
 from ..lookde.report import density_cautions
-from ..result import Sheet
 from .validation import Summary
 
 Summaries = Mapping[tuple[str, float], Summary]
@@ -34,7 +34,7 @@ def validation_report(
     buffer: float,
 ) -> Report:
     finding = [*_finding(summaries, buffer), *density_cautions(sample.target, sample.xy, sample.y)]
-    chart = Chart(
+    chart = charts.chart(
         _chart(summaries, titles, buffer),
         tr(
             "Dots are means over the repeats, and lines their range. Below 0, the model does "
@@ -46,7 +46,7 @@ def validation_report(
         ("blocks", 0): tr("held-out blocks"),
         ("blocks", buffer): tr("held-out blocks, {width} km buffer", width=number(buffer / 1000)),
     }
-    gallery = Gallery([Chart(draw_map(sample.shapes, style, small=True)) for style in maps])
+    gallery = Gallery([charts.chart(draw_map(sample.shapes, style, small=True)) for style in maps])
     errors = tr("An error is the observed value less the prediction: red is predicted too low.")
     return Report(
         finding=finding,
@@ -141,10 +141,8 @@ def _table(summaries: Summaries, titles: Mapping[str, str]) -> Grid:
 
 
 def _folds(folds: Sheet, titles: Mapping[str, str]) -> list[Block]:
-    table = Grid.of(
-        Sheet([field for field in folds.fields if field.name not in ("repeat", "valid")])
-    )
-    designs, buffers, repeats = (field.values for field in folds.fields[:3])
+    table = Grid.of(folds.without("repeat", "valid"))
+    designs, buffers, repeats = (folds[name] for name in ("design", "buffer", "repeat"))
     shown = [
         row
         for row, design, buffer, repeat in zip(table.rows, designs, buffers, repeats, strict=True)

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.job import Job
 from ...data.labels import Labels
 from ...data.sample import Sample
@@ -11,24 +12,29 @@ from ...protocol.text import tr
 from ...report import styles
 from ...report.document import Report
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.density import choose_bandwidth
 from ...stats.forest.model import Settings
 from ..forestshap.run import given_settings, take_learning_sample
-from ..result import Field, Result, Sheet
+from ..result import Result
 from . import validation
 from .learners import forest_learner, ols_learner, xgboost_learner
+from .settings import SpatialValidationSettings
 from .validation import Learner, Summary, Trial
 
 
-def run(job: Job) -> Result:
+def run(job: Job[SpatialValidationSettings]) -> Result:
     sample = take_learning_sample(job, located=True)
-    buffer = choose_bandwidth(sample.xy, job["BANDWIDTH"], job.progress)
+    buffer = choose_bandwidth(sample.xy, job.settings.bandwidth, job.progress)
     levels = _levels(job, sample)
     trials = _trials(job, sample, levels, buffer)
     summaries = validation.summarise(trials)
     titles = {
         "random": tr("Random folds"),
-        **{key: tr("Each “{field}” held out", field=job[key]) for key in levels},
+        **{
+            key: tr("Each “{field}” held out", field=job.settings.get(key.lower()))
+            for key in levels
+        },
         "blocks": tr("K-means blocks"),
         "grid": tr("Shifted grid"),
     }
@@ -68,12 +74,12 @@ def run(job: Job) -> Result:
     )
 
 
-def _levels(job: Job, sample: Sample) -> dict[str, Labels]:
+def _levels(job: Job[SpatialValidationSettings], sample: Sample) -> dict[str, Labels]:
     """The administrative units to hold out, by parameter. Gaps make one unit."""
     levels = {
-        key: job.input.labels(job[key]).take(sample.rows)
+        key: job.input.labels(job.settings.get(key.lower())).take(sample.rows)
         for key in ("GROUP", "UPPER_GROUP")
-        if job[key]
+        if job.settings.get(key.lower())
     }
     for key, labels in levels.items():
         count = len(np.unique(labels.codes))
@@ -82,7 +88,7 @@ def _levels(job: Job, sample: Sample) -> dict[str, Labels]:
                 tr(
                     "Field “{field}” has one value only, so no group can be held out. Choose "
                     "smaller groups, or leave the field empty.",
-                    field=job[key],
+                    field=job.settings.get(key.lower()),
                 )
             )
         if count > validation.MOST_GROUP_FOLDS:
@@ -90,25 +96,29 @@ def _levels(job: Job, sample: Sample) -> dict[str, Labels]:
                 tr(
                     "The {count} groups of “{field}” are held out whole, in {folds} folds.",
                     count=count,
-                    field=job[key],
+                    field=job.settings.get(key.lower()),
                     folds=validation.MOST_GROUP_FOLDS,
                 )
             )
     return levels
 
 
-def _trials(job: Job, sample: Sample, levels: Mapping[str, Labels], buffer: float) -> list[Trial]:
-    cell = job["CELL_SIZE"] or validation.default_cell(sample.xy)
+def _trials(
+    job: Job[SpatialValidationSettings], sample: Sample, levels: Mapping[str, Labels], buffer: float
+) -> list[Trial]:
+    cell = job.settings.cell_size or validation.default_cell(sample.xy)
     job.progress.log(tr("The grid's cells are {size} m.", size=number(cell, trim=True)))
     designs = validation.partitions(
         sample.xy,
         {key: labels.codes for key, labels in levels.items()},
-        folds=job["FOLD_COUNT"],
+        folds=job.settings.fold_count,
         cell=cell,
-        repeats=job["REPEATS"],
-        seed=job["SEED"],
+        repeats=job.settings.repeats,
+        seed=job.settings.seed,
     )
-    terms = sum(len(p.levels or [p]) for p in sample.predictors) if job["LEARNER"] == "ols" else 0
+    terms = (
+        sum(len(p.levels or [p]) for p in sample.predictors) if job.settings.learner == "ols" else 0
+    )
     fewest = validation.fewest_training_rows(len(sample), terms)
     job.progress.log(
         tr("A fold with fewer than {count} training features is not scored.", count=fewest)
@@ -134,18 +144,18 @@ def _trials(job: Job, sample: Sample, levels: Mapping[str, Labels], buffer: floa
     return trials
 
 
-def _learner(job: Job, sample: Sample) -> Learner:
+def _learner(job: Job[SpatialValidationSettings], sample: Sample) -> Learner:
     data = (sample.X, sample.y, sample.categorical)
-    if job["LEARNER"] == "xgboost":
+    if job.settings.learner == "xgboost":
         job.progress.log(tr("XGBoost has 100 trees of depth 4, and a learning rate of 0.1."))
-        return xgboost_learner(*data, job["SEED"])
+        return xgboost_learner(*data, job.settings.seed)
     if np.isnan(sample.X).any():
         job.progress.log(tr("Each fold's training average stands in for a gap."))
-    if job["LEARNER"] == "ols":
+    if job.settings.learner == "ols":
         return ols_learner(*data)
     settings = Settings(**given_settings(job))
     job.progress.log(settings.describe())
-    return forest_learner(*data, settings, job["SEED"])
+    return forest_learner(*data, settings, job.settings.seed)
 
 
 def _scores(summaries: Mapping[tuple[str, float], Summary], titles: Mapping[str, str]) -> Sheet:
@@ -161,7 +171,7 @@ def _scores(summaries: Mapping[tuple[str, float], Summary], titles: Mapping[str,
         "q3": tr("Upper quartile"),
         "highest": tr("Highest"),
     }
-    return Sheet(
+    return Sheet.of(
         [
             Field("design", tr("Design"), [titles[design] for (design, _), _, _ in rows]),
             Field("buffer", tr("Buffer (m)"), [float(buffer) for (_, buffer), _, _ in rows]),
@@ -187,7 +197,7 @@ def _folds(
     def scores(score: str) -> np.ndarray:
         return np.array([getattr(fold.scores, score, np.nan) for fold in folds])
 
-    return Sheet(
+    return Sheet.of(
         [
             Field("design", tr("Design"), [titles[trial.partition.design] for trial in owners]),
             Field("buffer", tr("Buffer (m)"), [float(trial.buffer) for trial in owners]),

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.fields import Field
 from ...data.labels import Labels
 from ...data.sample import Sample
 from ...protocol.text import tr
-from ...report import colours, styles
+from ...report import charts, colours, styles
 from ...report.class_charts import stacked_bars
 from ...report.class_colours import class_colours
 from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
 from ...report.maps import draw_map
+from ...report.sheet import Sheet
 from ...stats.arrays import Ints
-from ..result import Field, Sheet
 from .patches import Patches
 
 _MOST_BARS = 40
@@ -110,7 +111,10 @@ def _by_group(groups: Labels, classes: Labels, counts: Ints) -> list[Block]:
         for group, row in zip(groups.names, counts, strict=True)
     ]
     cut = tr("The {count} largest groups.", count=_MOST_BARS) if len(counts) > _MOST_BARS else ""
-    return [Chart(chart, cut), Grid([tr("Group"), *names, tr("All"), tr("Leading type")], rows)]
+    return [
+        charts.chart(chart, cut),
+        Grid([tr("Group"), *names, tr("All"), tr("Leading type")], rows),
+    ]
 
 
 def _maps(sample: Sample, before: Labels, after: Labels) -> Gallery:
@@ -119,6 +123,8 @@ def _maps(sample: Sample, before: Labels, after: Labels) -> Gallery:
     def small_map(title: str, classes: Labels) -> Chart:
         field = Field("class", title, classes.decode(classes.codes))
         style = styles.categorical(field, levels=classes.levels, palette=palette)
-        return Chart(draw_map(sample.shapes, replace(style, missing=tr("No type")), small=True))
+        return charts.chart(
+            draw_map(sample.shapes, replace(style, missing=tr("No type")), small=True)
+        )
 
     return Gallery([small_map(tr("Before"), before), small_map(tr("After"), after)])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...data.graphs import chosen_neighbours, polygons_of
+from ...data.fields import Field
 from ...data.job import Job
 from ...data.labels import Labels, parse_labels
 from ...data.sample import Sample, take_sample
@@ -14,9 +14,12 @@ from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
 from ...report import styles
 from ...report.class_colours import class_colours
+from ...report.sheet import Sheet
 from ...stats.arrays import Ints
-from ..result import Field, Result, Sheet
+from ..graphs import chosen_neighbours, polygons_of
+from ..result import Result
 from .patches import Patches, composition, find_patches
+from .settings import SummarizeClassesSettings
 from .strategies import read_strategies, template_for
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 MOST_CLASSES = 50
 
 
-def run(job: Job) -> Result:
+def run(job: Job[SummarizeClassesSettings]) -> Result:
     located = job.input.is_located
     sample = take_sample(job, located=located, minimum=1)
     after, before = _classes(job, sample)
@@ -67,9 +70,9 @@ def run(job: Job) -> Result:
     )
 
 
-def _classes(job: Job, sample: Sample) -> tuple[Labels, Labels | None]:
+def _classes(job: Job[SummarizeClassesSettings], sample: Sample) -> tuple[Labels, Labels | None]:
     """Both fields against one list of classes, spelled as in the first."""
-    names = [name for name in (job["TARGET"], job["BEFORE"]) if name]
+    names = [name for name in (job.settings.target, job.settings.before) if name]
     read = [job.input.labels(name).take(sample.rows) for name in names]
     for name, labels in zip(names, read, strict=True):
         if not 1 <= len(labels.levels) <= MOST_CLASSES:
@@ -88,16 +91,16 @@ def _classes(job: Job, sample: Sample) -> tuple[Labels, Labels | None]:
     return read[0].recode(levels), read[1].recode(levels)
 
 
-def _strategies(job: Job, classes: Labels) -> list[str | None]:
-    if job["STRATEGIES"] is not None:
-        table = UserTable.of_layer(job["STRATEGIES"])
-    elif job["TEMPLATE"]:
+def _strategies(job: Job[SummarizeClassesSettings], classes: Labels) -> list[str | None]:
+    if job.settings.strategies is not None:
+        table = UserTable.of_layer(job.settings.strategies)
+    elif job.settings.template:
         table = template_for(classes.levels)
     else:
         return [None] * len(classes.levels)
     strategies = read_strategies(table, classes.levels)
     without = listed(n for n, text in zip(classes.names, strategies, strict=True) if not text)
-    if job["STRATEGIES"] is not None and not any(strategies):
+    if job.settings.strategies is not None and not any(strategies):
         raise table.refusal(
             tr("It has a strategy for none of the classes: {names}.", names=without)
         )
@@ -106,10 +109,12 @@ def _strategies(job: Job, classes: Labels) -> list[str | None]:
     return strategies
 
 
-def _stages(job: Job, sample: Sample, after: Labels, before: Labels | None) -> dict[str, Patches]:
+def _stages(
+    job: Job[SummarizeClassesSettings], sample: Sample, after: Labels, before: Labels | None
+) -> dict[str, Patches]:
     choice, polygons = chosen_neighbours(job), polygons_of(job, sample.shapes)
     graph = choice.build(sample.xy, polygons, for_points="delaunay", progress=job.progress)
-    stages = {tr("Before"): before, tr("After"): after} if before else {job["TARGET"]: after}
+    stages = {tr("Before"): before, tr("After"): after} if before else {job.settings.target: after}
     return {name: find_patches(graph, of.codes, len(of.levels)) for name, of in stages.items()}
 
 
@@ -138,7 +143,7 @@ def _composition_sheet(
     ]
     if any(strategies):
         fields.append(Field("strategy", tr("Strategy"), np.array([*strategies, None])[label]))
-    return Sheet(fields)
+    return Sheet.of(fields)
 
 
 def _pattern_sheet(stages: dict[str, Patches], classes: list[str]) -> Sheet:
@@ -149,7 +154,7 @@ def _pattern_sheet(stages: dict[str, Patches], classes: list[str]) -> Sheet:
     def column(attribute: str) -> np.ndarray:
         return np.array([getattr(pattern, attribute) for _, _, pattern in rows])
 
-    return Sheet(
+    return Sheet.of(
         [
             Field("class", tr("Type"), [name for _, name, _ in rows]),
             Field("stage", tr("Stage"), [stage for stage, _, _ in rows]),

@@ -2,27 +2,22 @@
 
 from dataclasses import replace
 
+from ..data.job import Job
 from ..protocol.text import tr
 from ..stats.arrays import Floats, Objects
 from ..stats.neighbours import Graph, Neighbourhood, islands
-from .job import Job
+from .common import NeighbourSettings
 
 
-def polygons_of(job: Job, shapes: Objects) -> Objects | None:
+def polygons_of(job: Job[object], shapes: Objects) -> Objects | None:
     return shapes if job.input.geometry == "polygon" else None
 
 
-def excuse_crs_for_contiguity(job: Job) -> None:
-    """Which polygons touch does not depend on the unit of their coordinates."""
-    if job["NEIGHBOURS"] in ("queen", "rook"):
-        job.allow_missing_crs()
+def chosen_neighbours(job: Job[NeighbourSettings]) -> Neighbourhood:
+    return Neighbourhood(job.settings.neighbours, job.settings.k, job.settings.distance)
 
 
-def chosen_neighbours(job: Job) -> Neighbourhood:
-    return Neighbourhood(job["NEIGHBOURS"], job["K"], job["DISTANCE"])
-
-
-def model_graph(job: Job, xy: Floats, shapes: Objects) -> Graph:
+def model_graph(job: Job[NeighbourSettings], xy: Floats, shapes: Objects) -> Graph:
     """For models and their residuals, where automatic means the k nearest, for polygons too."""
     choice = chosen_neighbours(job)
     if choice.kind == "automatic":

@@ -1,0 +1,168 @@
+"""Runs an algorithm and finishes its results. The worker and the Python API both come here."""
+
+import importlib
+import json
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from joblib import parallel_config
+
+from ..data.fields import FieldList
+from ..data.ground import Ground
+from ..data.job import Job, Roles
+from ..data.model_file import pack_model
+from ..protocol.errors import Refusal
+from ..protocol.record import RunRecord
+from ..protocol.text import tr
+from ..report.document import Caution, Document
+from ..report.packing import pack_document
+from ..stats.progress import Progress
+from .finished_report import finish_report
+from .layers import Finished, finish_features, finish_raster, finish_sheet, in_ticked_order
+from .result import Result
+from .settings import Settings
+
+_METHOD_SHARE = 0.92
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a run should make, and with what means."""
+
+    wanted: Mapping[str, str]
+    """The outputs by name, each with its file's extension or an empty one."""
+    threads: int
+    versions: Mapping[str, str]
+    send: Callable[[str, float | str], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    layers: dict[str, Finished]
+    rasters: dict[str, dict[str, Any]]
+    values: dict[str, Any]
+    renamed: dict[str, str]
+    records: list[RunRecord]
+    """For OUTPUT: the runs that made its input, then this one."""
+    document: Document | None
+    model: bytes | None
+
+
+def algorithm_ids() -> list[str]:
+    return [found.name for found in pkgutil.iter_modules([Path(__file__).parent]) if found.ispkg]
+
+
+def settings_class(algorithm: str) -> type[Settings]:
+    module = importlib.import_module(f".{algorithm}.settings", __package__)
+    own = [value for value in vars(module).values() if isinstance(value, type)]
+    return next(
+        found
+        for found in own
+        if issubclass(found, Settings) and "title" in vars(found) and found.id() == algorithm
+    )
+
+
+def analyse(settings: Settings, request: Request) -> Outcome:
+    log: list[str | Caution] = []
+
+    def send(kind: str, value: float | str) -> None:
+        if kind in ("log", "warning"):
+            log.append(str(value) if kind == "log" else Caution(str(value)))
+        request.send(kind, value)
+
+    job = _job(settings, request, Progress(send, end=_METHOD_SHARE))
+    algorithm = importlib.import_module(f".{settings.id()}.run", __package__)
+    try:
+        with parallel_config(backend="threading", n_jobs=request.threads):
+            result = algorithm.run(job)
+            job.progress.reach(1)
+            return _finish(job, result, log, request.versions)
+    except MemoryError:
+        message = tr("The computer ran out of memory. Use fewer features or fields.")
+        raise Refusal(message) from None
+
+
+def _job(settings: Settings, request: Request, progress: Progress) -> Job[Settings]:
+    tables = settings.layers_given()
+    if tables and not len(main := tables[0]):
+        raise Refusal(
+            tr("Layer “{layer}” has no features. Check its selection and filter.", layer=main.name)
+        )
+    if tables and settings.limit:
+        used = len(settings.chosen_fields(lists_only=True))
+        geometry_bytes = 16 * int(shapely.get_num_coordinates(main.shapes).sum())
+        settings.limit.check(main.name, len(main), used, len(main.aliases), geometry_bytes)
+    roles = Roles(
+        target=settings.get("target", ""),
+        group=settings.get("group", ""),
+        categorical=settings.get("categorical", ()),
+        name=settings.get("name_field", ""),
+        key=settings.get("key_field", ""),
+    )
+    plane = Ground(settings.crs, 1.0) if settings.crs else settings.plane
+    return Job(settings, tables, roles, plane, progress, request.wanted)
+
+
+def _finish(
+    job: Job[Settings], result: Result, log: list[str | Caution], versions: Mapping[str, str]
+) -> Outcome:
+    sheets = {name: sheet for name, sheet in result.sheets.items() if job.wants(name)}
+    layers = {name: finish_sheet(job, name, sheet) for name, sheet in sheets.items()}
+    if job.wants("OUTPUT") and "OUTPUT" not in layers:
+        layers["OUTPUT"] = finish_features(job, result)
+    output = layers.get("OUTPUT")
+    values = {name: _value(job, value, output) for name, value in result.values.items()}
+    renamed = {full: new for layer in layers.values() for full, new in layer.names.changed.items()}
+    rasters = {name: finish_raster(job, r) for name, r in result.rasters.items() if job.wants(name)}
+
+    model = document = None
+    if result.model and result.sample and job.wants("MODEL"):
+        model = pack_model(job, job.settings.id(), result.sample, result.model(), versions)
+    if result.report and job.wants("REPORT"):
+        job.progress.send("stage", tr("Drawing the report"))
+        document = finish_report(job, result, result.report(), log, renamed, versions)
+    records = _records(job, output, values, document) if output else []
+    return Outcome(result, layers, rasters, values, renamed, records, document, model)
+
+
+def _value(job: Job[Settings], value: Any, output: Finished | None) -> Any:
+    if isinstance(value, FieldList):
+        fields = in_ticked_order(value.fields, job.settings.ticked)
+        # With OUTPUT a table of its own, input fields keep their names.
+        return ";".join(map(output.names.of if output and output.joins_input else str, fields))
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def _records(
+    job: Job[Settings], output: Finished, values: dict[str, Any], document: Document | None
+) -> list[RunRecord]:
+    settings, names = job.settings, output.names
+    plain = {p.keyword: p.plain(settings.get(p.keyword)) for p in settings.parameters()}
+    if settings.ticked:
+        plain["predictors"] = settings.ticked
+    inputs, earlier = {}, []
+    if output.joins_input:
+        named = {"name_field": job.villages.name_field, "key_field": job.villages.key_field}
+        plain |= named
+        used = [*settings.chosen_fields(), *named.values()]
+        inputs = {name: names.inputs[name] for name in used if name in names.inputs}
+        renamed = [(run, run.renamed(names.inputs)) for run in job.input.records]
+        earlier = [new for old, new in renamed if new.results or not old.results]
+    record = RunRecord(
+        algorithm=settings.id(),
+        settings=plain,
+        results={field.name: name for field, name in names.results.items()},
+        inputs=inputs,
+        scores=values,
+        titles={**{new: job.input.title(old) for old, new in inputs.items()}, **output.titles},
+        styles=json.loads(json.dumps(output.styles, default=np.generic.item)),
+        report=pack_document(document) if document else "",
+    )
+    return [*earlier, record]

@@ -1,0 +1,99 @@
+from __future__ import annotations
+
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    Choice,
+    FieldName,
+    Integer,
+)
+from ..settings import Limit, VillageSettings
+
+
+class ClassifySettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> types = settlementlab.classifysettlements(
+    ...     county, target="type", predictors=["elevation", "dist_city", "hollow_pop"]
+    ... )
+    >>> bool(types.layer["class_pred"].notna().all())
+    True
+    """
+
+    title = later("Classify settlements")
+    summary = later("Learns the types from the villages that have one, and classifies the rest.")
+    limit = Limit(
+        rows=100_000,
+        fields=100,
+        alternative=later("Train on a selection, save the model, and use “Apply saved model”."),
+    )
+
+    input = common.villages_or_table()
+    target = FieldName(
+        later("Known type"),
+        later("The field with the types. Where it is empty, the type is predicted."),
+    )
+    predictors = common.predictors()
+    categorical = common.categorical()
+    validation = Choice(
+        later("Validation"),
+        later(
+            "Choose spatial blocks if the unlabelled villages lie apart from the labelled ones. "
+            "A single 10% test set gives a far less certain score."
+        ),
+        {
+            "folds": later("Stratified folds, or whole groups if a group is given"),
+            "spatial": later("Spatial blocks"),
+            "split": later("One 90/10 split"),
+        },
+        advanced=True,
+    )
+    group = FieldName(
+        later("Township or county"),
+        later("Holds out whole groups, to score the model on places new to it."),
+        optional=True,
+        advanced=True,
+    )
+    fold_count = Integer(
+        later("Number of folds"),
+        later("Each is held out in turn."),
+        default=5,
+        minimum=2,
+        maximum=20,
+        advanced=True,
+    )
+    balancing = Choice(
+        later("Balancing"),
+        later("Gives rare types more say in training. The published method uses SMOTE."),
+        {
+            "mild weights": later("Mild class weights"),
+            "smote": later("SMOTE (synthetic villages)"),
+            "weights": later("Full class weights"),
+            "none": later("None"),
+        },
+        advanced=True,
+    )
+    preset = Choice(
+        later("Model settings"),
+        later("The published settings are much slower, and rank the models by accuracy."),
+        {"quick": later("Small trees, ranked by macro-F1"), "paper": later("Published settings")},
+        advanced=True,
+    )
+    members = Integer(
+        later("Models that vote"),
+        later("The best of the seven."),
+        default=3,
+        minimum=1,
+        maximum=7,
+        advanced=True,
+    )
+    shap_walks = Integer(
+        later("SHAP walks for each village"),
+        later("More walks give steadier reasons and take longer. 0 chooses by the layer's size."),
+        default=0,
+        minimum=0,
+        maximum=1000,
+        advanced=True,
+    )
+    seed = common.seed()
+    prefix = common.prefix()

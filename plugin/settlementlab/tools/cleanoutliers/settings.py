@@ -1,0 +1,74 @@
+from __future__ import annotations
+
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    Choice,
+    FieldNames,
+    Flag,
+    OptionalSource,
+)
+from ..settings import Limit, VillageSettings
+
+
+class CleaningSettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> county.loc[0, "hollow_pop"] = None
+    >>> cleaned = settlementlab.cleanoutliers(county, fields=["hollow_pop"], fill="median")
+    >>> bool(cleaned.layer["hollow_pop"].notna().all())
+    True
+    """
+
+    title = later("Clean outliers")
+    summary = later(
+        "Blanks the typing errors in a survey, flags odd values, and lists each change."
+    )
+    limit = Limit(rows=500_000)
+
+    input = common.villages_or_table()
+    fields = FieldNames(later("Fields to clean"), later("The survey's indicators."))
+    rules = OptionalSource(
+        later("Rules"),
+        later(
+            "A table with a row for each field, and the columns field, minimum, maximum, "
+            "allowed, missing and kind (amount, binary, ordinal or nominal). A field with no "
+            "rule gets an inferred one."
+        ),
+        shapes="any",
+        all_fields=True,
+    )
+    template = Flag(
+        later("Use the indicator template"),
+        later(
+            "Built-in rules for 32 common village indicators, matched by their English or "
+            "Chinese names, such as aging_rate or 老龄化率. Your own rules go first."
+        ),
+    )
+    method = Choice(
+        later("Unusual values"),
+        later(
+            "The two tests are: outside 1.5 IQR of the quartiles, and |z| > 3. On the raw scale "
+            "they also blank true extremes, such as the highest villages."
+        ),
+        {
+            "flag": later("Keep and flag them, allowing for skew"),
+            "published": later("Blank those that fail both tests (published rule)"),
+            "either": later("Blank those that fail either test"),
+        },
+        advanced=True,
+    )
+    fill = Choice(
+        later("Gaps"),
+        later(
+            "The classification copes with gaps, so filling is rarely needed. Grades and codes "
+            "are filled with their commonest value."
+        ),
+        {
+            "none": later("Leave them empty"),
+            "mean": later("Fill with the mean"),
+            "median": later("Fill with the median"),
+        },
+        advanced=True,
+    )
+    prefix = common.prefix()

@@ -1,0 +1,89 @@
+from __future__ import annotations
+
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    ElevationModel,
+    FieldName,
+    FieldNames,
+    Number,
+    OptionalSource,
+)
+from ..settings import Limit, VillageSettings
+
+
+class DeriveIndicatorsSettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> sites = settlementlab.deriveindicators(county, cities=county.head(1), prefix="site_")
+    >>> float(sites.layer["site_dist_city"].min())
+    0.0
+    """
+
+    title = later("Derive site indicators")
+    summary = later("Measures each village's terrain and its distance to rivers, roads and cities.")
+    limit = Limit(rows=500_000)
+
+    input = common.villages()
+    dem = ElevationModel(
+        later("Elevation model"),
+        later("Gives elevation, slope, aspect and relief, from its first band."),
+    )
+    relief_window = Number(
+        later("Relief window (metres)"),
+        later("The side of the square in which the lowest cell is taken from the highest."),
+        default=1000,
+        minimum=0,
+        advanced=True,
+    )
+    z_factor = Number(
+        later("Metres per unit of height"),
+        later("0.3048 for an elevation model in feet."),
+        default=1,
+        minimum=0.0001,
+        advanced=True,
+    )
+    rivers = OptionalSource(
+        later("Rivers"), later("Gives the distance to the nearest one."), shapes="geometry"
+    )
+    river_field = FieldName(
+        later("Field of the nearest river"),
+        later("Copied to each village, such as an order, a class or a size."),
+        optional=True,
+        parent="RIVERS",
+    )
+    roads = OptionalSource(
+        later("Roads"), later("Gives the distance to the nearest one."), shapes="geometry"
+    )
+    road_field = FieldName(
+        later("Field of the nearest road"),
+        later("Copied to each village, such as an order, a class or a size."),
+        optional=True,
+        parent="ROADS",
+    )
+    cities = OptionalSource(
+        later("Cities"), later("Gives the distance to the nearest one."), shapes="geometry"
+    )
+    city_field = FieldName(
+        later("Field of the nearest city"),
+        later("Copied to each village, such as an order, a class or a size."),
+        optional=True,
+        parent="CITIES",
+    )
+    events = OptionalSource(
+        later("Events, such as landslides"), later("Gives the number of them around each village.")
+    )
+    radius = Number(
+        later("Radius for events (metres)"),
+        later("Events up to this distance from the village's centre are counted."),
+        default=3000,
+        minimum=1,
+        advanced=True,
+    )
+    fields = FieldNames(
+        later("Other predictors to list"),
+        later("For a model: fields of the villages to pass on with the new indicators."),
+        optional=True,
+        advanced=True,
+    )
+    prefix = common.prefix()

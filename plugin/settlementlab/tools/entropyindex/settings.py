@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    FieldNames,
+    Flag,
+    Number,
+    OptionalNumber,
+)
+from ..settings import Limit, VillageSettings
+
+
+class EntropyIndexSettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> index = settlementlab.entropyindex(county, fields=["hollow_pop", "hollow_hou"])
+    >>> round(float(index.tables["WEIGHTS"]["weight"].sum()), 6)
+    1.0
+    """
+
+    title = later("Entropy-weighted index")
+    summary = later("Combines several indicators into one index, and grades each village.")
+    limit = Limit(rows=1_000_000)
+
+    input = common.villages_or_table()
+    fields = FieldNames(later("Indicators"), later("The number fields to combine."))
+    negative = FieldNames(
+        later("Indicators where less means more"),
+        later("These are reversed: a low occupancy, for example, means deep hollowing."),
+        optional=True,
+    )
+    mild_limit = OptionalNumber(
+        later("Upper limit of the mild grade"),
+        later(
+            "For rates only, in their own unit, such as 5 for 5%. The weighted rate is then mild "
+            "up to this limit, moderate below the mean, and deep from the mean up. Left empty, "
+            "the grades are thirds."
+        ),
+    )
+    raw = Flag(
+        later("Weight the raw values"),
+        later("Keeps the index in the indicators' unit, which they must share."),
+        advanced=True,
+    )
+    shift = Number(
+        later("Shift"),
+        later("Added to the scaled values before the weights are found, as some studies do."),
+        default=0,
+        minimum=0,
+        maximum=1,
+        advanced=True,
+    )
+    prefix = common.prefix()

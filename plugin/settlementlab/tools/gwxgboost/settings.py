@@ -1,0 +1,70 @@
+from __future__ import annotations
+
+from typing import Literal
+
+from ...protocol.messages import Plane
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    Choice,
+    OptionalInteger,
+)
+from ..settings import Limit, VillageSettings
+
+
+class GwxgboostSettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> boosted = settlementlab.gwxgboost(
+    ...     county, target="hollow_pop", predictors=["elevation", "dist_city"], report=False
+    ... )
+    >>> boosted.values["SHAP_FIELDS"]
+    'shap_elevation;shap_dist_city'
+    """
+
+    title = later("Geographically weighted XGBoost with SHAP maps")
+    summary = later("Maps how much each factor goes with the outcome, village by village.")
+    limit = Limit(rows=100_000, fields=100)
+
+    input = common.villages()
+    target = common.target()
+    predictors = common.predictors()
+    categorical = common.categorical()
+    method: Choice[Literal["anchored", "per_feature"]] = Choice(
+        later("Method"),
+        later(
+            "The per-feature form follows the published method. It is slower, less accurate, and "
+            "limited to 10,000 features."
+        ),
+        {
+            "anchored": later("Global model with blended local models"),
+            "per_feature": later("One model for each feature (as published)"),
+        },
+        advanced=True,
+    )
+    bandwidth = OptionalInteger(
+        later("Bandwidth (neighbours)"),
+        later("How many villages count as near. Left empty, cross-validation chooses."),
+        minimum=0,
+        advanced=True,
+    )
+    max_depth = OptionalInteger(
+        later("Tree depth"),
+        later("Deeper trees combine more factors. Left empty, cross-validation chooses."),
+        minimum=0,
+        maximum=8,
+        advanced=True,
+    )
+    trees = OptionalInteger(
+        later("Trees in each local model"),
+        later("More trees fit more detail. Left empty, cross-validation chooses."),
+        minimum=0,
+        maximum=1000,
+        advanced=True,
+    )
+    seed = common.seed()
+    prefix = common.prefix()
+
+    @property
+    def plane(self) -> Plane:
+        return "centred"

@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from typing import Literal
+
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    Choice,
+    FieldName,
+    OptionalNumber,
+)
+from ..settings import Limit, VillageSettings
+
+
+class LookdeSettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> density = settlementlab.lookde(county, bandwidth=5000)
+    >>> bool((density.layer["loo_kde"] > 0).all())
+    True
+    """
+
+    title = later("Leave-one-out kernel density")
+    summary = later("Measures how closely the other villages cluster around each village.")
+    limit = Limit(rows=2_000_000)
+
+    input = common.villages()
+    bandwidth = OptionalNumber(
+        later("Bandwidth (metres)"),
+        later(
+            "How far a village's neighbourhood reaches. Left empty, it is chosen from the number "
+            "and spread of the villages."
+        ),
+        minimum=0,
+    )
+    weight = FieldName(
+        later("Weight"),
+        later("A field such as households. Left empty, each village counts once."),
+        optional=True,
+    )
+    kernel: Choice[Literal["gaussian", "bisquare"]] = Choice(
+        later("Kernel of the raster"),
+        later(
+            "The quartic kernel ends at the bandwidth, as in a heatmap. The villages' own values "
+            "always use the Gaussian."
+        ),
+        {"gaussian": later("Gaussian"), "bisquare": later("Quartic")},
+        advanced=True,
+    )
+    cell_size = OptionalNumber(
+        later("Cell size of the raster (metres)"),
+        later("Left empty, the raster is 500 to 2,000 cells across."),
+        minimum=0,
+        advanced=True,
+    )
+    prefix = common.prefix()

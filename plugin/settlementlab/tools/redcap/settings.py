@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+from ...protocol.messages import Plane
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    Choice,
+    FieldName,
+    FieldNames,
+    Flag,
+    Integer,
+    OptionalNumber,
+    Text,
+)
+from ..settings import Limit, VillageSettings
+
+
+class RedcapSettings(common.NeighbourSettings, VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> zones = settlementlab.redcap(county, fields=["hollow_pop", "elevation"], zones=4)
+    >>> zones.layer["zone"].nunique()
+    4
+    """
+
+    title = later("REDCAP zoning")
+    summary = later("Divides the area into a few connected zones of similar villages.")
+    limit = Limit(rows=500_000)
+
+    input = common.villages(all_fields=True)
+    fields = FieldNames(
+        later("Fields to zone by"),
+        later("Left empty, the layer's SHAP fields are used, if they come from a single run."),
+        optional=True,
+    )
+    zones = Integer(
+        later("Number of zones (0 for automatic)"),
+        later("0 takes the elbow: the number after which further zones add little."),
+        default=0,
+        minimum=0,
+        maximum=1000,
+    )
+    target = FieldName(
+        later("Outcome to describe"),
+        later("Its mean is given for each zone. It does not shape the zones."),
+        optional=True,
+    )
+    min_size = OptionalNumber(
+        later("Minimum size of a zone"),
+        later(
+            "A number of villages, or a total of the size field. Left empty, it is 2% of the "
+            "whole if the number of zones is automatic, and otherwise there is none."
+        ),
+        minimum=0,
+    )
+    size_field = FieldName(
+        later("Size field"),
+        later("Summed over a zone to give its size, such as population."),
+        optional=True,
+        advanced=True,
+    )
+    themes = Text(
+        later("Themes"),
+        later("Groups of fields to sum in the profiles, one a line, as in “Land: slope, area”."),
+        lines=True,
+        advanced=True,
+    )
+    linkage = Choice(
+        later("Linkage"),
+        later("How groups of villages are merged. The report compares the linkages."),
+        {
+            "ward": later("Full-order Ward"),
+            "average": later("Full-order average"),
+            "complete": later("Full-order complete"),
+            "single": later("Full-order single"),
+            "skater": later("First-order single (SKATER)"),
+        },
+        advanced=True,
+    )
+    refine = Flag(
+        later("Refine the borders"),
+        later("Moves border villages to the zone that they resemble more. Zones stay connected."),
+        default=True,
+        advanced=True,
+    )
+    scaling = Choice(
+        later("Scaling"),
+        later("Fields in one unit, as SHAP fields are, should keep their relative sizes."),
+        {
+            "automatic": later("Standardise all but SHAP fields"),
+            "all": later("Standardise all fields"),
+            "none": later("Use the values as they are"),
+        },
+        advanced=True,
+    )
+    neighbours = common.neighbours(
+        later("Automatic means touching polygons (queen), or Delaunay for points.")
+    )
+    categorical = common.categorical().but(
+        help=later("Predictors that are codes, which a profile should not call high or low.")
+    )
+    prefix = common.prefix()
+
+    @property
+    def plane(self) -> Plane:
+        return "own"

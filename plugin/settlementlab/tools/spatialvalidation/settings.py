@@ -1,0 +1,115 @@
+from __future__ import annotations
+
+from ...protocol.messages import Plane
+from ...protocol.text import later
+from .. import common
+from ..parameters import (
+    Choice,
+    FieldName,
+    Integer,
+    OptionalInteger,
+    OptionalNumber,
+)
+from ..settings import Limit, VillageSettings
+
+
+class SpatialValidationSettings(VillageSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> tested = settlementlab.spatialvalidation(
+    ...     county, target="hollow_pop", predictors=["elevation"], learner="ols", repeats=1
+    ... )
+    >>> tested.values["BLOCK_R2"] < tested.values["RANDOM_R2"]
+    True
+    """
+
+    title = later("Spatial cross-validation")
+    summary = later("Tests how well a model predicts places far from those that it learned from.")
+    limit = Limit(rows=50_000, fields=60)
+
+    input = common.villages()
+    target = common.target()
+    predictors = common.predictors()
+    learner = Choice(
+        later("Model"),
+        later("The kind of model to test. It is fitted afresh in every fold."),
+        {
+            "forest": later("Random forest"),
+            "xgboost": later("XGBoost"),
+            "ols": later("Linear (OLS)"),
+        },
+    )
+    group = common.group(later("Each of these is held out in turn."))
+    upper_group = FieldName(
+        later("City or region"),
+        later("A second, larger kind of unit. Each is held out in turn."),
+        optional=True,
+    )
+    bandwidth = OptionalNumber(
+        later("Buffer, h (metres)"),
+        later(
+            "Training villages within 0, h and 2 h of a test village are left out. Left empty, h "
+            "is the default bandwidth of the kernel density."
+        ),
+        minimum=0,
+    )
+    repeats = Integer(
+        later("Repeats"),
+        later("How often the random folds, the blocks and the grid are drawn."),
+        default=5,
+        minimum=1,
+        maximum=100,
+        advanced=True,
+    )
+    fold_count = Integer(
+        later("Number of folds"),
+        later("The number of random folds, and of blocks."),
+        default=5,
+        minimum=2,
+        maximum=20,
+        advanced=True,
+    )
+    cell_size = OptionalNumber(
+        later("Side of a grid cell (metres)"),
+        later("Left empty, about 20 cells cover the villages."),
+        minimum=0,
+        advanced=True,
+    )
+    categorical = common.categorical()
+    trees = OptionalInteger(
+        later("Trees in the forest"),
+        later("Left empty, a usual value is taken. The log states it."),
+        minimum=10,
+        maximum=2000,
+        advanced=True,
+    )
+    max_depth = OptionalInteger(
+        later("Depth of a tree"),
+        later("0 means no limit. Left empty, a usual value is taken. The log states it."),
+        minimum=0,
+        maximum=100,
+        advanced=True,
+    )
+    min_leaf = OptionalInteger(
+        later("Fewest villages in a leaf"),
+        later("Left empty, a usual value is taken. The log states it."),
+        minimum=1,
+        maximum=1000,
+        advanced=True,
+    )
+    feature_share = OptionalNumber(
+        later("Share of the predictors tried at a split"),
+        later(
+            "0 means the square root of their number. Left empty, a usual value is taken. The "
+            "log states it."
+        ),
+        minimum=0,
+        maximum=1,
+        advanced=True,
+    )
+    seed = common.seed()
+    prefix = common.prefix()
+
+    @property
+    def plane(self) -> Plane:
+        return "centred"

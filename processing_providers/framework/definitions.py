@@ -1,0 +1,173 @@
+"""Each kind of setting as a Processing parameter, and its value during a run."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
+)
+
+from ...plugin.desktop.layers.terrain import sample_terrain
+from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.messages import Terrain
+from ...plugin.settlementlab.protocol.text import tr
+from ...plugin.settlementlab.tools import parameters as kinds
+from .run import Run
+from .sources import read_source, read_sources, requested_fields
+
+_Type = Qgis.ProcessingSourceType
+_SHAPES = {
+    "places": [_Type.VectorPoint, _Type.VectorPolygon],
+    "lines": [_Type.VectorLine],
+    "geometry": [_Type.VectorAnyGeometry],
+    "any": [_Type.Vector],
+}
+
+
+def define(parameter: kinds.Parameter[Any]) -> QgsProcessingParameterDefinition:
+    definition = create(parameter, parameter.name, tr(parameter.label))
+    if parameter.is_advanced:
+        definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    definition.setHelp(tr(parameter.help))
+    return definition
+
+
+@singledispatch
+def create(parameter: Any, name: str, label: str) -> QgsProcessingParameterDefinition:
+    raise NotImplementedError(type(parameter))
+
+
+@singledispatch
+def read(parameter: Any, run: Run) -> Any:
+    """JSON values, arrays and bytes."""
+    raise NotImplementedError(type(parameter))
+
+
+@create.register(kinds.Amount)
+def _(parameter: kinds.Amount[Any], name: str, label: str) -> QgsProcessingParameterDefinition:
+    types = Qgis.ProcessingNumberParameterType
+    kind, default = types.Integer if parameter.whole else types.Double, parameter.default
+    definition = QgsProcessingParameterNumber(name, label, kind, default, default is None)
+    if parameter.minimum is not None:
+        definition.setMinimum(parameter.minimum)
+    if parameter.maximum is not None:
+        definition.setMaximum(parameter.maximum)
+    return definition
+
+
+@read.register(kinds.Amount)
+def _(parameter: kinds.Amount[Any], run: Run) -> Any:
+    if not run.is_given(parameter.name):
+        return parameter.default
+    return parameter.accept(run.algorithm.parameterAsDouble(*run.arguments(parameter.name)))
+
+
+@create.register(kinds.Flag)
+def _(parameter: kinds.Flag, name: str, label: str) -> QgsProcessingParameterDefinition:
+    return QgsProcessingParameterBoolean(name, label, parameter.default)
+
+
+@read.register(kinds.Flag)
+def _(parameter: kinds.Flag, run: Run) -> Any:
+    return bool(run.algorithm.parameterAsBoolean(*run.arguments(parameter.name)))
+
+
+@create.register(kinds.Choice)
+def _(parameter: kinds.Choice[str], name: str, label: str) -> QgsProcessingParameterDefinition:
+    labels = [tr(option) for option in parameter.options.values()]
+    return QgsProcessingParameterEnum(name, label, labels, defaultValue=0)
+
+
+@read.register(kinds.Choice)
+def _(parameter: kinds.Choice[str], run: Run) -> Any:
+    return list(parameter.options)[run.algorithm.parameterAsEnum(*run.arguments(parameter.name))]
+
+
+@create.register(kinds.Choices)
+def _(parameter: kinds.Choices, name: str, label: str) -> QgsProcessingParameterDefinition:
+    labels = [tr(option) for option in parameter.options.values()]
+    chosen = [list(parameter.options).index(key) for key in parameter.unset]
+    return QgsProcessingParameterEnum(name, label, labels, True, chosen)
+
+
+@read.register(kinds.Choices)
+def _(parameter: kinds.Choices, run: Run) -> Any:
+    chosen = run.algorithm.parameterAsEnums(*run.arguments(parameter.name))
+    return [key for index, key in enumerate(parameter.options) if index in chosen]
+
+
+@create.register(kinds.Text)
+def _(parameter: kinds.Text, name: str, label: str) -> QgsProcessingParameterDefinition:
+    default = parameter.default or None
+    return QgsProcessingParameterString(name, label, default, parameter.lines, True)
+
+
+@read.register(kinds.Text)
+def _(parameter: kinds.Text, run: Run) -> Any:
+    return parameter.accept(run.algorithm.parameterAsString(*run.arguments(parameter.name)))
+
+
+@create.register(kinds.File)
+def _(parameter: kinds.File, name: str, label: str) -> QgsProcessingParameterDefinition:
+    file_filter = f"{tr(parameter.kind)} ({parameter.patterns})"
+    return QgsProcessingParameterFile(name, label, fileFilter=file_filter)
+
+
+@read.register(kinds.File)
+def _(parameter: kinds.File, run: Run) -> Any:
+    return parameter.accept(run.algorithm.parameterAsFile(*run.arguments(parameter.name)))
+
+
+@create.register(kinds.ElevationModel)
+def _(parameter: kinds.ElevationModel, name: str, label: str) -> QgsProcessingParameterDefinition:
+    return QgsProcessingParameterRasterLayer(name, label, optional=True)
+
+
+@read.register(kinds.ElevationModel)
+def _(parameter: kinds.ElevationModel, run: Run) -> Any:
+    layer = run.algorithm.parameterAsRasterLayer(*run.arguments(parameter.name))
+    if layer is None:
+        if not run.parameters.get(parameter.name):
+            return None
+        raise Refusal(run.algorithm.invalidRasterError(run.parameters, parameter.name))
+    window = run.algorithm.parameterAsDouble(*run.arguments("RELIEF_WINDOW"))
+    context = run.context.transformContext()
+    terrain = sample_terrain(layer, run.layers["INPUT"], window, context, run.feedback)
+    run.stop_if_cancelled()
+    return Terrain(layer.name(), terrain)
+
+
+@create.register(kinds.Layer)
+def _(parameter: kinds.Layer[Any], name: str, label: str) -> QgsProcessingParameterDefinition:
+    types = _SHAPES[parameter.shapes]
+    if isinstance(parameter, kinds.Sources):
+        return QgsProcessingParameterMultipleLayers(name, label, _Type.VectorAnyGeometry)
+    return QgsProcessingParameterFeatureSource(name, label, types, None, not parameter.is_required)
+
+
+@create.register(kinds.FieldChoice)
+def _(parameter: kinds.FieldChoice[Any], name: str, label: str) -> QgsProcessingParameterDefinition:
+    return QgsProcessingParameterField(
+        name,
+        label,
+        parentLayerParameterName=parameter.parent,
+        allowMultiple=isinstance(parameter, kinds.FieldNames),
+        optional=parameter.optional,
+    )
+
+
+read.register(kinds.Layer, read_source)
+read.register(kinds.Sources, read_sources)
+read.register(kinds.FieldChoice, requested_fields)
