@@ -1,0 +1,1 @@
+"""The evidence test: does a predictor go with the outcome more than its look-alikes do?"""

@@ -1,0 +1,330 @@
+"""The evidence test from start to finish. docs/methods/evidence.md explains it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc, ndtri
+
+from ..arrays import Bools, Floats, Ints
+from ..encoding import varies
+from ..progress import SILENT, Progress
+from ..scores import ALPHA
+from .adjustment import choose_blocks, span
+from .lookalikes import Term, mid_quantiles
+from .smoothness import Scales, regions
+from .verdicts import Evidence, Form, Verdict
+
+LOOK_ALIKES = 199
+MOST_PLACES = 10_000
+FEWEST_PLACES = 6
+FALSE_DISCOVERIES = 0.1
+PLACES_IN_REGION = 10
+# A link is sought in several forms. The rarer forms must stand out by this many more SDs.
+HANDICAPS: dict[Form, float] = {"rising": 0, "curved": 0.2, "by_place": 0.4, "joint": 1.0}
+REPEATS = 0.7
+
+
+def weigh_evidence(
+    xy: Floats | None,
+    X: Floats,
+    y: Floats,
+    *,
+    categorical: Bools | Sequence[bool] | None = None,
+    places: Ints | None = None,
+    controls: Floats | None = None,
+    progress: Progress = SILENT,
+) -> Evidence:
+    """Test each column of `X`, which may have gaps, for a link with `y`.
+
+    Rows with the same `xy`, or without a map the same code in `places`, count once. The columns
+    of `controls` are allowed for but not tested. No seed is taken: the same data always get the
+    same verdicts, whatever the order of their rows and columns.
+    """
+    count = X.shape[1]
+    kinds = np.zeros(count, bool) if categorical is None else np.asarray(categorical, bool)
+    extra = np.empty((len(y), 0)) if controls is None else controls
+    rng = np.random.default_rng(0)
+    xy, table, columns = _arrange(xy, places, y, X, kinds, extra, rng)
+    y, X, extra = table[:, 0], table[:, 1 : count + 1], table[:, count + 1 :]
+    testable = varies(X) & (np.sum(~np.isnan(X), axis=0) >= FEWEST_PLACES) & (np.ptp(y) > 0)
+    terms = {j: Term.of(X[:, j], bool(kinds[j])) for j in columns if testable[j]}
+    trials = [_Trial()] * count
+    if terms:
+        study = _Study(xy, y, terms, extra, rng)
+        for j in progress.each(terms):
+            trials[j] = study.trial(j)
+    p, plain_p, varying_p, slope, smoothness = np.array(
+        [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
+    ).T
+    supported = _discoveries(p)
+    regional = (plain_p <= ALPHA) & (smoothness >= 0.2)
+    verdicts: list[Verdict] = [
+        "supported" if passed else "regional" if patterned else "no_sign"
+        for passed, patterned in zip(supported, regional, strict=True)
+    ]
+    return Evidence(
+        verdicts=tuple(verdicts),
+        p=p,
+        forms=tuple(t.form if ok else "none" for t, ok in zip(trials, supported, strict=True)),
+        direction=slope * supported,
+        varying_p=varying_p,
+        varying=supported & (varying_p <= ALPHA),
+        smoothness=smoothness,
+        overlaps=tuple(_overlap(j, terms, supported) for j in range(count)),
+        places=len(y),
+    )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    p: float = 1.0
+    plain_p: float = 1.0  # As if villages were independent.
+    varying_p: float = np.nan
+    slope: float = 0.0
+    smoothness: float = 0.0
+    form: Form = "none"
+
+
+@dataclass(frozen=True)
+class _Remainder:
+    """What some columns and the neighbours leave of the outcome."""
+
+    whitener: sparse.csr_array
+    basis: Floats
+    residual: Floats
+
+    def of(self, columns: Floats) -> Floats:
+        """The same of other columns."""
+        white = self.whitener @ columns.reshape(len(columns), -1)
+        white -= self.basis @ (self.basis.T @ white)
+        return np.asarray(white.reshape(columns.shape))
+
+    @property
+    def variances(self) -> Floats:
+        """Halfway between each place's own and the common one, which suits uneven noise."""
+        return (self.residual**2 + 1) / 2
+
+
+class _Study:
+    def __init__(
+        self,
+        xy: Floats | None,
+        y: Floats,
+        terms: dict[int, Term],
+        controls: Floats,
+        rng: np.random.Generator,
+    ) -> None:
+        rows, self._terms = len(y), terms
+        self._scales = None if xy is None else Scales(xy, LOOK_ALIKES, rng)
+        self._shuffles = rng.random((LOOK_ALIKES, rows), np.float32)
+        self._regions = [
+            regions(xy, halvings)
+            for halvings in (3, 5)
+            if xy is not None and rows >= PLACES_IN_REGION * 2**halvings / 2
+        ]
+        held = [Term.of(column, False) for column in controls.T if varies(column[:, None])[0]]
+        self._fixed = np.column_stack(
+            [np.ones(rows), *(part for term in held for part in (term.line, term.bends))]
+        )
+        self._blocks = [(j, part) for j, term in terms.items() for part in self._parts(term)]
+        lines = [term.line for term in terms.values()][: rows // 4]
+        start = np.column_stack([self._fixed, *lines])
+        self._raw = (y - y.mean()) / y.std()
+        self._y = _tamed(self._raw, start)
+        self._pilot = self._whitener(_left(self._y, start))
+        white = [self._pilot @ part for _, part in self._blocks]
+        chosen = choose_blocks(self._pilot @ self._fixed, white, self._pilot @ self._y)
+        self._blocks = [self._blocks[index] for index in chosen]
+        self._whole = self._remainder(self._y, self._allowed(None))
+
+    def trial(self, j: int) -> _Trial:
+        term, allowed = self._terms[j], self._allowed(j)
+        chosen = any(owner == j for owner, _ in self._blocks)
+        left = self._remainder(self._y, allowed) if chosen else self._whole
+        shares, fields = np.ones(1), self._shuffles
+        if self._scales:
+            shares = term.smoothness(self._scales)
+            fields = self._scales.imitate(shares)
+        sources = term.dealt(fields)
+        shapes = left.of(np.take(term.shapes.astype(np.float32), sources, axis=0))
+        slopes = np.ascontiguousarray(shapes[:, :, 0])
+        slope = _scores(np.ones((len(slopes), 1), np.float32), slopes, left)[0]
+        tried: list[tuple[Form, Floats]] = []
+        if not term.categorical:
+            tried.append(("rising", np.abs(slope)))
+        if shapes.shape[2] > 1:
+            tried.append(("curved", _joint_score(shapes, left)))
+        tried += [("by_place", _spread(weights, slopes, left)) for weights in self._regions]
+        if others := [other.shapes[:, 0] for k, other in self._terms.items() if k != j]:
+            partners = np.column_stack(others).astype(np.float32)
+            tried.append(("joint", np.abs(_scores(partners, slopes, left)).max(axis=0)))
+        standing = np.array([_standardized(score) - HANDICAPS[form] for form, score in tried])
+        sign = 0.0 if term.categorical else np.sign(slope[0]) * (_rank(np.abs(slope)) <= ALPHA)
+        form = _form(tried, term, sign)
+        p = _rank(standing.max(axis=0))
+        return _Trial(
+            p=p,
+            plain_p=self._plain_p(term, allowed),
+            varying_p=self._varying_p(term, allowed, sources) if p <= ALPHA else np.nan,
+            slope=sign,
+            smoothness=float(1 - shares[0]),
+            form=form,
+        )
+
+    def _varying_p(self, term: Term, allowed: Floats, sources: Ints) -> float:
+        """On the outcome's own scale, because a slope that is constant there is so on no other."""
+        if not self._regions or term.categorical:
+            return np.nan
+        left = self._remainder(self._raw, np.column_stack([allowed, term.line]))
+        slopes = left.of(term.shapes[:, 0].astype(np.float32)[sources])
+        spreads = [_standardized(_spread(weights, slopes, left)) for weights in self._regions]
+        return _rank(np.max(spreads, axis=0))
+
+    def _plain_p(self, term: Term, allowed: Floats) -> float:
+        residual = _left(self._y, allowed)
+        local = [weights * term.shapes[:, :1] for weights in self._regions[:1]]
+        least = 1.0
+        for columns in (term.shapes[:, :1], np.column_stack([term.shapes, *local])):
+            basis = span(_left(columns, allowed))
+            score = np.sum((residual @ basis) ** 2) / (np.mean(residual**2) + 1e-12)
+            least = min(least, 2 * chdtrc(max(basis.shape[1], 1), score))
+        return least
+
+    def _parts(self, term: Term) -> list[Floats]:
+        local = [weights * term.line[:, :1] for weights in self._regions[:1]]
+        return [term.line, *([term.bends] if term.shapes.shape[1] > 1 else []), *local]
+
+    def _allowed(self, tested: int | None) -> Floats:
+        """A predictor that is allowed for in any form is allowed for as a line too."""
+        kept = [(j, part) for j, part in self._blocks if j != tested]
+        lines = [self._terms[j].line for j in dict(kept)]
+        return np.column_stack([self._fixed, *lines, *(part for _, part in kept)])
+
+    def _whitener(self, residual: Floats) -> sparse.csr_array:
+        if self._scales is None or residual.std() < 1e-9:
+            return sparse.eye_array(len(residual), dtype=np.float32, format="csr")
+        return self._scales.whitener(self._scales.shares(residual))
+
+    def _remainder(self, y: Floats, allowed: Floats) -> _Remainder:
+        white = self._pilot @ allowed
+        slopes = np.linalg.lstsq(white.T @ white, white.T @ (self._pilot @ y), rcond=1e-10)[0]
+        whitener = self._whitener(y - allowed @ slopes)
+        basis, residual = span(whitener @ allowed), whitener @ y
+        residual -= basis @ (residual @ basis)
+        # Nothing but rounding is left where the other predictors give the outcome exactly.
+        residual *= 1 / residual.std() if residual.std() > 1e-5 else 0
+        return _Remainder(whitener, basis.astype(np.float32), residual.astype(np.float32))
+
+
+def _scores(weights: Floats, slopes: Floats, left: _Remainder) -> Floats:
+    """A t-like score for each column of `weights` (rows) and each of `slopes` (columns)."""
+    sums = (weights * left.residual[:, None]).T @ slopes
+    variances = (weights**2 * left.variances[:, None]).T @ slopes**2
+    return np.asarray(sums / np.sqrt(variances + 1e-4))
+
+
+def _spread(weights: Floats, slopes: Floats, left: _Remainder) -> Floats:
+    """The root mean square of the slope's scores over the regions."""
+    return np.sqrt(np.mean(_scores(weights, slopes, left) ** 2, axis=0))
+
+
+def _joint_score(shapes: Floats, left: _Remainder) -> Floats:
+    """The root of the score statistic of all the shapes together."""
+    sums = np.tensordot(left.residual, shapes, 1)
+    scaled = (shapes * np.sqrt(left.variances)[:, None, None]).transpose(1, 0, 2)
+    covariances = (scaled.transpose(0, 2, 1) @ scaled).astype(float)
+    ridge = 1e-4 + 1e-6 * np.trace(covariances, axis1=1, axis2=2)
+    covariances += ridge[:, None, None] * np.eye(shapes.shape[2])
+    return np.sqrt(np.sum(sums * np.linalg.solve(covariances, sums[..., None])[..., 0], axis=1))
+
+
+def _standardized(scores: Floats) -> Floats:
+    """Against the median and quartiles, which the true predictor's score cannot drag along."""
+    low, middle, high = np.percentile(scores, [10, 50, 90])
+    return np.asarray((scores - middle) / ((high - low) / 2.56 + 1e-6))
+
+
+def _rank(scores: Floats) -> float:
+    """The share of all the scores that reach the first, which is the true predictor's."""
+    return float(np.mean(scores >= scores[0] - 1e-4))
+
+
+def _form(tried: Sequence[tuple[Form, Floats]], term: Term, sign: float) -> Form:
+    if term.categorical:
+        return "by_category"
+    if sign:
+        return "rising" if sign > 0 else "falling"
+    return max(
+        ((_standardized(score)[0], form) for form, score in tried[1:]), default=(0, "none")
+    )[1]
+
+
+def _discoveries(p: Floats) -> Bools:
+    """Benjamini and Hochberg's rule. To beat every look-alike is always enough."""
+    ascending = np.sort(p)
+    passing = ascending[ascending <= FALSE_DISCOVERIES * np.arange(1, len(p) + 1) / len(p) + 1e-12]
+    return np.asarray(p <= min(ALPHA, passing.max(initial=1 / (LOOK_ALIKES + 1))))
+
+
+def _overlap(j: int, terms: dict[int, Term], supported: Bools) -> int | None:
+    if supported[j] or j not in terms:
+        return None
+    own = terms[j].shapes[:, 0]
+    likeness = {k: abs(np.mean(own * t.shapes[:, 0])) for k, t in terms.items() if supported[k]}
+    return max((k for k in likeness if likeness[k] >= REPEATS), key=likeness.__getitem__, default=None)
+
+
+def _left(values: Floats, columns: Floats) -> Floats:
+    basis = span(columns)
+    return np.asarray(values - basis @ (basis.T @ values))
+
+
+def _tamed(y: Floats, columns: Floats) -> Floats:
+    """The outcome, or its normal scores where a few extreme villages would otherwise decide."""
+    scores = ndtri(mid_quantiles(y))
+    own, scored = (
+        np.mean(left**4) / (np.mean(left**2) ** 2 + 1e-30)
+        for left in (_left(y, columns), _left(scores, columns))
+    )
+    return np.asarray(scores / scores.std() if own > scored + 1 else y)
+
+
+def _arrange(
+    xy: Floats | None,
+    places: Ints | None,
+    y: Floats,
+    X: Floats,
+    categorical: Bools,
+    controls: Floats,
+    rng: np.random.Generator,
+) -> tuple[Floats | None, Floats, list[int]]:
+    """One row for each place, shuffled; and an order of the predictors. Only the data decide both.
+
+    A place takes the mean of its rows' numbers, and the category of its lowest outcome.
+    """
+    table = np.column_stack([y, X, controls]).astype(float)
+    if xy is not None:
+        spots, places = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)
+        xy = np.column_stack([spots.real, spots.imag])
+        if len(xy) < FEWEST_PLACES:  # Too few to make a map of.
+            xy = places = None
+    if places is not None:
+        _, places = np.unique(places, return_inverse=True)
+        order = np.lexsort([y, places])
+        table, starts = table[order], np.flatnonzero(np.diff(places[order], prepend=-1))
+        # Means are taken about the largest value, so that equal rows give it back exactly.
+        top = np.fmax.reduceat(table, starts)
+        below = table - top[places[order]]
+        counts = np.maximum(np.add.reduceat(~np.isnan(table), starts, dtype=int), 1)
+        means = top + np.add.reduceat(np.nan_to_num(below), starts) / counts
+        coded = 1 + np.flatnonzero(categorical)
+        means[:, coded] = table[np.ix_(starts, coded)]
+        table = means
+    if xy is None:
+        table = table[np.lexsort([*np.sort(table[:, 1:], axis=1).T, table[:, 0]])]
+    kept = rng.permutation(len(table))[:MOST_PLACES]
+    table = table[kept]
+    columns = sorted(range(X.shape[1]), key=lambda j: table[:, 1 + j].tobytes())
+    return None if xy is None else xy[kept], table, columns
