@@ -48,7 +48,7 @@ class Scales:
     def shares(self, values: Floats, latent: tuple[Floats, Floats] | None = None) -> Floats:
         """The share of white noise, then of each reach. `values` may have gaps.
 
-        `latent` tabulates the semivariance of a Gaussian field against that of `values` cut from it.
+        `latent` tabulates semivariances: of `values`, and of the Gaussian field behind them.
         """
         halves = (values[self._first] - values[self._second]) ** 2 / (2 * np.nanvar(values))
         known = ~np.isnan(halves)
@@ -59,7 +59,8 @@ class Scales:
             seen = np.interp(seen, *latent)
         # Pairs share their villages, so a lag with very many is not much better known.
         weights = np.sqrt(counts / (counts + len(values))) / (seen + 0.02)
-        shares = nnls((parts * weights).T, seen * weights)[0]
+        system = np.vstack([(parts * weights).T, 1e-3 * np.eye(len(parts))])
+        shares = nnls(system, np.pad(seen * weights, (0, len(parts))), maxiter=1000)[0]
         return np.asarray(shares / shares.sum()) if shares.any() else np.eye(len(shares))[0]
 
     def imitate(self, shares: Floats) -> Floats:

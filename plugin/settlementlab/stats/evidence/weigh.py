@@ -1,7 +1,7 @@
 """The evidence test from start to finish. docs/methods/evidence.md explains it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +20,7 @@ LOOK_ALIKES = 199
 MOST_PLACES = 10_000
 FEWEST_PLACES = 6
 FALSE_DISCOVERIES = 0.1
+VARYING_LEVEL = 0.025
 PLACES_IN_REGION = 10
 # A link is sought in several forms. The rarer forms must stand out by this many more SDs.
 HANDICAPS: dict[Form, float] = {"rising": 0, "curved": 0.2, "by_place": 0.4, "joint": 1.0}
@@ -70,7 +71,7 @@ def weigh_evidence(
         forms=tuple(t.form if ok else "none" for t, ok in zip(trials, supported, strict=True)),
         direction=slope * supported,
         varying_p=varying_p,
-        varying=supported & (varying_p <= ALPHA),
+        varying=supported & (varying_p <= VARYING_LEVEL),
         smoothness=smoothness,
         overlaps=tuple(_overlap(j, terms, supported) for j in range(count)),
         places=len(y),
@@ -178,9 +179,10 @@ class _Study:
         if not self._regions or term.categorical:
             return np.nan
         left = self._remainder(self._raw, np.column_stack([allowed, term.line]))
+        left = replace(left, basis=span(left.whitener @ allowed).astype(np.float32))
         slopes = left.of(term.shapes[:, 0].astype(np.float32)[sources])
-        spreads = [_standardized(_spread(weights, slopes, left)) for weights in self._regions]
-        return _rank(np.max(spreads, axis=0))
+        spreads = [_spread(weights, slopes, left, about_mean=True) for weights in self._regions]
+        return _rank(np.max([_standardized(spread) for spread in spreads], axis=0))
 
     def _plain_p(self, term: Term, allowed: Floats) -> float:
         residual = _left(self._y, allowed)
@@ -218,16 +220,18 @@ class _Study:
         return _Remainder(whitener, basis.astype(np.float32), residual.astype(np.float32))
 
 
-def _scores(weights: Floats, slopes: Floats, left: _Remainder) -> Floats:
+def _scores(weights: Floats, slopes: Floats, left: _Remainder, about_mean: bool = False) -> Floats:
     """A t-like score for each column of `weights` (rows) and each of `slopes` (columns)."""
-    sums = (weights * left.residual[:, None]).T @ slopes
-    variances = (weights**2 * left.variances[:, None]).T @ slopes**2
+    sums, squares = (weights * left.residual[:, None]).T @ slopes, slopes**2
+    if about_mean:
+        sums -= weights.T @ squares * (left.residual @ slopes / (squares.sum(axis=0) + 1e-4))
+    variances = (weights**2 * left.variances[:, None]).T @ squares
     return np.asarray(sums / np.sqrt(variances + 1e-4))
 
 
-def _spread(weights: Floats, slopes: Floats, left: _Remainder) -> Floats:
+def _spread(weights: Floats, slopes: Floats, left: _Remainder, about_mean: bool = False) -> Floats:
     """The root mean square of the slope's scores over the regions."""
-    return np.sqrt(np.mean(_scores(weights, slopes, left) ** 2, axis=0))
+    return np.sqrt(np.mean(_scores(weights, slopes, left, about_mean) ** 2, axis=0))
 
 
 def _joint_score(shapes: Floats, left: _Remainder) -> Floats:
@@ -241,7 +245,7 @@ def _joint_score(shapes: Floats, left: _Remainder) -> Floats:
 
 
 def _standardized(scores: Floats) -> Floats:
-    """Against the median and quartiles, which the true predictor's score cannot drag along."""
+    """By the median and the outer deciles, which the true score cannot drag along."""
     low, middle, high = np.percentile(scores, [10, 50, 90])
     return np.asarray((scores - middle) / ((high - low) / 2.56 + 1e-6))
 
@@ -256,9 +260,9 @@ def _form(tried: Sequence[tuple[Form, Floats]], term: Term, sign: float) -> Form
         return "by_category"
     if sign:
         return "rising" if sign > 0 else "falling"
-    return max(
-        ((_standardized(score)[0], form) for form, score in tried[1:]), default=(0, "none")
-    )[1]
+    return max(((_standardized(score)[0], form) for form, score in tried[1:]), default=(0, "none"))[
+        1
+    ]
 
 
 def _discoveries(p: Floats) -> Bools:
@@ -273,7 +277,9 @@ def _overlap(j: int, terms: dict[int, Term], supported: Bools) -> int | None:
         return None
     own = terms[j].shapes[:, 0]
     likeness = {k: abs(np.mean(own * t.shapes[:, 0])) for k, t in terms.items() if supported[k]}
-    return max((k for k in likeness if likeness[k] >= REPEATS), key=likeness.__getitem__, default=None)
+    return max(
+        (k for k in likeness if likeness[k] >= REPEATS), key=likeness.__getitem__, default=None
+    )
 
 
 def _left(values: Floats, columns: Floats) -> Floats:
