@@ -1,0 +1,22 @@
+"""The setting that the explaining algorithms share. This module must load in QGIS's own Python."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from ..protocol.text import later
+from .parameters import Choice
+from .settings import Settings
+
+
+class EvidenceSettings(Settings):
+    inference: Choice[Literal["evidence", "classical"]] = Choice(
+        later("What counts as a finding"),
+        later(
+            "The evidence test keeps a predictor only if it goes with the outcome better than "
+            "made-up fields that are as smooth over the map. The classical tests treat villages "
+            "as independent, and often pass unrelated fields. Use them to repeat published work."
+        ),
+        {"evidence": later("Evidence test"), "classical": later("Classical tests")},
+        advanced=True,
+    )
