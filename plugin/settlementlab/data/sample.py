@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ..protocol.errors import Refusal
 from ..protocol.text import listed, tr
@@ -12,12 +13,17 @@ from ..stats.arrays import Bools, Floats, Ints, Objects
 from .ground import centres
 from .job import Job
 from .labels import Labels
-from .predictors import Predictor, read_predictor
+from .places import commonest_by, find_places, mean_by
+from .predictors import Predictor, as_column, read_predictor
 from .row_order import canonical_order
 
 
 def _no_floats() -> Floats:
     return np.empty(0)
+
+
+def _no_ints() -> Ints:
+    return np.empty(0, dtype=np.int64)
 
 
 def _no_labels() -> Labels:
@@ -43,6 +49,11 @@ class Sample:
     xy: Floats = field(default_factory=_no_floats)
     shapes: Objects = field(default_factory=lambda: np.empty(0, dtype=object))
     """Valid shapely geometries. Like `xy`, they are in ground metres."""
+    places: Ints = field(default_factory=_no_ints)
+    """Equal for the rows of one place, such as its years or households. It counts from 0 in
+    order of appearance. A place must stay in one fold, and count once in a test."""
+    twins: Ints = field(default_factory=_no_ints)
+    """For every row of the layer, the row whose results it gets: its own, unless it is a copy."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,6 +71,54 @@ class Sample:
     def categorical(self) -> Bools:
         return np.array([p.levels is not None for p in self.predictors], dtype=bool)
 
+    @property
+    def repeats_places(self) -> bool:
+        return len(self.first_of_place) < len(self)
+
+    @property
+    def first_of_place(self) -> Ints:
+        """The position in the sample of each place's first row."""
+        return np.unique(self.places, return_index=True)[1]
+
+    def mean_by_place(self, values: Floats) -> Floats:
+        """One row for each place. Indexing the result by `places` spreads it back."""
+        return mean_by(self.places, values) if self.repeats_places else values
+
+    def by_place(self) -> "Sample":
+        """One row for each place: mean numbers, commonest labels. Its rows all get its results."""
+        if not self.repeats_places:
+            return self
+        first = self.first_of_place
+
+        def commonest(labels: Labels) -> Labels:
+            codes = np.nan_to_num(commonest_by(self.places, as_column(labels)), nan=-1)
+            return Labels(codes.astype(np.int64), labels.levels).take(np.arange(len(first)))
+
+        X = self.mean_by_place(self.X).copy()
+        for column in np.flatnonzero(self.categorical):
+            X[:, column] = commonest_by(self.places, self.X[:, column])
+        y, classes = self.y, self.classes
+        if len(classes.codes):
+            classes = commonest(classes)
+            y = as_column(classes)
+        elif len(y):
+            y = self.mean_by_place(y)
+        leader = np.arange(len(self.notes))
+        leader[self.rows] = self.rows[first][self.places]
+        located = len(self.xy) > 0
+        return replace(
+            self,
+            rows=self.rows[first],
+            X=X,
+            y=y,
+            classes=classes,
+            groups=commonest(self.groups) if self.groups else None,
+            xy=self.mean_by_place(self.xy) if located else self.xy,
+            shapes=self.shapes[first] if located else self.shapes,
+            places=np.arange(len(first)),
+            twins=leader[self.twins],
+        )
+
 
 def take_sample(
     job: Job[object],
@@ -71,6 +130,7 @@ def take_sample(
     categories: bool = False,
     unlabelled: bool = False,
     need_group: bool = False,
+    per_place: bool = False,
     minimum: int = 2,
 ) -> Sample:
     """Read `fields`, with the job's TARGET, CATEGORICAL and GROUP where it has them.
@@ -80,7 +140,8 @@ def take_sample(
     categories: accept fields of labels, which are otherwise refused.
     unlabelled: keep features with no target, to be predicted.
     need_group: leave out features with no GROUP, which otherwise form a group of their own.
-    minimum: the fewest features, each with a target, that the method can work with.
+    per_place: give one row for each place, as `Sample.by_place` does.
+    minimum: the fewest places, each with a target, that the method can work with.
     """
     table = job.input
     named = job.roles.categorical if categories else []
@@ -115,6 +176,9 @@ def take_sample(
         classes=classes.take(rows) if target == "label" else classes,
         groups=_with_group_for_gaps(groups.take(rows)) if groups else None,
     )
+    if per_place and sample.repeats_places:
+        job.progress.warn(tr("The rows of each place are averaged, and all get its results."))
+        sample = sample.by_place()
     _require_enough(sample, minimum)
     return sample
 
@@ -164,8 +228,39 @@ def select_rows(
                 total=count,
             )
         )
-    sample = Sample(rows, notes, tuple(predictor for predictor, _ in columns), X[rows])
+    rows, places, twins = _without_copies(job, rows, [predictor.name for predictor, _ in columns])
+    predictors = tuple(predictor for predictor, _ in columns)
+    sample = Sample(rows, notes, predictors, X[rows], places=places, twins=twins)
     return replace(sample, xy=xy[rows], shapes=shapes[rows]) if located else sample
+
+
+def _without_copies(job: Job[object], rows: Ints, fields: list[str]) -> tuple[Ints, Ints, Ints]:
+    """The rows that stay, their places, and the twin of every row of the layer."""
+    chosen = {*fields, *getattr(job.settings, "chosen_fields", list)()}
+    place, copy = find_places(job.villages, [name for name in job.input.frame if name in chosen])
+    twins = np.arange(len(job.input))
+    twins[rows] = pd.Series(rows).groupby(copy[rows]).transform("first")
+    copies, rows = rows[twins[rows] != rows], rows[twins[rows] == rows]
+    if len(copies):
+        job.progress.warn(
+            tr(
+                "Rows that repeat another row: {count}, such as {village}. Each village is "
+                "analysed once, and its copies get the same results.",
+                count=len(copies),
+                village=job.villages.describe(copies.min()),
+            )
+        )
+    places, distinct = pd.factorize(place[rows])
+    if len(distinct) < len(rows):
+        job.progress.log(
+            tr(
+                "The {rows} rows describe {places} places. If different villages share a point, "
+                "choose their code under “Village code”.",
+                rows=len(rows),
+                places=len(distinct),
+            )
+        )
+    return rows, places, twins
 
 
 def log_gaps(job: Job[object], empty: Mapping[str, Bools]) -> None:
@@ -187,7 +282,7 @@ def _with_group_for_gaps(groups: Labels) -> Labels:
 
 def _require_enough(sample: Sample, minimum: int) -> None:
     known = sample.y[~np.isnan(sample.y)]
-    usable = len(known) if sample.target else len(sample)
+    usable = len(np.unique(sample.places[~np.isnan(sample.y)] if sample.target else sample.places))
     if usable < minimum:
         raise Refusal(
             tr(

@@ -11,7 +11,7 @@ from ..protocol import record, wire
 from ..protocol.errors import Refusal
 from ..protocol.messages import TableMessage
 from ..protocol.text import tr
-from ..stats.arrays import Floats, Objects
+from ..stats.arrays import Floats, Ints, Objects
 from .labels import Label, Labels, parse_labels
 from .numbers import Numbers, has_decimal_commas, parse_numbers
 
@@ -111,9 +111,9 @@ class Table:
         recorded = (run.titles.get(field) for run in reversed(self.records))
         return self.aliases[field] or next(filter(None, recorded), field)
 
-    def cells(self, field: str) -> list[Label | None]:
+    def cells(self, field: str, rows: Ints | Sequence[int] | None = None) -> list[Label | None]:
         """The values as they are stored, with None for NULL."""
-        column = self.frame[field].tolist()
+        column = (self.frame[field] if rows is None else self.frame[field].take(rows)).tolist()
         if field in self.text_fields:
             return list(column)
         return [None if v != v else int(v) if v.is_integer() else v for v in column]

@@ -1,13 +1,27 @@
 """What tables and messages call each village."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import pandas as pd
+import shapely
 
 from ..protocol.record import inherited_field
 from ..protocol.text import tr
 from ..stats.arrays import Ints
 from .fields import Field
+from .numbers import fold
 from .table import Table
+
+_ROW_NUMBER = re.compile(r"(ogc_|orig_|target_|join_)?fid(_\d+)?|objectid(_\d+)?|oid|gid|序号")
+_VILLAGE = re.compile("村|社区|聚落|居民点|vill|settlement|commune|hamlet")
+_NAME = re.compile(r"名|name|mc$|(?<![a-z])nom(?![a-z])")
+_CODE = re.compile(r"代码|编码|编号|区划码|code|dm$|insee|geoid|fips|(?<![a-z])(id|key)$")
+_SOMETHING_ELSE = re.compile(
+    "户|姓名|人|书记|主任|邮|电话|类|项目|house|hh|person|owner|respondent|post|zip|type|class"
+)
+_VILLAGE_ENDINGS = ("村", "社区", "委会", "嘎查", "屯", "庄", "寨", "里")
 
 
 @dataclass(frozen=True)
@@ -18,13 +32,24 @@ class Villages:
     name_field: str
     key_field: str
     group_field: str
+    sure_name_field: str
+    """The name field, unless it is no more than the most varied text."""
+    key_is_given: bool
 
     @staticmethod
     def of(table: Table, name: str = "", key: str = "", group: str = "") -> "Villages":
         """A field that is not given is the one that an earlier run used, or else a likely one."""
-        name = name or inherited_field(table.records, "name_field") or _likely_name(table)
-        key = key or inherited_field(table.records, "key_field")
-        return Villages(table, name, key, group or inherited_field(table.records, "group"))
+        group = group or inherited_field(table.records, "group")
+        earlier = inherited_field(table.records, "name_field")
+        sure_name = name or _recognised_name(table, group, earlier)
+        return Villages(
+            table,
+            sure_name or earlier or _most_varied_text(table),
+            key or inherited_field(table.records, "key_field") or _likely_key(table, sure_name),
+            group,
+            sure_name,
+            bool(key),
+        )
 
     def describe(self, row: int) -> str:
         """For a message. `row` counts the layer's rows, not a sample's."""
@@ -42,12 +67,62 @@ class Villages:
         return [Field(key, title, self._texts(of, rows)) for key, title, of in wanted if of]
 
     def _texts(self, field: str, rows: Ints | Sequence[int]) -> list[str | None]:
-        cells = self.table.cells(field) if field else [None] * len(self.table)
-        return [None if cells[row] is None else str(cells[row]) for row in rows]
+        cells = self.table.cells(field, rows) if field else [None] * len(rows)
+        return [None if cell is None else str(cell) for cell in cells]
 
 
-def _likely_name(table: Table) -> str:
-    """The text field with the most varied words."""
+def is_row_number(field: str) -> bool:
+    """Whether a file format or a join numbers the rows in this field."""
+    return bool(_ROW_NUMBER.fullmatch(fold(field)))
+
+
+def _header(table: Table, field: str) -> str:
+    return fold(table.aliases[field] or field)
+
+
+def _recognised_name(table: Table, group: str, earlier: str) -> str:
+    """The most varied field of words whose header or values say that it names villages."""
+    variety = {}
+    for field in [earlier] if earlier in table.text_fields else table.text_fields:
+        header, texts = _header(table, field), table.frame[field].dropna().unique()
+        if field == group or _SOMETHING_ELSE.search(header) or _CODE.search(header):
+            continue
+        some = texts[:: len(texts) // 200 + 1]
+        if 2 * sum(any(map(str.isalpha, text)) for text in some) <= len(some):
+            continue
+        sounds = 2 * sum(text.strip().endswith(_VILLAGE_ENDINGS) for text in some) > len(some)
+        says = bool(_NAME.search(header)) + bool(_VILLAGE.search(header))
+        # One sign alone may be a township's or a household's name, or a type such as 中心村.
+        signs = sounds + says
+        if (signs > 1 and len(texts) > 9) or (signs and 0.5 < len(texts) / _places(table) <= 1.5):
+            variety[field] = len(texts)
+    return max(variety, key=variety.__getitem__, default="")
+
+
+def _likely_key(table: Table, name: str) -> str:
+    """A field headed as a code, with about one value for each village."""
+    villages = table.frame[name].nunique() if name else _places(table)
+    for field in table.frame:
+        header = _header(table, field)
+        if is_row_number(field) or _SOMETHING_ELSE.search(header) or not _CODE.search(header):
+            continue
+        count = table.frame[field].nunique()
+        # More codes than villages are those of records, unless the header says otherwise.
+        if _VILLAGE.search(header) and count >= min(0.8 * villages, 10):
+            return str(field)
+        if 0.8 * villages <= count <= 1.5 * villages:
+            return str(field)
+    return ""
+
+
+def _places(table: Table) -> int:
+    if table.geometry == "none":
+        fields = [field for field in table.frame if not is_row_number(field)]
+        return len(table.frame[fields].drop_duplicates())
+    return len(pd.DataFrame(shapely.bounds(table.shapes)).drop_duplicates())
+
+
+def _most_varied_text(table: Table) -> str:
     variety = {}
     for field in table.text_fields:
         texts = set(table.frame[field].dropna())

@@ -38,6 +38,7 @@ class Finished:
 def finish_features(job: Job[Settings], result: Result) -> Finished:
     table, count = job.input, len(job.input)
     rows = result.sample.rows if result.sample else np.arange(count)
+    twins = result.sample.twins if result.sample else rows
     kept = {name: alias for name, alias in table.aliases.items() if name not in result.dropped}
     earlier = next((name for name in table.text_fields if name.casefold() == NOTE), None)
     note = Field(earlier or NOTE, tr("Note"), _notes(job, result, rows, earlier))
@@ -52,7 +53,7 @@ def finish_features(job: Job[Settings], result: Result) -> Finished:
     )
 
     def spread(column: Field) -> pd.Series:
-        series = column.series().set_axis(rows).reindex(range(count))
+        series = column.series().set_axis(rows).reindex(twins).reset_index(drop=True)
         return series.where(series.notna(), None) if series.dtype == object else series
 
     added = {names.of(column): spread(column) for column in fields}
@@ -62,7 +63,11 @@ def finish_features(job: Job[Settings], result: Result) -> Finished:
         replaced[earlier] = note.series()
     else:
         added[names.of(note_name)], titles[names.of(note_name)] = note.series(), note.alias
-    styles = [_style(style, names, count) for style in (result.style, *result.views) if style]
+    styles = [
+        _style(style, names, len(np.unique(twins)))
+        for style in (result.style, *result.views)
+        if style
+    ]
     return Finished(pd.DataFrame(added), titles, names, styles, True, replaced)
 
 
@@ -125,6 +130,8 @@ def _notes(
     notes = result.sample.notes.copy() if result.sample else np.full(count, "", dtype=object)
     if len(result.notes):
         notes[rows] = result.notes
+    if result.sample:
+        notes = notes[result.sample.twins]
     signed = [tr("{step}: {note}", step=step, note=note) if note else None for note in notes]
     before = job.input.frame[earlier] if earlier else [None] * count
     return ["; ".join(filter(None, both)) or None for both in zip(before, signed, strict=True)]
