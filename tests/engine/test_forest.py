@@ -4,13 +4,14 @@ from math import comb
 import numpy as np
 import pytest
 from joblib import parallel_config
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
+from settlementlab.data.model_state import DamagedState, from_state, to_state
 from settlementlab.protocol.errors import Refusal
 from settlementlab.stats.folds import random_folds, splits
 from settlementlab.stats.forest import trees, treeshap
-from settlementlab.stats.forest.model import Forest, Settings, fit_forest, out_of_bag
+from settlementlab.stats.forest.model import Forest, ForestShape, fit_forest, out_of_bag
 from settlementlab.stats.forest.tuning import Grid, search, simplest_best
 from settlementlab.stats.scores import score
 from settlementlab.tools.forestshap.study import study_forest
@@ -36,7 +37,7 @@ def test_a_tree_equals_scikit_learns_on_the_same_draws(depth, leaf):
     X, y = data()
     rng = np.random.default_rng(0)
     draws = trees.bootstrap(rng, 1, len(y), len(y))
-    ours = trees.grow(X, y, draws, depth=depth, leaf=leaf, columns_tried=5, rng=rng)
+    ours = trees.grow(X, y, draws, depth=depth, leaf=leaf, columns_tried=5, rng=rng).nodes
     peer = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=leaf, random_state=0)
     peer.fit(X, y, sample_weight=draws[0])
     drawn = X[draws[0] > 0]
@@ -47,7 +48,7 @@ def test_a_tree_equals_scikit_learns_on_the_same_draws(depth, leaf):
 
 def test_predictions_and_out_of_bag_agree_with_scikit_learns_forest():
     (X, y), (fresh, _) = data(), data(seed=1)
-    ours = fit_forest(X, y, NUMBERS, Settings(300, 0, 4, 0), seed=3)
+    ours = fit_forest(X, y, NUMBERS, ForestShape(300, 0, 4, 0), seed=3)
     peer = RandomForestRegressor(
         300, min_samples_leaf=4, max_features="sqrt", oob_score=True, random_state=0
     ).fit(X, y)
@@ -60,15 +61,11 @@ def test_shap_and_interaction_values_equal_the_shap_librarys():
 
     X, y = data()
     peer = RandomForestRegressor(5, random_state=0).fit(X, y)
-    nodes = [
-        (np.maximum(t.feature, -1), t.threshold, t.value.ravel(), t.weighted_n_node_samples)
-        for t in (member.tree_ for member in peer.estimators_)
-    ]
-    ours = trees.assemble(*map(np.concatenate, zip(*nodes, strict=True)))
+    ours = trees.Trees.of_scikit_learn(peer).nodes
     explainer, rows = shap.TreeExplainer(peer), X[:140]
     found = treeshap.explain(ours, rows, np.arange(5), 5)
-    np.testing.assert_allclose(found.values, explainer.shap_values(rows), atol=1e-10)
-    assert found.base == pytest.approx(explainer.expected_value[0])
+    np.testing.assert_allclose(found, explainer.shap_values(rows), atol=1e-10)
+    assert ours.value[ours.roots].mean() == pytest.approx(explainer.expected_value[0])
     np.testing.assert_allclose(
         treeshap.interactions(ours, rows, np.arange(5), 5),
         explainer.shap_interaction_values(rows),
@@ -79,8 +76,10 @@ def test_shap_and_interaction_values_equal_the_shap_librarys():
 def test_a_category_is_one_player_in_shapleys_formula():
     X, y = data(80)
     X = X[:, [0, 1, 4]]
-    forest = fit_forest(X, y + (X[:, 2] == 1), np.array([0, 0, 1], bool), Settings(1, 0, 2, 1), 0)
-    tree, row = forest.trees, forest.design(X[:1])[0]
+    forest = fit_forest(
+        X, y + (X[:, 2] == 1), np.array([0, 0, 1], bool), ForestShape(1, 0, 2, 1), 0
+    )
+    tree, row = forest.trees.nodes, forest.design(X[:1])[0]
 
     def worth(known, node=0):
         column, children = tree.column[node], (node + 1, tree.right[node])
@@ -98,7 +97,7 @@ def test_a_category_is_one_player_in_shapleys_formula():
         )
         for player in range(3)
     ]
-    assert forest.explain(X[:1]).values[0] == pytest.approx(expected)
+    assert forest.contributions(X[:1])[0] == pytest.approx(expected)
 
 
 def test_the_search_scores_each_candidate_as_its_own_fit_would():
@@ -117,7 +116,7 @@ def test_the_search_scores_each_candidate_as_its_own_fit_would():
 def test_the_grid_has_144_forests_and_a_tie_goes_to_the_simplest():
     candidates = Grid().candidates
     assert len(set(candidates)) == 144
-    assert candidates[simplest_best(np.ones((144, 5)))] == Settings(300, 6, 10, 0)
+    assert candidates[simplest_best(np.ones((144, 5)))] == ForestShape(300, 6, 10, 0)
 
 
 def test_known_drivers_lead_every_ranking():
@@ -165,8 +164,19 @@ def test_threads_do_not_change_the_result():
 
 
 def test_nodes_that_do_not_make_trees_are_rejected():
-    forest = fit_forest(*data(), NUMBERS, Settings(trees=2), 0)
-    with pytest.raises(ValueError, match="whole trees"):
-        trees.assemble(*(part[:-1] for part in forest.trees[:4]))
-    with pytest.raises(ValueError, match="does not exist"):
-        Forest(forest.encoding, forest.trees._replace(column=forest.trees.column * 9))
+    forest = fit_forest(*data(), NUMBERS, ForestShape(trees=2), 0)
+    state = to_state(forest)
+    for nodes in (
+        {name: part[:-1] for name, part in state["trees"].items()},
+        {**state["trees"], "column": np.where(forest.trees.column < 0, -1, 9)},
+    ):
+        with pytest.raises(DamagedState):
+            from_state(Forest, {**state, "trees": nodes})
+
+
+def test_a_classifiers_forest_predicts_as_scikit_learns():
+    X, y = data()
+    peer = RandomForestClassifier(10, random_state=0).fit(X, np.digitize(y, [-1, 2]))
+    ours = from_state(trees.Trees, to_state(trees.Trees.of_scikit_learn(peer)))
+    fresh = data(seed=1)[0]
+    np.testing.assert_allclose(ours.predict(fresh), peer.predict_proba(fresh))

@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from settlementlab.stats.forest.model import Settings
+from settlementlab.stats.forest.model import ForestShape
 from settlementlab.tools.spatialvalidation import validation
 from settlementlab.tools.spatialvalidation.learners import (
     forest_learner,
@@ -80,7 +80,7 @@ def test_folds_left_without_training_rows_are_listed_but_not_scored():
 def test_random_folds_flatter_and_buffered_folds_expose(model):
     xy, X, y = smooth_and_unrelated(500)
     y, numbers = y * 1e-6, np.zeros(X.shape[1], bool)
-    learner = forest_learner(X, y, numbers, Settings(), 0)
+    learner = forest_learner(X, y, numbers, ForestShape(), 0)
     if model == "xgboost":
         learner = xgboost_learner(X, y, numbers, 0)
     random, _, blocks, _ = designs(xy, np.arange(500))

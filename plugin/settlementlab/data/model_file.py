@@ -17,25 +17,31 @@ from ..protocol.errors import Refusal
 from ..protocol.text import tr
 from ..stats.arrays import Floats
 from .job import Job
+from .model_state import to_state
 from .predictors import Predictor
 from .sample import Sample
 
 FORMAT = "settlement-lab-model"
-VERSION = 1
+VERSION = 2
 CHECKSUM = "sha256"
 MOST_BYTES = 2 * 1024**3
+COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
 class Model:
     """What `applymodel` hands to `apply` in the folder of the algorithm that saved it."""
 
-    state: Mapping[str, Any]
-    """JSON values, arrays and bytes."""
+    fitted: Any
+    """A dataclass, which `apply` gets back with `model_state.from_state`."""
     located: bool = False
     """Whether it needs coordinates. They then come in the plane that it was trained in."""
     gaps: bool = False
-    """Whether it can predict for a feature with gaps."""
+    """Whether it can predict for a village with gaps."""
+    errors: Floats | None = None
+    """Of a number: the observed values less the held-out predictions, for prediction intervals."""
+    verdicts: Mapping[str, str] | None = None
+    """By predictor, what the evidence test found."""
 
 
 @dataclass(frozen=True)
@@ -49,15 +55,19 @@ class SavedModel:
     """The CRS, unit and extent of the coordinates in `state`, for a model that uses location."""
     gaps: bool
     state: Mapping[str, Any]
+    error_range: tuple[float, float] | None = None
+    """What a prediction's interval adds to it, at each end. Format 1 has none."""
+    verdicts: Mapping[str, str] | None = None
 
 
 def pack_model(
     job: Job[object], algorithm: str, sample: Sample, model: Model, versions: Mapping[str, str]
 ) -> bytes:
-    trained = sample.X[~np.isnan(sample.y)]
+    known = ~np.isnan(sample.y) if sample.target else slice(None)
+    trained = sample.X[known]
     ground = None
     if model.located:
-        places = sample.xy[~np.isnan(sample.y)]
+        places = sample.xy[known]
         ground = {**asdict(job.ground), "extent": [*places.min(axis=0), *places.max(axis=0)]}
     members = wire.encode(
         {
@@ -71,12 +81,21 @@ def pack_model(
             "highest": np.fmax.reduce(trained),
             "ground": ground,
             "gaps": model.gaps,
-            "state": model.state,
+            "error_range": None if model.errors is None else error_range(model.errors),
+            "verdicts": model.verdicts,
+            "state": to_state(model.fitted),
         }
     )
     buffer = io.BytesIO()
     wire.write(buffer, {**members, CHECKSUM: checksum(members)}, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def error_range(errors: Floats) -> list[float]:
+    """The order statistics between which a new error falls with a chance of `COVERAGE` or more."""
+    ordered = np.sort(errors[np.isfinite(errors)])
+    beyond = max(1, int((len(ordered) + 1) * (1 - COVERAGE) / 2 + 1e-9))
+    return [ordered[beyond - 1], ordered[-beyond]]
 
 
 def checksum(members: Mapping[str, bytes]) -> bytes:
@@ -106,7 +125,10 @@ def read_model(content: bytes, name: str) -> SavedModel:
             Predictor(entry["name"], None if entry["levels"] is None else tuple(entry["levels"]))
             for entry in manifest["predictors"]
         )
+        parts: tuple[str, ...]
         parts = ("algorithm", "target", "lowest", "highest", "ground", "gaps", "state")
+        if header["version"] > 1:
+            parts += ("error_range", "verdicts")
         return SavedModel(predictors=predictors, **{part: manifest[part] for part in parts})
     except (
         zipfile.BadZipFile,

@@ -1,46 +1,54 @@
-"""Charts of an `Explanation`: importance, beeswarm and dependence."""
+"""Charts of a `shap.Explanation`: importance, beeswarm, waterfall and dependence."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
+import shap
+from matplotlib import pyplot
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrow
 
 from ..data.predictors import Predictor
 from ..protocol.text import tr
-from ..stats.arrays import Floats, Ints
-from ..stats.explanation import Explanation
+from ..stats.arrays import Bools, Floats, Ints
+from ..stats.explanation import importance, ranking
 from . import charts, colours
 from .document import Chart, Gallery
+from .formatting import number
 
 MOST_PREDICTORS = 15
-_MOST_DOTS = 2000
+_MOST_DOTS = 1000
 _MOST_LEVELS = 12
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list(
     "low to high", (colours.NEGATIVE[-1], "#b79ac9", colours.POSITIVE[-1])
 ).with_extremes(bad=colours.MISSING)
 
 
-def importance(
-    explanation: Explanation,
-    names: Sequence[str],
-    *,
-    most: int = MOST_PREDICTORS,
+def importance_bars(
+    explanation: shap.Explanation, titles: Sequence[str], faded: Bools | None = None
 ) -> Chart:
-    shown = explanation.ranking[:most]
+    """Predictors that are `faded` did not pass the evidence test."""
+    shown = ranking(explanation)[:MOST_PREDICTORS]
+    faded = np.zeros(len(titles), dtype=bool) if faded is None else faded
     figure = charts.bars(
-        [names[column] for column in shown],
-        explanation.importance[shown],
+        [titles[column] for column in shown],
+        importance(explanation)[shown],
         tr("Mean size of contribution (SHAP)"),
+        colour=np.where(faded[shown], colours.MISSING, colours.BLUE).tolist(),
     )
-    return charts.chart(
-        figure, tr("The longer the bar, the more the prediction depends on that factor.")
-    )
+    caption = [tr("The longer the bar, the more the prediction depends on that factor.")]
+    if faded[shown].any():
+        caption.append(tr("Grey factors are not supported by the evidence test."))
+    return charts.chart(figure, " ".join(caption))
 
 
 def beeswarm(
-    explanation: Explanation,
+    explanation: shap.Explanation,
     predictors: Sequence[Predictor],
     X: Floats,
     *,
@@ -48,44 +56,100 @@ def beeswarm(
     title: str = "",
 ) -> Chart:
     """`X` has the rows and columns of the explanation. Gaps and categories are grey."""
-    shown, rows = explanation.ranking[:most], _thinned(len(X))
-    values = explanation.values[np.ix_(rows, shown)].T
-    heights = [place + _swarm(line) for place, line in enumerate(values)]
-    shades = [_shades(predictors[column], X[rows, column]) for column in shown]
-
+    shown, rows = ranking(explanation)[:most], _thinned(len(X))
+    values = explanation.values[np.ix_(rows, shown)]
+    shades = np.column_stack([_shades(predictors[column], X[rows, column]) for column in shown])
+    names = [charts.shorten(predictors[column].title) for column in shown]
     figure, axes = charts.canvas(1.0 + 0.33 * len(shown))
-    axes.axvline(0, color=colours.INK, linewidth=0.6, zorder=0)
-    _shaded_dots(axes, values.ravel(), np.ravel(heights), np.ravel(shades), tr("Factor's value"))
-    axes.set_yticks(range(len(shown)), [charts.shorten(predictors[c].title) for c in shown])
-    axes.set(xlabel=tr("Contribution (SHAP)"), ylim=(len(shown) - 0.4, -0.6))
-    axes.tick_params(axis="y", length=0)
+    with _steady_drawing():
+        shap.plots.beeswarm(
+            shap.Explanation(values, data=shades, feature_names=names),
+            max_display=None,
+            order=np.arange(len(shown)),
+            color=_LOW_TO_HIGH,
+            ax=axes,
+            show=False,
+            s=7,
+            plot_size=None,
+            color_bar_label=tr("Factor's value"),
+        )
+    key = figure.axes[-1]
+    key.set_yticks([0, 1], [tr("low"), tr("high")])
+    axes.set_xlabel(tr("Contribution (SHAP)"))
+    _in_report_type(figure)
     if title:
         figure.suptitle(charts.shorten(title, 80), x=0.01, ha="left", size=10, weight="bold")
     return charts.chart(
         figure,
         tr(
-            "Each dot is a feature. Red dots on the right mean that high values go with a higher "
+            "Each dot is a village. Red dots on the right mean that high values go with a higher "
             "prediction. Gaps and categories are grey."
         ),
     )
 
 
+def waterfall(
+    values: Floats, base: float, labels: Sequence[str], caption: str, *, most: int = 10
+) -> Chart:
+    """One village's steps from `base` to its prediction, with a label for each of `values`."""
+    order = np.argsort(-np.abs(values))
+    names = [charts.shorten(label) for label in labels]
+    rest = tr("{count} other factors", count=len(values) - most + 1)
+    figure = Figure(layout="constrained")
+    # This chart of shap's draws only on pyplot's current figure. Agg keeps it off the screen.
+    FigureCanvasAgg.new_manager(figure, max(pyplot.get_fignums(), default=0) + 1)
+    signs = {"positive": colours.POSITIVE[-1], "negative": colours.NEGATIVE[-1]}
+    with pyplot.ioff():
+        pyplot.figure(figure)
+        try:
+            shap.plots.waterfall(shap.Explanation(values, base, feature_names=names), most, False)
+        finally:
+            pyplot.close(figure)
+    # shap writes English and two decimals, which would show a small rate as 0.
+    axes, below, above = figure.axes
+    steps = values[order]
+    shown = [names[column] for column in order]
+    if len(values) > most:
+        steps, shown = np.r_[steps[: most - 1], steps[most - 1 :].sum()], [*shown[: most - 1], rest]
+    for text in list(axes.texts):
+        text.remove()
+    for arrow in axes.patches:
+        if isinstance(arrow, FancyArrow):
+            step = steps[len(steps) - 1 - round(arrow.get_xy()[0, 1])]
+            arrow.set_color(signs["positive" if step >= 0 else "negative"])
+    ticks = [
+        f"{name}   {'+' * bool(s > 0)}{number(s)}" for name, s in zip(shown, steps, strict=True)
+    ]
+    axes.set_yticks(range(len(steps)), ticks[::-1])
+    axes.tick_params(axis="y", labelcolor=colours.INK)
+    below.remove()
+    above.remove()
+    ends = axes.secondary_xaxis("top")
+    ends.set_xticks(
+        [base + values.sum()], [tr("Predicted: {value}", value=number(base + values.sum()))]
+    )
+    axes.set_xlabel(tr("Steps from the baseline of {value}", value=number(base)))
+    figure.set_size_inches(charts.WIDTH, 1.1 + 0.3 * len(steps))
+    _in_report_type(figure)
+    return charts.chart(figure, caption)
+
+
 def dependence(
-    explanation: Explanation,
+    explanation: shap.Explanation,
     predictors: Sequence[Predictor],
     X: Floats,
     *,
-    most: int = 6,
+    shown: Sequence[int] | Ints,
     partners: Sequence[int] | Ints | None = None,
 ) -> Gallery:
-    """Contribution against value, for the leading predictors.
+    """Contribution against value, for the columns `shown`.
 
     `partners` gives, for each predictor, the column that colours its dots.
     """
     rows = _thinned(len(X))
     lowest, highest = explanation.values[rows].min(), explanation.values[rows].max()
     gallery = []
-    for column in explanation.ranking[:most]:
+    for column in shown:
         colouring = None
         if partners is not None:
             partner = predictors[partners[column]]
@@ -152,12 +216,23 @@ def _shades(predictor: Predictor, values: Floats) -> Floats:
     return np.asarray((ranks - np.nanmin(ranks)) / (np.nanmax(ranks) - np.nanmin(ranks)))
 
 
-def _swarm(values: Floats) -> Floats:
-    """Offsets that make the line of dots thicker where they crowd."""
-    bins = ((values - values.min()) / (np.ptp(values) or 1) * 40).astype(int)
-    crowding = np.bincount(bins)[bins]
-    spread = np.random.default_rng(0).uniform(-0.38, 0.38, len(values))
-    return np.asarray(spread * crowding / crowding.max())
+@contextmanager
+def _steady_drawing() -> Iterator[None]:
+    """shap shuffles dots with NumPy's global generator, and warns of a column that is all grey."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+
+
+def _in_report_type(figure: Figure) -> None:
+    for axes in figure.axes:
+        axes.tick_params(labelsize=9)
+        axes.xaxis.label.set_size(9)
+        axes.yaxis.label.set_size(9)
 
 
 def _thinned(count: int) -> Ints:

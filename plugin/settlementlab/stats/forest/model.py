@@ -1,16 +1,17 @@
 """A fitted random forest, from the user's predictors to predictions and SHAP values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ...protocol.text import tr
 from ..arrays import Bools, Floats, Ints
 from ..encoding import Encoding
-from ..explanation import Explanation
 from ..progress import SILENT, Progress
 from . import treeshap
-from .trees import LEAF, UNLIMITED, Trees, bootstrap, grow, sum_predictions
+from .trees import UNLIMITED, Trees, bootstrap, grow, sum_predictions
 
 # Rows that one tree draws at most. It keeps time and model size linear in the rows.
 MOST_DRAWS = 4_000
@@ -18,7 +19,7 @@ _UNCUT = np.array([UNLIMITED])
 
 
 @dataclass(frozen=True)
-class Settings:
+class ForestShape:
     """A `depth` of 0 is no limit. A `share` of 0 tries the square root of the columns."""
 
     trees: int = 100
@@ -43,7 +44,7 @@ class Settings:
             share=f"{self.share:.0%}" if self.share else tr("the square root of their number"),
         )
 
-    def for_rows(self, training_rows: int) -> "Settings":
+    def for_rows(self, training_rows: int) -> "ForestShape":
         """With leaves small enough that the trees still split."""
         return replace(self, leaf=min(self.leaf, largest_leaf(training_rows)))
 
@@ -53,26 +54,34 @@ class Forest:
     encoding: Encoding
     trees: Trees
 
-    def __post_init__(self) -> None:
-        # The compiled loops check no bounds, and the arrays may come from a file.
-        column, source = self.trees.column, self.encoding.source
-        if column.min() < LEAF or column.max() >= len(source) or source.min() < 0:
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Forest":
+        # Format 1 has the nodes beside the encoding.
+        forest = cls(Encoding(**state["encoding"]), Trees.from_state(state.get("trees", state)))
+        # The compiled loops check no bounds.
+        source = forest.encoding.source
+        if forest.trees.column.max() >= len(source) or source.min() < 0:
             raise ValueError("The trees split on a column that does not exist.")
+        return forest
+
+    @property
+    def base(self) -> float:
+        """The prediction when no predictor is known."""
+        nodes = self.trees.nodes
+        return float(nodes.value[nodes.roots].mean())
 
     def predict(self, X: Floats) -> Floats:
-        roots = self.trees.roots
-        return np.asarray(
-            sum_predictions(self.trees, roots, self.design(X), _UNCUT)[0] / len(roots)
-        )
+        return self.trees.predict(self.design(X))
 
-    def explain(self, X: Floats, progress: Progress = SILENT) -> Explanation:
+    def contributions(self, X: Floats, progress: Progress = SILENT) -> Floats:
+        """SHAP values. With `base`, each row adds up to its prediction."""
         return treeshap.explain(
-            self.trees, self.design(X), self.encoding.source, X.shape[1], progress
+            self.trees.nodes, self.design(X), self.encoding.source, X.shape[1], progress
         )
 
     def interactions(self, X: Floats, progress: Progress = SILENT) -> Floats:
         return treeshap.interactions(
-            self.trees, self.design(X), self.encoding.source, X.shape[1], progress
+            self.trees.nodes, self.design(X), self.encoding.source, X.shape[1], progress
         )
 
     def design(self, X: Floats) -> Floats:
@@ -83,7 +92,9 @@ def largest_leaf(training_rows: int) -> int:
     return max(1, min(training_rows, MOST_DRAWS) // 5)
 
 
-def fit_forest(X: Floats, y: Floats, categorical: Bools, settings: Settings, seed: int) -> Forest:
+def fit_forest(
+    X: Floats, y: Floats, categorical: Bools, settings: ForestShape, seed: int
+) -> Forest:
     """With one seed, a forest of fewer trees is the start of a forest of more."""
     encoding = Encoding.learn(X, categorical, soften_tails=False)
     design = encoding.apply(X).filled
@@ -101,11 +112,12 @@ def fit_forest(X: Floats, y: Floats, categorical: Bools, settings: Settings, see
 
 def out_of_bag(forest: Forest, X: Floats, seed: int) -> Floats:
     """Each training row's prediction by the trees that did not draw it; NaN if all did."""
-    design, roots = forest.design(X), forest.trees.roots
+    design, nodes = forest.design(X), forest.trees.nodes
+    roots = nodes.roots
     unseen = _draws(len(roots), len(X), seed) == 0
     sums = np.zeros(len(X))
     for tree, rows in enumerate(unseen):
-        sums[rows] += sum_predictions(forest.trees, roots[tree : tree + 1], design[rows], _UNCUT)[0]
+        sums[rows] += sum_predictions(nodes, roots[tree : tree + 1], design[rows], _UNCUT)[0]
     return np.asarray(sums / np.where(unseen.any(axis=0), unseen.sum(axis=0), np.nan))
 
 

@@ -1,6 +1,9 @@
 """Regression trees, grown by scikit-learn's rules from columns that are sorted once."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -11,8 +14,8 @@ LEAF = -1
 UNLIMITED = 1_000_000
 
 
-class Trees(NamedTuple):
-    """The nodes of all trees, depth first: a split's left child is the next node."""
+class Nodes(NamedTuple):
+    """`Trees` with their links, as the compiled loops take them."""
 
     column: Ints
     threshold: Floats
@@ -22,14 +25,62 @@ class Trees(NamedTuple):
     roots: Ints
 
 
-def assemble(column: Ints, threshold: Floats, value: Floats, cover: Floats) -> Trees:
-    """Derive the links, so that a saved model cannot hold a link that points astray."""
-    column = np.ascontiguousarray(column, dtype=np.int32)
-    numbers = [np.ascontiguousarray(part, dtype=np.float64) for part in (threshold, value, cover)]
-    right, roots, unfinished = _link(column)
-    if unfinished or not len(roots) or any(part.shape != column.shape for part in numbers):
-        raise ValueError("The nodes do not make whole trees.")
-    return Trees(column, numbers[0], numbers[1], numbers[2], right, roots)
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of a forest, depth first: a split's left child is the next node.
+
+    The links are derived, so that a saved model cannot hold one that points astray.
+    """
+
+    column: Ints
+    threshold: Floats
+    value: Floats
+    """A node's mean, or in a classifier a row with each class's share."""
+    cover: Floats
+
+    @classmethod
+    def of_scikit_learn(cls, forest: Any) -> "Trees":
+        """Its thresholds lie between single-precision values, so round rows to those first."""
+        trees = [estimator.tree_ for estimator in forest.estimators_]
+        value = np.vstack([tree.value[:, 0] for tree in trees])
+        return cls(
+            np.concatenate([tree.feature for tree in trees]).clip(LEAF),
+            np.concatenate([tree.threshold for tree in trees]),
+            value if hasattr(forest, "classes_") else value[:, 0],
+            np.concatenate([tree.weighted_n_node_samples for tree in trees]),
+        )
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Trees":
+        if "children" in state:  # A classifier's forest in format 1.
+            column = np.where(state["children"][:, 0] < 0, LEAF, state["columns"])
+            trees = cls(column, state["thresholds"], state["shares"], np.ones(len(column)))
+        else:
+            trees = cls(state["column"], state["threshold"], state["value"], state["cover"])
+        trees.nodes  # noqa: B018  Linking them is what checks them.
+        return trees
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        column = np.ascontiguousarray(self.column, dtype=np.int32)
+        threshold, value, cover = (
+            np.ascontiguousarray(part, dtype=np.float64)
+            for part in (self.threshold, self.value, self.cover)
+        )
+        right, roots, unfinished = _link(column)
+        alike = column.shape == threshold.shape == cover.shape == value.shape[:1]
+        if unfinished or not len(roots) or not alike or column.min() < LEAF:
+            raise ValueError("The nodes do not make whole trees.")
+        return Nodes(column, threshold, value, cover, right, roots)
+
+    def predict(self, X: Floats) -> Floats:
+        """The mean over the trees: a number for each row, or a share for each class."""
+        nodes = self.nodes
+        # The compiled loops check no bounds.
+        if nodes.column.max() >= X.shape[1]:
+            raise ValueError("The trees split on a column that does not exist.")
+        means = _mean_of_leaves(nodes, nodes.value.reshape(len(nodes.value), -1), X)
+        return means.reshape(len(X), *nodes.value.shape[1:])
 
 
 def grow(
@@ -52,7 +103,7 @@ def grow(
         by_column, y - centre, order, draws, depth, leaf, columns_tried, rng, column, numbers
     )
     threshold, value, cover = numbers[:, :used]
-    return assemble(column[:used], threshold, value + centre, cover)
+    return Trees(column[:used].copy(), threshold.copy(), value + centre, cover.copy())
 
 
 @njit(cache=True, nogil=True)
@@ -65,9 +116,23 @@ def bootstrap(rng: np.random.Generator, trees: int, rows: int, size: int) -> Int
 
 
 @njit(cache=True, nogil=True)
-def sum_predictions(trees: Trees, roots: Ints, X: Floats, depths: Ints) -> Floats:
+def _mean_of_leaves(nodes: Nodes, values: Floats, X: Floats) -> Floats:
+    column, threshold, _, _, right, roots = nodes
+    sums = np.zeros((len(X), values.shape[1]))
+    for root in roots:
+        for row in range(len(X)):
+            node = root
+            while column[node] != LEAF:
+                node = node + 1 if X[row, column[node]] <= threshold[node] else right[node]
+            for output in range(values.shape[1]):
+                sums[row, output] += values[node, output]
+    return sums / len(roots)
+
+
+@njit(cache=True, nogil=True)
+def sum_predictions(nodes: Nodes, roots: Ints, X: Floats, depths: Ints) -> Floats:
     """The sum over the trees at `roots`, cut short at each of the ascending `depths`."""
-    column, threshold, value, _, right, _ = trees
+    column, threshold, value, _, right, _ = nodes
     sums = np.zeros((len(depths), len(X)))
     for root in roots:
         for row in range(len(X)):

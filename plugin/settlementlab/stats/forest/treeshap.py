@@ -7,28 +7,28 @@ predictor's f. This is a polynomial, so a few Gauss-Legendre points give it exac
 below one branch share their work.
 """
 
+from functools import partial
+
 import numpy as np
 from numba import njit
 
 from ..arrays import Floats, Ints
-from ..explanation import Explanation
 from ..parallel import fan_out
 from ..progress import SILENT, Progress
-from .trees import LEAF, Trees
+from .trees import LEAF, Nodes
 
 _BLOCK = 128
 
 
 def explain(
-    trees: Trees, X: Floats, owner: Ints, predictors: int, progress: Progress = SILENT
-) -> Explanation:
+    trees: Nodes, X: Floats, owner: Ints, predictors: int, progress: Progress = SILENT
+) -> Floats:
     """`owner` gives each column's predictor. The columns of one predictor act as one player."""
-    values = _shares(trees, X, owner, (predictors, 1), progress)[:, :, 0]
-    return Explanation(base=float(trees.value[trees.roots].mean()), values=values)
+    return _shares(trees, X, owner, (predictors, 1), progress)[:, :, 0]
 
 
 def interactions(
-    trees: Trees, X: Floats, owner: Ints, predictors: int, progress: Progress = SILENT
+    trees: Nodes, X: Floats, owner: Ints, predictors: int, progress: Progress = SILENT
 ) -> Floats:
     """SHAP interaction values: rows x predictors x predictors, main effects on the diagonal."""
     shares = _shares(trees, X, owner, (predictors, predictors), progress)
@@ -38,23 +38,31 @@ def interactions(
 
 
 def _shares(
-    trees: Trees, X: Floats, owner: Ints, shape: tuple[int, int], progress: Progress
+    trees: Nodes, X: Floats, owner: Ints, shape: tuple[int, int], progress: Progress
 ) -> Floats:
     levels = _levels(trees)
     degree = max(1, min(shape[0], levels.max()))
     points, weights = np.polynomial.legendre.leggauss((degree + 1) // 2)
+    work = partial(_block, trees, levels, owner, (points + 1) / 2, weights / 2, shape)
+    return np.concatenate(fan_out(work, np.split(X, range(_BLOCK, len(X), _BLOCK)), progress))
 
-    def block(start: int) -> Floats:
-        by_column = np.ascontiguousarray(X[start : start + _BLOCK].T)
-        out = np.zeros((*shape, by_column.shape[1]))
-        _walk(trees, levels, by_column, owner, (points + 1) / 2, weights / 2, shape[1] > 1, out)
-        return out.transpose(2, 0, 1) / len(trees.roots)
 
-    return np.concatenate(fan_out(block, range(0, len(X), _BLOCK), progress))
+def _block(
+    trees: Nodes,
+    levels: Ints,
+    owner: Ints,
+    points: Floats,
+    weights: Floats,
+    shape: tuple[int, int],
+    X: Floats,
+) -> Floats:
+    out = np.zeros((*shape, len(X)))
+    _walk(trees, levels, np.ascontiguousarray(X.T), owner, points, weights, shape[1] > 1, out)
+    return out.transpose(2, 0, 1) / len(trees.roots)
 
 
 @njit(cache=True, nogil=True)
-def _levels(trees: Trees) -> Ints:
+def _levels(trees: Nodes) -> Ints:
     levels = np.zeros(len(trees.column), dtype=np.int64)
     for node in range(len(levels)):
         if trees.column[node] != LEAF:
@@ -64,7 +72,7 @@ def _levels(trees: Trees) -> Ints:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _walk(
-    trees: Trees,
+    trees: Nodes,
     levels: Ints,
     X: Floats,
     owner: Ints,

@@ -5,6 +5,7 @@ fit for each leaf size and share of columns scores every number of trees and eve
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise, product
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..arrays import Bools, Floats, Ints
 from ..folds import splits
 from ..parallel import fan_out
 from ..progress import SILENT, Progress
-from .model import Settings, fit_forest, largest_leaf
+from .model import ForestShape, fit_forest, largest_leaf
 from .trees import UNLIMITED, sum_predictions
 
 # Mean errors this close to the lowest count as a tie: another seed would move them further.
@@ -35,9 +36,9 @@ class Grid:
         return replace(self, **{name: (value,) for name, value in settings.items()})
 
     @property
-    def candidates(self) -> list[Settings]:
+    def candidates(self) -> list[ForestShape]:
         values = product(self.trees, self.depth, self.leaf, self.share)
-        return [Settings(*combination) for combination in values]
+        return [ForestShape(*combination) for combination in values]
 
     def for_rows(self, training_rows: int) -> "Grid":
         """Without the leaf sizes that would leave most trees with no split."""
@@ -52,9 +53,9 @@ class Search:
     `held_out` predicts each fold with the candidate that the other folds choose.
     """
 
-    candidates: list[Settings]
+    candidates: list[ForestShape]
     fold_rmse: Floats
-    best: Settings
+    best: ForestShape
     held_out: Floats
 
 
@@ -69,23 +70,11 @@ def search(
     progress: Progress = SILENT,
 ) -> Search:
     parts = list(splits(folds))
-    depths = np.array([depth or UNLIMITED for depth in grid.depth])
-    shape = (len(grid.trees), len(grid.depth), len(grid.leaf), len(grid.share))
-    predicted = np.empty((*shape, len(y)))
-
-    def score_family(job: tuple[int, int, tuple[Ints, Ints]]) -> None:
-        leaf, share, (train, test) = job
-        largest = Settings(grid.trees[-1], grid.depth[-1], grid.leaf[leaf], grid.share[share])
-        forest = fit_forest(X[train], y[train], categorical, largest, seed)
-        design, trees = forest.design(X[test]), forest.trees
-        sums = [
-            sum_predictions(trees, trees.roots[first:last], design, depths)
-            for first, last in pairwise((0, *grid.trees))
-        ]
-        means = np.cumsum(sums, axis=0) / np.array(grid.trees)[:, None, None]
+    families = list(product(range(len(grid.leaf)), range(len(grid.share)), parts))
+    scored = fan_out(partial(_family, X, y, categorical, grid, seed), families, progress)
+    predicted = np.empty((*map(len, (grid.trees, grid.depth, grid.leaf, grid.share)), len(y)))
+    for (leaf, share, (_, test)), means in zip(families, scored, strict=True):
         predicted[:, :, leaf, share][:, :, test] = means
-
-    fan_out(score_family, list(product(range(shape[2]), range(shape[3]), parts)), progress)
     by_candidate = predicted.reshape(-1, len(y))
     fold_rmse = np.column_stack(
         [np.sqrt(np.mean((by_candidate[:, test] - y[test]) ** 2, axis=1)) for _, test in parts]
@@ -94,6 +83,27 @@ def search(
     for fold, (_, test) in enumerate(parts):
         held_out[test] = by_candidate[simplest_best(np.delete(fold_rmse, fold, axis=1)), test]
     return Search(grid.candidates, fold_rmse, grid.candidates[simplest_best(fold_rmse)], held_out)
+
+
+def _family(
+    X: Floats,
+    y: Floats,
+    categorical: Bools,
+    grid: Grid,
+    seed: int,
+    job: tuple[int, int, tuple[Ints, Ints]],
+) -> Floats:
+    """Numbers of trees x depths x test rows, from one fit."""
+    leaf, share, (train, test) = job
+    largest = ForestShape(grid.trees[-1], grid.depth[-1], grid.leaf[leaf], grid.share[share])
+    forest = fit_forest(X[train], y[train], categorical, largest, seed)
+    design, nodes = forest.design(X[test]), forest.trees.nodes
+    depths = np.array([depth or UNLIMITED for depth in grid.depth])
+    sums = [
+        sum_predictions(nodes, nodes.roots[first:last], design, depths)
+        for first, last in pairwise((0, *grid.trees))
+    ]
+    return np.asarray(np.cumsum(sums, axis=0) / np.array(grid.trees)[:, None, None])
 
 
 def simplest_best(fold_rmse: Floats) -> int:

@@ -9,6 +9,7 @@ from ...data.fields import Field, FieldList
 from ...data.ground import Ground, choose_ground
 from ...data.job import Job
 from ...data.model_file import SavedModel, damaged_model, read_model
+from ...data.model_state import DamagedState
 from ...data.predictors import Predictor, as_column
 from ...data.sample import Sample, select_rows
 from ...protocol.errors import Refusal
@@ -16,15 +17,16 @@ from ...protocol.text import listed, tr
 from ...report.document import Report
 from ...report.styles import Mark
 from ...stats.arrays import Bools, Floats
+from ..analysis import algorithm_ids
 from ..result import Result
 from .settings import ApplyModelSettings
-
-SAVERS = ("classifysettlements", "forestshap", "gwxgboost", "gwr", "mgwr")
 
 
 def run(job: Job[ApplyModelSettings]) -> Result:
     model = read_model(job.settings.model.content, job.settings.model.name)
-    if model.algorithm not in SAVERS:
+    known = model.algorithm in algorithm_ids()
+    saver = importlib.import_module(f"..{model.algorithm}.run", __package__) if known else None
+    if saver is None or not hasattr(saver, "apply"):
         raise damaged_model(job.settings.model.name)
     if model.ground:
         # Choosing the layer's own plane is what checks its CRS against its coordinates.
@@ -37,10 +39,9 @@ def run(job: Job[ApplyModelSettings]) -> Result:
     if not len(sample):
         raise Refusal(tr("No feature has values for the model's predictors. Fill them in."))
     sample = replace(sample, target=model.target, target_title=model.target)
-    task = importlib.import_module(f"..{model.algorithm}.run", __package__)
     try:
-        result: Result = task.apply(job, sample, model.state)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        result: Result = saver.apply(job, sample, model.state)
+    except DamagedState as error:
         # Only a state that was edited, and given a new checksum, gets this far.
         raise damaged_model(job.settings.model.name) from error
 

@@ -25,7 +25,7 @@ def forest_report(
     explanation = study.explanation
     held_out = tr("held-out groups of “{field}”", field=group) if group else tr("held-out blocks")
     overview = [
-        shap_charts.importance(explanation, sample.titles),
+        shap_charts.importance_bars(explanation, sample.titles),
         shap_charts.beeswarm(explanation, sample.predictors, sample.X),
     ]
     checks = tr(
@@ -92,7 +92,7 @@ def _finding(sample: Sample, study: Study) -> list[str | Caution]:
 def _shapes(sample: Sample, study: Study) -> list[Block]:
     explanation, predictors = study.explanation, sample.predictors
     if len(predictors) == 1:
-        return [shap_charts.dependence(explanation, predictors, sample.X)]
+        return [shap_charts.dependence(explanation, predictors, sample.X, shown=[0])]
     pairs = np.where(np.eye(len(predictors), dtype=bool), np.nan, study.interaction)
     shown = explanation.ranking[:_SHOWN_INTERACTIONS]
     names = [sample.titles[column] for column in shown]
@@ -100,7 +100,9 @@ def _shapes(sample: Sample, study: Study) -> list[Block]:
     shares = 200 * pairs[np.ix_(shown, shown)] / study.interaction.sum()
     return [
         tr("Each dot is a village, coloured by the factor that most changes this one's effect."),
-        shap_charts.dependence(explanation, predictors, sample.X, partners=np.nanargmax(pairs, 1)),
+        shap_charts.dependence(
+            explanation, predictors, sample.X, shown=shown[:6], partners=np.nanargmax(pairs, 1)
+        ),
         charts.chart(
             charts.heatmap(shares, names, names, cell_format="{:.1f}"),
             tr("Interactions: each pair's joint effect, as a percentage of all effects."),

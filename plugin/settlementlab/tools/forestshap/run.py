@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +7,7 @@ import numpy as np
 from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.model_file import Model
+from ...data.model_state import from_state
 from ...data.predictors import check_some_vary
 from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
@@ -15,11 +16,10 @@ from ...report import styles
 from ...report.document import Report
 from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints
-from ...stats.encoding import MOST_CATEGORIES, Encoding
+from ...stats.encoding import MOST_CATEGORIES
 from ...stats.explanation import Explanation
 from ...stats.folds import block_folds, group_folds
 from ...stats.forest.model import Forest
-from ...stats.forest.trees import assemble
 from ...stats.forest.tuning import Grid, Search
 from ..result import Result, shap_fields
 from ..settings import Settings
@@ -30,7 +30,6 @@ FEWEST_ROWS = 20
 _FOLDS = 5
 _FEWEST_TO_TRAIN = 10
 _SETTINGS = {"TREES": "trees", "MAX_DEPTH": "depth", "MIN_LEAF": "leaf", "FEATURE_SHARE": "share"}
-_NODE_ARRAYS = ("column", "threshold", "value", "cover")
 
 
 def run(job: Job[ForestShapSettings]) -> Result:
@@ -58,8 +57,7 @@ def run(job: Job[ForestShapSettings]) -> Result:
         return forest_report(sample, study, sheets, job.settings.group)
 
     def model() -> Model:
-        nodes = {name: getattr(study.forest.trees, name) for name in _NODE_ARRAYS}
-        return Model({"encoding": asdict(study.forest.encoding), **nodes}, gaps=True)
+        return Model(study.forest, gaps=True, errors=sample.y - study.search.held_out)
 
     return replace(
         explained,
@@ -79,10 +77,9 @@ def run(job: Job[ForestShapSettings]) -> Result:
 
 
 def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
-    trees = assemble(*(state[name] for name in _NODE_ARRAYS))
-    forest = Forest(Encoding(**state["encoding"]), trees)
-    predicted = forest.predict(sample.X)
-    return _explained(sample, predicted, forest.explain(sample.X, job.progress))
+    forest = from_state(Forest, state)
+    values = forest.contributions(sample.X, job.progress)
+    return _explained(sample, forest.predict(sample.X), Explanation(forest.base, values))
 
 
 def take_learning_sample(job: Job[Settings], *, located: bool) -> Sample:

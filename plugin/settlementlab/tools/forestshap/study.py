@@ -9,7 +9,7 @@ from ...protocol.text import tr
 from ...stats.arrays import Bools, Floats, Ints
 from ...stats.explanation import Explanation
 from ...stats.folds import splits
-from ...stats.forest.model import MOST_DRAWS, Forest, Settings, fit_forest, out_of_bag
+from ...stats.forest.model import MOST_DRAWS, Forest, ForestShape, fit_forest, out_of_bag
 from ...stats.forest.tuning import Grid, Search, search
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
@@ -65,7 +65,7 @@ def study_forest(
         raise Refusal(
             tr("The predictors vary too little for a tree to split. Choose other predictors.")
         )
-    explanation = forest.explain(X, stage.part(0, 0.7))
+    explanation = Explanation(forest.base, forest.contributions(X, stage.part(0, 0.7)))
     sample = X[_sample(len(y), seed)]
     interaction = np.abs(forest.interactions(sample, stage.part(0.7, 1))).mean(axis=0)
 
@@ -106,7 +106,7 @@ def _ranks(
     X: Floats,
     y: Floats,
     categorical: Bools,
-    settings: Settings,
+    settings: ForestShape,
     count: int,
     seed: int,
     progress: Progress,
@@ -116,7 +116,7 @@ def _ranks(
     def refit(number: int) -> Ints:
         rows = np.random.default_rng([seed, 2, number]).integers(len(y), size=len(y))
         forest = fit_forest(X[rows], y[rows], categorical, settings, seed + 1 + number)
-        return np.argsort(forest.explain(sample).ranking) + 1
+        return np.argsort(np.argsort(-np.abs(forest.contributions(sample)).mean(axis=0))) + 1
 
     return np.array(fan_out(refit, range(count), progress), dtype=int).reshape(count, X.shape[1])
 
@@ -125,7 +125,7 @@ def _shuffle_loss(
     X: Floats,
     y: Floats,
     categorical: Bools,
-    settings: Settings,
+    settings: ForestShape,
     folds: Ints,
     seed: int,
     progress: Progress,

@@ -54,7 +54,9 @@ def boosting_report(
                 tr("How each factor acts"),
                 [
                     tr("Dots spread up and down where the association differs between places."),
-                    shap_charts.dependence(factors, sample.predictors, sample.X),
+                    shap_charts.dependence(
+                        factors, sample.predictors, sample.X, shown=factors.ranking[:6]
+                    ),
                 ],
             ),
             _comparison(comparison, study),
@@ -128,7 +130,7 @@ def _factors(sample: Sample, study: Study) -> Section:
     return Section(
         tr("Which factors matter"),
         [
-            shap_charts.importance(factors, sample.titles),
+            shap_charts.importance_bars(factors, sample.titles),
             shap_charts.beeswarm(factors, sample.predictors, sample.X),
             Grid(header, rows, caption),
         ],

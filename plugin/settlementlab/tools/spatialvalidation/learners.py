@@ -4,13 +4,13 @@ import numpy as np
 
 from ...stats.arrays import Bools, Floats, Ints
 from ...stats.encoding import Encoding
-from ...stats.forest.model import Settings, fit_forest
+from ...stats.forest.model import ForestShape, fit_forest
 from ...stats.ols import fit_ols
 from .validation import Learner
 
 
 def forest_learner(
-    X: Floats, y: Floats, categorical: Bools, settings: Settings, seed: int
+    X: Floats, y: Floats, categorical: Bools, settings: ForestShape, seed: int
 ) -> Learner:
     def learn(train: Ints, test: Ints) -> Floats:
         return fit_forest(

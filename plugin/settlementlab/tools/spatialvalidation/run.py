@@ -14,7 +14,7 @@ from ...report.document import Report
 from ...report.formatting import number
 from ...report.sheet import Sheet
 from ...stats.density import choose_bandwidth
-from ...stats.forest.model import Settings
+from ...stats.forest.model import ForestShape
 from ..forestshap.run import given_settings, take_learning_sample
 from ..result import Result
 from . import validation
@@ -153,7 +153,7 @@ def _learner(job: Job[SpatialValidationSettings], sample: Sample) -> Learner:
         job.progress.log(tr("Each fold's training average stands in for a gap."))
     if job.settings.learner == "ols":
         return ols_learner(*data)
-    settings = Settings(**given_settings(job))
+    settings = ForestShape(**given_settings(job))
     job.progress.log(settings.describe())
     return forest_learner(*data, settings, job.settings.seed)
 
