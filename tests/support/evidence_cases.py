@@ -21,6 +21,7 @@ class Draw:
     y: np.ndarray
     real: int = 0
     family: str = "gaussian"
+    categorical: tuple[int, ...] = ()
 
     def frame(self):
         import geopandas
@@ -143,3 +144,24 @@ def planted(rng, effect, share=0.5):
     }
     y = 0.5 * unit(parts[effect]) + _smooth_errors(xy, rng)
     return Draw(xy, np.column_stack([x, mixed_junk(xy, rng)[:, 1:]]), y, real=1)
+
+
+def _townships(xy, rng, count):
+    return cdist(xy, xy[rng.choice(len(xy), count, replace=False)]).argmin(axis=1)
+
+
+def township_figures(rng):
+    """Junk and the outcome both jump at the same township borders."""
+    xy = _square(rng)
+    township = _townships(xy, rng, 14)
+    junk = rng.normal(size=(14, 5))[township]
+    return Draw(xy, junk, rng.normal(size=14)[township] + 0.5 * rng.normal(size=len(xy)))
+
+
+def categories_and_gaps(rng):
+    xy = _square(rng)
+    kinds = np.argmax([patterned(xy, rng, 0.8) for _ in range(4)], axis=0)
+    gappy = np.where(patterned(xy, rng) > 0.5, np.nan, smooth(xy, rng))
+    rare = rng.random(len(xy)) < 0.02
+    junk = np.column_stack([kinds, _townships(xy, rng, 6), smooth(xy, rng) > 0.5, gappy, rare])
+    return Draw(xy, junk, _smooth_errors(xy, rng), categorical=(0, 1))

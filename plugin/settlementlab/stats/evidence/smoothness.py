@@ -20,7 +20,7 @@ WAVES = 256
 PREDICTING_NEIGHBOURS = 16
 # Whitening treats at least this share of a field as noise. Without it, two noise-free fields would
 # be compared by their finest wrinkles, which no look-alike imitates well.
-LEAST_NOISE = 0.1
+LEAST_NOISE = 0.3
 
 
 class Scales:
@@ -31,7 +31,8 @@ class Scales:
         self.xy = xy - np.median(xy, axis=0)
         self._first, self._second = _pairs(self.xy)
         distances = np.hypot(*(self.xy[self._first] - self.xy[self._second]).T)
-        shortest = np.median(KDTree(self.xy).query(self.xy, k=[2])[0])
+        spacing, nearest = KDTree(self.xy).query(self.xy, k=[2])
+        shortest, self.nearest = np.median(spacing), nearest[:, 0]
         longest = max(2 * np.percentile(np.hypot(*self.xy.T), 90), 2 * shortest)
         steps = min(MOST_REACHES, round(np.log2(longest / shortest)) + 1)
         self.reaches = np.geomspace(shortest, longest, steps)
@@ -58,10 +59,14 @@ class Scales:
         if latent is not None:
             seen = np.interp(seen, *latent)
         # Pairs share their villages, so a lag with very many is not much better known.
-        weights = np.sqrt(counts / (counts + len(values))) / (seen + 0.02)
+        weights = np.sqrt(counts / (counts + len(values))) / (seen + 0.005)
         system = np.vstack([(parts * weights).T, 1e-3 * np.eye(len(parts))])
         shares = nnls(system, np.pad(seen * weights, (0, len(parts))), maxiter=1000)[0]
         return np.asarray(shares / shares.sum()) if shares.any() else np.eye(len(shares))[0]
+
+    def roughness(self, shares: Floats) -> float:
+        """The semivariance between close neighbours."""
+        return float(shares @ self._mean_parts[:, :2].sum(axis=1))
 
     def imitate(self, shares: Floats) -> Floats:
         """Gaussian fields with these shares, one in each row."""

@@ -19,6 +19,8 @@ from .verdicts import Evidence, Form, Verdict
 LOOK_ALIKES = 199
 MOST_PLACES = 10_000
 FEWEST_PLACES = 6
+# With fewer, smoothness is measured so loosely that the bar is set twice as high.
+FEW_PLACES = 50
 FALSE_DISCOVERIES = 0.1
 VARYING_LEVEL = 0.025
 PLACES_IN_REGION = 10
@@ -59,7 +61,7 @@ def weigh_evidence(
     p, plain_p, varying_p, slope, smoothness = np.array(
         [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
     ).T
-    supported = _discoveries(p)
+    supported = _discoveries(p) & (p <= (ALPHA if len(y) >= FEW_PLACES else ALPHA / 2))
     regional = (plain_p <= ALPHA) & (smoothness >= 0.2)
     verdicts: list[Verdict] = [
         "supported" if passed else "regional" if patterned else "no_sign"
@@ -144,11 +146,11 @@ class _Study:
         term, allowed = self._terms[j], self._allowed(j)
         chosen = any(owner == j for owner, _ in self._blocks)
         left = self._remainder(self._y, allowed) if chosen else self._whole
-        shares, fields = np.ones(1), self._shuffles
+        shares, fields, patches = np.ones(1), self._shuffles, None
         if self._scales:
             shares = term.smoothness(self._scales)
-            fields = self._scales.imitate(shares)
-        sources = term.dealt(fields)
+            fields, patches = self._scales.imitate(shares), term.patches(self._scales)
+        sources = term.dealt(fields, patches)
         shapes = left.of(np.take(term.shapes.astype(np.float32), sources, axis=0))
         slopes = np.ascontiguousarray(shapes[:, :, 0])
         slope = _scores(np.ones((len(slopes), 1), np.float32), slopes, left)[0]
@@ -269,7 +271,7 @@ def _discoveries(p: Floats) -> Bools:
     """Benjamini and Hochberg's rule. To beat every look-alike is always enough."""
     ascending = np.sort(p)
     passing = ascending[ascending <= FALSE_DISCOVERIES * np.arange(1, len(p) + 1) / len(p) + 1e-12]
-    return np.asarray(p <= min(ALPHA, passing.max(initial=1 / (LOOK_ALIKES + 1))))
+    return np.asarray(p <= passing.max(initial=1 / (LOOK_ALIKES + 1)))
 
 
 def _overlap(j: int, terms: dict[int, Term], supported: Bools) -> int | None:
