@@ -4,10 +4,7 @@ from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.autocorrelation.settings import AutocorrelationSettings
 from .framework import common
 from .framework.declaration import Declaration, Group
-from .framework.outputs import (
-    LayerOutput,
-    Value,
-)
+from .framework.outputs import LayerOutput, Value
 
 
 def declare() -> Declaration:
@@ -33,7 +30,7 @@ def declare() -> Declaration:
             Value("MORAN_I", tr("Moran's I")),
             Value("MORAN_Z", tr("z of Moran's I")),
             Value("MORAN_P", tr("p of Moran's I")),
-            Value("HOT_SPOTS", tr("Features in hot spots")),
-            Value("COLD_SPOTS", tr("Features in cold spots")),
+            Value("HOT_SPOTS", tr("Villages in hot spots")),
+            Value("COLD_SPOTS", tr("Villages in cold spots")),
         ],
     )

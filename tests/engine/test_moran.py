@@ -8,6 +8,7 @@ from scipy import sparse, stats
 
 from settlementlab.stats import moran, neighbours
 from settlementlab.stats.moran import Cluster
+from support import spots
 from support.cases import AGEING
 
 
@@ -27,13 +28,13 @@ def as_libpysal(graph):
     return libpysal.weights.WSP(sparse.csr_matrix(graph)).to_W(silence_warnings=True)
 
 
-def test_global_moran_equals_esda(communes):
+def test_global_moran_equals_the_formula_and_keeps_to_its_seed(communes):
     values, graph = communes
-    peer = esda.Moran(values, as_libpysal(graph), permutations=0)
+    z, w = values - values.mean(), graph.toarray()
     result = moran.global_moran(values, graph)
-    assert result.i == pytest.approx(peer.I, abs=1e-12)
-    assert result.z == pytest.approx(peer.z_rand, rel=0.1)
+    assert result.i == pytest.approx(z @ (w @ z / w.sum(axis=1)) / (z @ z), abs=1e-12)
     assert result.p == 0.002
+    assert result == moran.global_moran(values, graph) != moran.global_moran(values, graph, seed=1)
 
 
 def test_local_moran_equals_esda(communes):
@@ -77,9 +78,36 @@ def test_gi_star_equals_the_formula_and_ignores_an_added_constant(communes):
     spread = s * np.sqrt((n * (w**2).sum(axis=1) - w.sum(axis=1) ** 2) / (n - 1))
     expected = (w @ x - x.mean() * w.sum(axis=1)) / spread
     for shift in (0, -1000, 1e6):
-        result = moran.hot_spots(x + shift, graph)
+        result = moran.hot_spots(x + shift, graph, classical=True)
         np.testing.assert_allclose(result.z, expected, atol=1e-8)
     np.testing.assert_allclose(result.p, 2 * stats.norm.sf(np.abs(expected)), atol=1e-8)
+
+
+def test_gi_star_p_equals_the_enumeration_of_every_set_of_villages():
+    rng = np.random.default_rng(1)
+    values, graph = rng.lognormal(size=12), neighbours.delaunay(rng.random((12, 2)))
+    expected = []
+    for members in graph.toarray() + np.eye(12):
+        sums = np.sum(list(combinations(values, int(members.sum()))), axis=1)
+        excess = np.round(sums - members @ values, 9)
+        expected.append(min(1, 2 * np.mean(excess >= 0), 2 * np.mean(excess <= 0)))
+    np.testing.assert_allclose(moran.hot_spots(values, graph).p, expected, atol=0.03)
+
+
+def test_skewed_values_and_rates_of_small_villages_make_no_hot_spots():
+    maps = [(case, seed) for case in spots.NOTHING_TO_FIND for seed in range(8)]
+    assert np.mean([spots.has_false_spot(*chosen) for chosen in maps]) <= 0.1
+    assert np.mean([spots.has_false_spot(*chosen, classical=True) for chosen in maps]) > 0.4
+
+
+def test_rates_of_counted_events_get_the_textbooks_z_scores():
+    rng = np.random.default_rng(0)
+    people = rng.lognormal(5, 1, 5000).round() + 1
+    rates = rng.poisson(people * rng.gamma(25, 0.002, 5000)) / people
+    mean = np.average(rates, weights=people)
+    between = np.average((rates - mean) ** 2, weights=people) - mean / people.mean()
+    expected = (rates - mean) / np.sqrt(between + mean / people)
+    np.testing.assert_allclose(moran.standardised_rates(rates, people), expected, 0.05, 1e-9)
 
 
 def test_noise_is_significant_one_time_in_twenty_and_hardly_ever_after_correction(villages):
@@ -99,12 +127,6 @@ def test_a_planted_cluster_of_15_passes_the_correction(villages, seed):
     values[planted] += 4
     assert np.sum(moran.local_moran(values, graph).cluster[planted] == Cluster.HIGH_HIGH) >= 12
     assert np.sum(moran.hot_spots(values, graph).level[planted] >= 2) >= 12
-
-
-def test_the_correction_equals_scipys_and_skips_gaps():
-    p = np.random.default_rng(3).random(50) ** 3
-    adjusted = moran.false_discovery_rates(np.r_[np.nan, p])
-    np.testing.assert_allclose(adjusted, np.r_[np.nan, stats.false_discovery_control(p)])
 
 
 def test_an_island_has_its_own_class_and_no_p():

@@ -121,7 +121,7 @@ def test_automatic_neighbours_use_the_centres_of_polygons_that_do_not_touch():
     ("choice", "cause"),
     [
         (Neighbourhood("queen"), "need polygons"),
-        (Neighbourhood("band", distance=1e-6), "No feature has a neighbour"),
+        (Neighbourhood("band", distance=1e-6), "No village has a neighbour"),
         (Neighbourhood("band", distance=2), "the limit is"),
     ],
 )

@@ -1,6 +1,8 @@
 """Global and local Moran's I on row-standardised weights, and Gi*. Every test is two-sided."""
 
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -8,9 +10,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from .arrays import Floats, Ints
-from .neighbours import Graph, islands, k_nearest, neighbour_counts, row_standardised
+from .neighbours import Graph, islands, k_nearest, neighbour_counts
 from .progress import SILENT, Progress
-from .scaling import standardize
+from .scaling import is_constant, standardize
 from .scores import ALPHA
 
 GLOBAL_PERMUTATIONS = 999
@@ -18,6 +20,7 @@ _BATCH_CELLS = 1_000_000
 _MAX_LOCAL_DRAWS = 60_000_000
 # Sums of z-scores that differ by less than this are ties.
 _TIE = 1e-9
+_GLOBAL_GENERATOR = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,11 @@ class HotSpots:
     q: Floats
     level: Ints
 
+    @property
+    def sign(self) -> Ints:
+        """1 in a hot spot and -1 in a cold spot, at 95% confidence."""
+        return np.asarray(np.sign(self.level) * (np.abs(self.level) >= 2))
+
 
 def residual_moran(xy: Floats, residuals: Floats, *, k: int = 8, seed: int = 0) -> GlobalMoran:
     """Moran's I of a model's residuals, among the k nearest neighbours."""
@@ -75,22 +83,21 @@ def residual_moran(xy: Floats, residuals: Floats, *, k: int = 8, seed: int = 0) 
 def global_moran(
     values: Floats, graph: Graph, *, seed: int = 0, progress: Progress = SILENT
 ) -> GlobalMoran:
-    z = standardize(values)
-    weights = row_standardised(graph)
-    total = weights.sum()
-    observed = float(z @ (weights @ z) / total)
+    from esda import Moran
+    from libpysal.graph import Graph as Weights
 
-    rng = np.random.default_rng(seed)
-    batches = []
-    for size in _batches(GLOBAL_PERMUTATIONS, len(z), progress):
-        shuffled = rng.permuted(np.tile(z, (size, 1)), axis=1).T.copy()
-        batches.append(np.einsum("ij,ij->j", shuffled, weights @ shuffled) / total)
-    chance = np.concatenate(batches)
-    above, below = int(np.sum(chance >= observed - _TIE)), int(np.sum(chance <= observed + _TIE))
+    z = standardize(values)
+    if not z.any():
+        return GlobalMoran(i=0.0, expected=-1 / (len(z) - 1), z=0.0, p=1.0)
+    with _seeded(seed), np.errstate(all="ignore"):
+        test = Moran(z, Weights.from_sparse(graph), permutations=GLOBAL_PERMUTATIONS)
+    progress.reach(1)
+    # esda's own p is that of the smaller tail.
+    above, below = int(np.sum(test.sim >= test.I - _TIE)), int(np.sum(test.sim <= test.I + _TIE))
     return GlobalMoran(
-        i=observed,
-        expected=-1 / (len(z) - 1),
-        z=float((observed - chance.mean()) / chance.std()) if chance.std() > _TIE else 0.0,
+        i=float(test.I),
+        expected=float(test.EI),
+        z=float(test.z_sim) if test.seI_sim > _TIE else 0.0,
         p=float(_two_sided(above, below, GLOBAL_PERMUTATIONS)),
     )
 
@@ -107,12 +114,11 @@ def local_moran(
     """`permutations` of 0 takes enough for even a single feature to pass the correction."""
     z = standardize(values)
     counts = neighbour_counts(graph)
-    if not permutations:
-        affordable = _MAX_LOCAL_DRAWS // (int(counts.max()) + 1)
-        permutations = max(1, min(-(-50 * len(z) // 10_000), affordable // 10_000)) * 10_000 - 1
+    permutations = permutations or _enough_permutations(counts)
     sums = graph @ z
     alone = islands(graph)
-    p = np.where(alone, np.nan, _conditional_p(z, sums, counts, permutations, seed, progress))
+    above, below = _tails(z, sums, counts, permutations, seed, progress, without_self=True)
+    p = np.where(alone, np.nan, _two_sided(above, below, permutations))
     q = false_discovery_rates(p) if correct else p
     lag = np.where(alone, np.nan, sums / np.maximum(counts, 1))
     cluster = np.select(
@@ -129,40 +135,110 @@ def local_moran(
     return LocalMoran(z, lag, z * lag * (1 - 1 / len(z)), p, q, cluster, permutations)
 
 
-def hot_spots(values: Floats, graph: Graph, *, correct: bool = True) -> HotSpots:
-    """Ord and Getis's Gi*, with binary weights that include the feature itself."""
+def hot_spots(
+    values: Floats,
+    graph: Graph,
+    *,
+    correct: bool = True,
+    classical: bool = False,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> HotSpots:
+    """Ord and Getis's Gi*, with binary weights that include the feature itself.
+
+    Its p is by permutation. The `classical` normal p is far too small where values are skewed.
+    """
     own = standardize(values)
     rows = len(own)
-    members = neighbour_counts(graph) + 1.0
-    spread = np.sqrt(members * (rows - members) / (rows - 1))
+    members, sums = neighbour_counts(graph) + 1, graph @ own + own
+    spread = np.sqrt(members * (rows - members.astype(float)) / (rows - 1))
     # A neighbourhood that holds every feature cannot differ from the whole.
-    z = np.divide(graph @ own + own, spread, out=np.zeros(rows), where=spread > 0)
-    z[islands(graph)] = np.nan
-    p = 2 * ndtr(-np.abs(z))
+    z = np.divide(sums, spread, out=np.zeros(rows), where=spread > 0)
+    if classical:
+        p, cold = 2 * ndtr(-np.abs(z)), z < 0
+    else:
+        draws = _enough_permutations(members - 1)
+        above, below = _tails(own, sums, members, draws, seed, progress, without_self=False)
+        p, cold = _two_sided(above, below, draws), below < above
+    z[islands(graph)] = p[islands(graph)] = np.nan
     q = false_discovery_rates(p) if correct else p
     strength = np.sum([q <= limit for limit in (0.10, 0.05, 0.01)], axis=0)
-    return HotSpots(z, p, q, np.where(z < 0, -strength, strength))
+    return HotSpots(z, p, q, np.where(cold, -strength, strength))
+
+
+def standardised_rates(rates: Floats, exposure: Floats) -> Floats:
+    """Assunção and Reis's empirical Bayes z-scores, for rates in any unit.
+
+    esda takes a rate for counted events over the exposure, which fixes its sampling variance. For
+    a percentage or an index that would be wrong, so the variance is estimated, and the rates are
+    put in the unit in which it is that of counts.
+    """
+    from esda.smoothing import assuncao_rate
+    from scipy.optimize import minimize_scalar
+
+    if not exposure.all():
+        # A rate of nobody tells nothing.
+        scores, known = np.zeros(len(rates)), exposure > 0
+        scores[known] = standardised_rates(rates[known], exposure[known])
+        return scores
+    if is_constant(rates):
+        return np.zeros(len(rates))
+    exposure = exposure / exposure.mean()
+    apart = rates - np.average(rates, weights=exposure)
+
+    def misfit(log_ratio: float) -> float:
+        """Of variances that are a constant plus a multiple of 1 / exposure."""
+        shape = np.exp(log_ratio) + 1 / exposure
+        return float(np.log(np.mean(apart**2 / shape)) + np.log(shape).mean())
+
+    true_to_chance = np.exp(minimize_scalar(misfit, bounds=(-15, 15), method="bounded").x)
+    chance = np.average(apart**2, weights=exposure) / (1 + true_to_chance)
+    return np.asarray(assuncao_rate((1 + apart / np.sqrt(chance)) * exposure, exposure))
 
 
 def false_discovery_rates(p: Floats) -> Floats:
     """Benjamini and Hochberg's adjusted p-values. NaN is no test, and stays NaN."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    from scipy.stats import false_discovery_control
+
+    adjusted = p.copy()
+    adjusted[~np.isnan(p)] = false_discovery_control(p[~np.isnan(p)])
     return adjusted
 
 
-def _conditional_p(
-    z: Floats, sums: Floats, counts: Ints, permutations: int, seed: int, progress: Progress
-) -> Floats:
-    """Ranks each sum over k neighbours among sums of k other features drawn at random.
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """esda draws from NumPy's global generator, which other threads and the caller share."""
+    with _GLOBAL_GENERATOR:
+        before = np.random.get_state()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            np.random.set_state(before)  # noqa: NPY002
 
-    All features share the draws, so those with the same k share one sorted list of sums. The few
-    draws that hold the feature itself are then counted again, with the next value in its place.
-    The cost is that of the draws alone, not of the draws times the features.
+
+def _enough_permutations(counts: Ints) -> int:
+    affordable = _MAX_LOCAL_DRAWS // (int(counts.max()) + 1)
+    return max(1, min(-(-50 * len(counts) // 10_000), affordable // 10_000)) * 10_000 - 1
+
+
+def _tails(
+    z: Floats,
+    sums: Floats,
+    counts: Ints,
+    permutations: int,
+    seed: int,
+    progress: Progress,
+    *,
+    without_self: bool,
+) -> tuple[Floats, Floats]:
+    """For each sum of k values, how many sums of k random values are as high, and as low.
+
+    All features share the draws, so those with the same k share one sorted list of sums, and the
+    cost is that of the draws alone. `without_self`, the few draws that hold the feature itself
+    are counted again, with the next value in its place.
     """
-    rows, width = len(z), int(counts.max()) + 1
+    rows, width = len(z), int(counts.max()) + without_self
     rng = np.random.default_rng(seed)
     alike = {int(k): np.flatnonzero(counts == k) for k in np.unique(counts[counts > 0])}
     low, high = sums - _TIE, sums + _TIE
@@ -176,13 +252,14 @@ def _conditional_p(
             chance = np.sort(running[:, k - 1])
             above[members] += size - np.searchsorted(chance, low[members], side="left")
             below[members] += np.searchsorted(chance, high[members], side="right")
-
+        if not without_self:
+            continue
         draw, place = np.nonzero(np.arange(width) < counts[drawn])
         own = drawn[draw, place]
         wrong, right = running[draw, counts[own] - 1], running[draw, counts[own]] - z[own]
         above += np.bincount(own, (right >= low[own]) * 1.0 - (wrong >= low[own]), rows)
         below += np.bincount(own, (right <= high[own]) * 1.0 - (wrong <= high[own]), rows)
-    return _two_sided(above, below, permutations)
+    return above, below
 
 
 def _samples(rng: np.random.Generator, rows: int, count: int, width: int) -> Ints:

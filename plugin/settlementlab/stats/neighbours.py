@@ -16,6 +16,9 @@ from .progress import SILENT, Progress
 Graph: TypeAlias = sparse.csr_array
 
 MAX_LINKS = 30_000_000
+# The radius of the ring that stands for a stack, as a share of the map's width.
+_RING = 1e-8
+_STACK_LINKS = 8
 
 
 def from_pairs(first: Ints, second: Ints, rows: int) -> Graph:
@@ -49,44 +52,57 @@ def islands(graph: Graph) -> Bools:
 
 def row_standardised(graph: Graph) -> Graph:
     """Weights that average over each feature's neighbours. An island's row stays empty."""
-    counts = neighbour_counts(graph)
-    weights = 1 / np.repeat(counts, counts)
-    return sparse.csr_array((weights, graph.indices, graph.indptr), shape=graph.shape)
+    from libpysal import graph as pysal
+
+    return _as_array(pysal.Graph.from_sparse(graph).transform("r").sparse)
 
 
 def k_nearest(xy: Floats, k: int = 8) -> Graph:
     """The k nearest other features, or all the others where there are fewer."""
-    rows = len(xy)
-    k = min(k, rows - 1)
-    _refuse_too_many(rows * k)
-    distances, found = KDTree(xy).query(xy, list(range(1, k + 2)))
-    crowded = np.flatnonzero(distances[:, -1] == 0)
-    found[crowded] = crowded[_rings(xy[crowded], k + 1)]
-    others = found[found != np.arange(rows)[:, None]]
-    graph = sparse.csr_array((np.ones(rows * k), others, np.arange(rows + 1) * k), (rows, rows))
+    from libpysal import graph as pysal
+
+    k = min(k, len(xy) - 1)
+    _refuse_too_many(len(xy) * k)
+    return _as_array(pysal.Graph.build_knn(_unstacked(xy), k).sparse)
+
+
+def distance_band(xy: Floats, distance: float) -> Graph:
+    from libpysal import graph as pysal
+
+    tree = KDTree(xy)
+    _refuse_too_many(int(tree.count_neighbors(tree, distance)) - len(xy))
+    return _as_array(pysal.Graph.build_distance_band(xy, distance).sparse)
+
+
+def _as_array(weights: sparse.csr_array) -> Graph:
+    """libpysal marks an island by a link to itself, of weight zero."""
+    graph = sparse.csr_array(weights, dtype=float, copy=True)
+    graph.eliminate_zeros()
     graph.sort_indices()
     return graph
 
 
-def _rings(xy: Floats, count: int) -> Ints:
-    """Each point and those after it, in a shuffled ring of its stack.
+def _unstacked(xy: Floats) -> Floats:
+    """With the points of each stack spaced evenly round a tiny ring.
 
-    The tree would give a whole stack the same few neighbours, whose values would then pass for a
-    cluster. Rows are shuffled because equal values stand together in their canonical order.
+    A whole stack would otherwise have the same few neighbours, whose values would then pass for a
+    cluster.
     """
-    stack = np.unique(xy, axis=0, return_inverse=True)[1]
+    stack, turn = _stacks(xy)
+    size = np.bincount(stack)[stack]
+    angle = 2 * np.pi * turn / size + 1  # Off the axes, along which a grid's neighbours would tie.
+    radius = (size > 1) * max(_RING * np.ptp(xy, axis=0).max(), 1e-11 * np.abs(xy).max(), 1e-12)
+    return np.asarray(xy + radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]))
+
+
+def _stacks(xy: Floats) -> tuple[Ints, Ints]:
+    """The number of each point's location, and the point's turn among those that share it.
+
+    Turns are shuffled because equal values stand together in the canonical order of rows.
+    """
+    stack = np.unique(xy @ [1, 1j], return_inverse=True)[1]
     order = np.lexsort((np.random.default_rng(0).permutation(len(xy)), stack))
-    start, size = np.searchsorted(stack[order], stack), np.bincount(stack)[stack]
-    steps = (np.argsort(order) - start)[:, None] + np.arange(count)
-    places: Ints = np.asarray(start[:, None] + steps % size[:, None], dtype=np.int64)
-    return order[places]
-
-
-def distance_band(xy: Floats, distance: float) -> Graph:
-    tree = KDTree(xy)
-    _refuse_too_many(int(tree.count_neighbors(tree, distance)) - len(xy))
-    first, second = tree.query_pairs(distance, output_type="ndarray").T
-    return from_pairs(first, second, len(xy))
+    return stack, np.argsort(order) - np.searchsorted(stack[order], stack)
 
 
 def smallest_band(xy: Floats) -> float:
@@ -95,13 +111,18 @@ def smallest_band(xy: Floats) -> float:
 
 
 def delaunay(xy: Floats) -> Graph:
-    """Always connected. One point of a stack stands in the triangulation, and the others are
-    linked to it and to its neighbours."""
-    places, leaders, place_of = np.unique(xy, axis=0, return_index=True, return_inverse=True)
-    first, second = _triangle_sides(places)
-    between_places = from_pairs(first, second, len(places)) + sparse.eye_array(len(places))
-    row, place = between_places.tocsr()[place_of].nonzero()
-    return from_pairs(row, leaders[place], len(xy))
+    """Always connected. Each point of a stack is linked to a few others in it, and to one point
+    of each adjoining stack. With no hub, zoning stays quick however large a stack is."""
+    stack, turn = _stacks(xy)
+    size, by_turn = np.bincount(stack), np.lexsort((turn, stack))
+    start = np.cumsum(size) - size
+    adjoining = from_pairs(*_triangle_sides(xy[by_turn[start]]), len(size))
+    row, other = adjoining[stack].nonzero()
+    # Small stacks would become hubs if every point of a large one were linked to them.
+    row, other = (ends[turn[row] < _STACK_LINKS * size[other]] for ends in (row, other))
+    across = by_turn[start[other] + turn[row] % size[other]]
+    within = by_turn[start[stack] + turn // 2]
+    return from_pairs(np.r_[row, np.arange(len(xy))], np.r_[across, within], len(xy))
 
 
 def _triangle_sides(places: Floats) -> tuple[Ints, Ints]:
@@ -145,6 +166,8 @@ def link_parts(
     graph: Graph, xy: Floats, polygons: Objects | None = None
 ) -> tuple[Graph, list[Bridge]]:
     """A connected, symmetric graph: each part is linked to the nearest by one link."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     graph = symmetric(graph)
     part = parts(graph)
     if part.max() == 0:
@@ -160,7 +183,7 @@ def link_parts(
         gaps = shapely.distance(polygons[first], polygons[second])
 
     sizes = np.bincount(part)
-    joined = _Unions(len(sizes))
+    joined = DisjointSet(range(len(sizes)))
     bridges = []
     for link in np.argsort(gaps, kind="stable"):
         row, other = sorted((int(first[link]), int(second[link])), key=lambda end: sizes[part[end]])
@@ -168,22 +191,6 @@ def link_parts(
             bridges.append(Bridge(row, other, int(sizes[part[row]]), float(gaps[link])))
     ends = np.array([(bridge.row, bridge.other) for bridge in bridges])
     return graph + from_pairs(ends[:, 0], ends[:, 1], len(xy)), bridges
-
-
-class _Unions:
-    def __init__(self, count: int) -> None:
-        self._parent = list(range(count))
-
-    def _root(self, item: int) -> int:
-        while self._parent[item] != item:
-            self._parent[item] = self._parent[self._parent[item]]
-            item = self._parent[item]
-        return item
-
-    def merge(self, first: int, second: int) -> bool:
-        first, second = self._root(first), self._root(second)
-        self._parent[first] = second
-        return first != second
 
 
 @dataclass(frozen=True)
@@ -215,7 +222,7 @@ class Neighbourhood:
         graph, description = self._build(kind, xy, polygons)
         if graph.nnz == 0:
             raise Refusal(
-                tr("No feature has a neighbour. Choose k nearest neighbours, or a longer distance.")
+                tr("No village has a neighbour. Choose k nearest neighbours, or a longer distance.")
             )
         progress.log(description)
         return graph
@@ -223,12 +230,12 @@ class Neighbourhood:
     def _build(self, kind: str, xy: Floats, polygons: Objects | None) -> tuple[Graph, str]:
         if kind == "nearest":
             k = min(self.count, len(xy) - 1)
-            return k_nearest(xy, k), tr("Neighbours are the {k} nearest features.", k=k)
+            return k_nearest(xy, k), tr("Neighbours are the {k} nearest villages.", k=k)
         if kind == "delaunay":
             return delaunay(xy), tr("Neighbours are joined by Delaunay triangles.")
         if kind == "band":
             distance = self.distance or smallest_band(xy)
-            text = tr("Neighbours are features within {distance} m.", distance=f"{distance:,.0f}")
+            text = tr("Neighbours are villages within {distance} m.", distance=f"{distance:,.0f}")
             return distance_band(xy, distance), text
         if polygons is None:
             raise Refusal(

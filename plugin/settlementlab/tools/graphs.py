@@ -26,7 +26,7 @@ def model_graph(job: Job[NeighbourSettings], xy: Floats, shapes: Objects) -> Gra
     if islands(graph).any():
         job.progress.warn(
             tr(
-                "Features with no neighbour: {count}. They count in the fit, with no spatial "
+                "Villages with no neighbour: {count}. They count in the fit, with no spatial "
                 "term. Choose the k nearest to give them neighbours.",
                 count=islands(graph).sum(),
             )

@@ -1,67 +1,60 @@
 """The report of spatial autocorrelation and hot spots."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
+from ...data.job import Job
 from ...data.sample import Sample
-from ...protocol.text import tr
+from ...protocol.text import listed, tr
 from ...report import charts, colours
-from ...report.document import Caution, Grid, Headline, Report, Section
+from ...report.document import Block, Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, p_value, percent
 from ...report.maps import draw_map
 from ...report.styles import Style
 from ...stats.moran import GLOBAL_PERMUTATIONS, Cluster, GlobalMoran, LocalMoran
 from ...stats.scores import ALPHA
+from ..whereabouts import Whereabouts, sentences, some_of
+from .patterns import Patterns
+from .settings import AutocorrelationSettings
+
+_MOST_SPOTS_LISTED = 15
 
 
 def autocorrelation_report(
-    name: str,
+    job: Job[AutocorrelationSettings],
     sample: Sample,
-    overall: GlobalMoran,
-    local: LocalMoran,
-    spots: tuple[int, int],
-    maps: tuple[Style, Style],
-    corrected: bool,
-    *,
-    in_metres: bool,
+    found: Patterns,
+    spot_map: Style,
+    lisa_map: Style,
 ) -> Report:
-    hot, cold = spots
-    spot_map, lisa_map = maps
+    overall, local, hot, cold = found.overall, found.local, found.count(1), found.count(-1)
+    where = Whereabouts.of(job.villages, sample)
     outliers = local.counts[Cluster.HIGH_LOW] + local.counts[Cluster.LOW_HIGH]
-    finding: list[str | Caution] = [
-        _verdict(name, overall),
-        tr(
-            "At 95% confidence, {hot:,} of {total:,} features lie in hot spots of high values, "
-            "and {cold:,} in cold spots of low values.",
-            hot=hot,
-            cold=cold,
-            total=len(sample),
-        ),
-    ]
-    if not corrected:
-        text = tr("The local tests are uncorrected: about 1 feature in 20 is marked by chance.")
-        finding.append(Caution(text))
-    if np.abs(np.mean(local.z**3)) > 3:
-        text = tr(
-            "The values are very skewed, so one extreme feature can make a hot spot of all its "
-            "neighbours. Rely on the LISA map, or test the logarithm of the field."
-        )
-        finding.append(Caution(text))
-    scatter_caption = tr("One dot for each feature. The slope of the line is Moran's I.")
+    scatter_caption = tr("One dot for each village. The slope of the line is Moran's I.")
+    lisa = draw_map(sample.shapes, lisa_map, in_metres=job.input.is_located)
     return Report(
-        finding=finding,
+        finding=[
+            *_spot_finding(sample, found, where),
+            _verdict(sample.target_title, overall),
+            *_cautions(job.settings),
+        ],
         headlines=[
-            Headline(tr("Moran's I"), number(overall.i), tr("p: {p}", p=p_value(overall.p))),
             Headline(tr("In hot spots"), number(hot), percent(hot / len(sample))),
             Headline(tr("In cold spots"), number(cold), percent(cold / len(sample))),
             Headline(tr("Unlike their neighbours"), number(outliers), tr("LISA outliers")),
+            Headline(tr("Moran's I"), number(overall.i), tr("p: {p}", p=p_value(overall.p))),
         ],
         sections=[
-            Section(tr("Hot and cold spots (Gi*)"), [_class_table(spot_map, sample)]),
+            Section(
+                tr("Hot and cold spots (Gi*)"),
+                [*_spot_tables(sample, found, where), _class_table(spot_map, sample)],
+            ),
             Section(
                 tr("Clusters and outliers (LISA)"),
                 [
-                    charts.chart(draw_map(sample.shapes, lisa_map, in_metres=in_metres)),
+                    charts.chart(lisa, tr("Each village beside the mean of its neighbours.")),
                     _class_table(lisa_map, sample),
                     charts.chart(_moran_scatter(overall, local, lisa_map), scatter_caption),
                 ],
@@ -69,6 +62,63 @@ def autocorrelation_report(
             Section(tr("Test of the whole map"), [_global_table(overall)]),
         ],
     )
+
+
+def _spot_finding(sample: Sample, found: Patterns, where: Whereabouts) -> list[str]:
+    field, hot, cold = sample.target_title, found.separate_spots(1), found.count(-1)
+    if hot:
+        high = sentences(
+            tr(
+                "{count:,} of {total:,} villages lie in hot spots, where “{field}” is higher than "
+                "chance would give.",
+                count=found.count(1),
+                total=len(sample),
+                field=field,
+            ),
+            tr(
+                "The largest hot spot has {count:,} of them, and averages {mean} against "
+                "{overall} overall.",
+                count=len(hot[0]),
+                mean=number(sample.y[hot[0]].mean()),
+                overall=number(sample.y.mean()),
+            ),
+            where.sentence(hot[0]),
+        )
+    else:
+        high = tr("No hot spot of “{field}” stands out from chance at 95% confidence.", field=field)
+    low = tr(
+        "Villages in cold spots, where it is lower than chance would give: {count:,}.", count=cold
+    )
+    return [high, low] if cold else [high]
+
+
+def _cautions(settings: AutocorrelationSettings) -> list[Caution]:
+    uncorrected = tr("The local tests are uncorrected: about 1 village in 20 is marked by chance.")
+    classical = tr(
+        "The classical test was chosen. Where values are skewed, it finds hot spots by chance."
+    )
+    chosen = {uncorrected: not settings.correct, classical: settings.inference == "classical"}
+    return [Caution(text) for text, applies in chosen.items() if applies]
+
+
+def _spot_tables(sample: Sample, found: Patterns, where: Whereabouts) -> list[Block]:
+    captions = {
+        1: tr("The largest hot spots, at 95% confidence."),
+        -1: tr("The largest cold spots, at 95% confidence."),
+    }
+    tables: list[Block] = []
+    for sign, caption in captions.items():
+        spots = found.separate_spots(sign)[:_MOST_SPOTS_LISTED]
+        columns: dict[str, list[Any]] = {
+            tr("Villages"): [len(spot) for spot in spots],
+            tr("Mean value"): [sample.y[spot].mean() for spot in spots],
+            tr("Townships"): [some_of(where.townships(spot)) for spot in spots],
+            tr("Most extreme villages"): [listed(where.village_names(spot)) for spot in spots],
+        }
+        filled = {title: cells for title, cells in columns.items() if set(cells) != {""}}
+        if spots:
+            tables.append(Grid(list(filled), list(zip(*filled.values(), strict=True)), caption))
+    return tables
 
 
 def _verdict(name: str, overall: GlobalMoran) -> str:
@@ -99,7 +149,7 @@ def _class_table(style: Style, sample: Sample) -> Grid:
         values = sample.y[positions == position]
         mean = values.mean() if len(values) else None
         rows.append([entry.label, len(values), percent(len(values) / len(sample), 1), mean])
-    return Grid([tr("Class"), tr("Features"), tr("Share"), tr("Mean value")], rows)
+    return Grid([tr("Class"), tr("Villages"), tr("Share"), tr("Mean value")], rows, style.title)
 
 
 def _moran_scatter(overall: GlobalMoran, local: LocalMoran, style: Style) -> Figure:

@@ -4,21 +4,26 @@ import numpy as np
 
 from ...data.fields import Field
 from ...data.job import Job
-from ...data.sample import take_sample
+from ...data.sample import Sample, take_sample
+from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...report.cluster_styles import hot_spot_style, lisa_style
 from ...report.document import Report
-from ...stats.moran import global_moran, hot_spots, local_moran
+from ...stats.arrays import Floats
+from ...stats.moran import standardised_rates
 from ...stats.neighbours import islands, neighbour_counts
-from ...stats.scores import ALPHA
 from ..graphs import chosen_neighbours, polygons_of
 from ..result import Result
+from ..whereabouts import some_of
+from .patterns import find_patterns
 from .settings import AutocorrelationSettings
 
 
 def run(job: Job[AutocorrelationSettings]) -> Result:
-    sample = take_sample(job, target="number", minimum=10)
-    progress, correct, seed = job.progress, job.settings.correct, job.settings.seed
+    progress, correct, exposure = job.progress, job.settings.correct, job.settings.exposure
+    read = [exposure] if exposure else []
+    sample = take_sample(job, read, target="number", per_place=True, minimum=10)
+    values = _rate_scores(job, sample) if exposure else sample.y
     graph = chosen_neighbours(job).build(
         sample.xy,
         polygons_of(job, sample.shapes),
@@ -26,14 +31,13 @@ def run(job: Job[AutocorrelationSettings]) -> Result:
     )
     alone = islands(graph)
     if alone.any():
-        progress.warn(tr("Features with no neighbour, not tested: {count}.", count=alone.sum()))
+        names = [job.villages.describe(row) for row in np.sort(sample.rows[alone])]
+        progress.warn(tr("Not tested, for want of a neighbour: {names}.", names=some_of(names, 20)))
 
-    stage = progress.part(0.2, 0.6, tr("Testing by permutation"))
-    overall = global_moran(sample.y, graph, seed=seed, progress=stage)
-    local = local_moran(sample.y, graph, correct=correct, seed=seed, progress=progress.part(0.6, 1))
+    stage = progress.part(0.2, 1, tr("Testing by permutation"))
+    found = find_patterns(values, graph, job.settings, stage)
+    overall, local, spots = found.overall, found.local, found.spots
     progress.log(tr("Each local test uses {count:,} permutations.", count=local.permutations))
-    spots = hot_spots(sample.y, graph, correct=correct)
-    hot, cold = (int(np.sum((spots.q <= ALPHA) & (sign * spots.z > 0))) for sign in (1, -1))
 
     name = sample.target_title
     spot_map = hot_spot_style(spots.level, alone, tr("Hot spots of {field}", field=name))
@@ -49,15 +53,13 @@ def run(job: Job[AutocorrelationSettings]) -> Result:
         Field("gi_p", tr("Gi* p"), spots.p),
         *([Field("gi_q", tr("Gi* p, corrected"), spots.q)] if correct else []),
         Field("neighbours", tr("Number of neighbours"), neighbour_counts(graph)),
+        *([Field("rate_z", tr("Rate as a z-score, given its size"), values)] if exposure else []),
     ]
 
     def report() -> Report:
         from .report import autocorrelation_report
 
-        maps = spot_map, lisa_map
-        return autocorrelation_report(
-            name, sample, overall, local, (hot, cold), maps, correct, in_metres=job.input.is_located
-        )
+        return autocorrelation_report(job, sample, found, spot_map, lisa_map)
 
     tip = [spot_map.field, lisa_map.field, gi_z]
     return Result(
@@ -71,7 +73,26 @@ def run(job: Job[AutocorrelationSettings]) -> Result:
             "MORAN_I": overall.i,
             "MORAN_Z": overall.z,
             "MORAN_P": overall.p,
-            "HOT_SPOTS": hot,
-            "COLD_SPOTS": cold,
+            "HOT_SPOTS": found.count(1),
+            "COLD_SPOTS": found.count(-1),
         },
     )
+
+
+def _rate_scores(job: Job[AutocorrelationSettings], sample: Sample) -> Floats:
+    exposure, title = sample.X[:, 0], sample.titles[0]
+    if exposure.min() < 0:
+        raise Refusal(
+            tr(
+                "The denominator “{field}” is negative for {village}. Correct it, or choose "
+                "another field.",
+                field=title,
+                village=job.villages.describe(sample.rows[exposure.argmin()]),
+            )
+        )
+    if not exposure.any():
+        raise Refusal(tr("The denominator “{field}” is 0 everywhere. Choose another.", field=title))
+    job.progress.log(
+        tr("Rates count for less where “{field}” is small (empirical Bayes).", field=title)
+    )
+    return standardised_rates(sample.y, exposure)

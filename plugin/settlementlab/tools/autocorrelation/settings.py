@@ -1,10 +1,10 @@
 from __future__ import annotations
 
+from typing import Literal
+
 from ...protocol.text import later
 from .. import common
-from ..parameters import (
-    FieldName,
-)
+from ..parameters import Choice, FieldName
 from ..settings import Limit, VillageSettings
 
 
@@ -22,6 +22,24 @@ class AutocorrelationSettings(common.NeighbourSettings, VillageSettings):
 
     input = common.villages()
     target = FieldName(later("Field"), later("The number to test, such as a vacancy rate."))
+    exposure = FieldName(
+        later("Denominator of the rate"),
+        later(
+            "Such as the number of households. Rates swing widely by chance in small villages, "
+            "and with this field they count for less."
+        ),
+        optional=True,
+    )
+    group = common.group(later("The report then names the townships that hold the hot spots."))
+    inference: Choice[Literal["evidence", "classical"]] = Choice(
+        later("What counts as a finding"),
+        later(
+            "Shuffling the values shows what chance gives. The classical test assumes a bell "
+            "curve, and finds false hot spots in skewed values. Use it to repeat published work."
+        ),
+        {"evidence": later("Permutation test"), "classical": later("Classical tests")},
+        advanced=True,
+    )
     neighbours = common.neighbours(
         later("Automatic means touching polygons (queen), or the k nearest points."), advanced=False
     )
