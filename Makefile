@@ -2,6 +2,8 @@ export QGIS_VERSION ?= 3.44
 QGIS := scripts/env qgis
 DEV := scripts/env dev
 PYTEST := pytest --numprocesses auto --maxprocesses 4
+COMPILE := $(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
+	--only-binary :all: --no-header --no-annotate
 
 .PHONY: demo test test-all lint format bench package workflows reference translations pins check-pins
 
@@ -19,6 +21,7 @@ lint:
 	$(DEV) ruff check .
 	$(DEV) ruff format --check .
 	$(DEV) scripts/check-types
+	$(DEV) scripts/check-imports
 	$(DEV) bandit --quiet --recursive __init__.py plugin processing_providers
 	$(QGIS) python scripts/reference.py --check
 
@@ -41,10 +44,12 @@ reference:
 translations:
 	$(DEV) python scripts/translations.py
 
+# CatBoost and GeoPandas ask for the three that are left out, for jobs that the worker never does.
 pins:
-	$(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
-		--only-binary :all: --no-header --no-annotate \
-		resources/requirements.in -o resources/requirements.txt
+	$(COMPILE) resources/requirements.in -o resources/requirements.txt \
+		--no-emit-package graphviz --no-emit-package plotly --no-emit-package pyogrio
+	$(COMPILE) resources/requirements-cluster.in -o resources/requirements-cluster.txt \
+		--constraint resources/requirements.txt
 
 check-pins:
 	$(DEV) scripts/check-pins

@@ -8,6 +8,7 @@ from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParam
 
 from ..plugin.desktop.runtime.environment import Environment, State
 from ..plugin.desktop.runtime.installer import DISK_MB, DOWNLOAD_MB, Installer, Sources
+from ..plugin.desktop.runtime.launch import compile_loops, thread_count
 from ..plugin.settlementlab.protocol.text import later, tr
 from ..plugin.settlementlab.tools.parameters import Flag, Parameter, Text
 from ..plugin.settlementlab.tools.settings import Settings
@@ -27,7 +28,8 @@ class _Location(Parameter[Optional[Path]]):
 def _(parameter: _Location, name: str, label: str) -> QgsProcessingParameterDefinition:
     kinds = Qgis.ProcessingFileParameterBehavior
     kind = kinds.Folder if parameter.folder else kinds.File
-    return QgsProcessingParameterFile(name, label, kind, optional=True)
+    # The default filter, *.*, refuses a name with no dot, such as python3.
+    return QgsProcessingParameterFile(name, label, kind, optional=True, fileFilter="(*)")
 
 
 @read.register(_Location)
@@ -54,10 +56,15 @@ class SetupSettings(Settings):
     )
     python = _Location(
         later("Python interpreter"),
-        later("Python 3.11 to 3.13 to build from, in place of QGIS's. It is not changed."),
+        later("Python 3.11 to 3.14 to build from, in place of QGIS's. It is not changed."),
     )
     reinstall = Flag(
         later("Install afresh"), later("Replaces the libraries even if they seem complete.")
+    )
+    cluster = Flag(
+        later("Add Dask, to use a cluster"),
+        later("Only for those who have a Dask cluster to send fits to."),
+        advanced=True,
     )
 
     @classmethod
@@ -75,8 +82,8 @@ def declare() -> Declaration:
             "Python as it is."
         ),
         reading=tr(
-            "It ends by trying each library. If it is cancelled or fails, run it again: that "
-            "repairs what was left."
+            "It ends by trying each library and compiling the methods for this computer. If it is "
+            "cancelled or fails, run it again: that repairs what was left."
         ),
         tags=tr("install, set-up, libraries, dependencies, offline, mirror"),
         outputs=[TextValue("FOLDER", tr("Folder of the libraries"))],
@@ -90,9 +97,14 @@ class Algorithm(DeclaredAlgorithm):
     def perform(self, run: Run) -> dict[str, Any]:
         given = {parameter.name: read(parameter, run) for parameter in self.declaration.parameters}
         environment = Environment.current()
-        sources = Sources(given["PYTHON"], given["MIRROR"], given["WHEELS"], given["REINSTALL"])
+        sources = Sources(
+            given["PYTHON"], given["MIRROR"], given["WHEELS"], given["REINSTALL"], given["CLUSTER"]
+        )
+        more = sources.afresh or sources.cluster
         same_python = sources.python in (None, environment.base)
-        if environment.state is not State.READY or sources.afresh or not same_python:
+        if environment.state is not State.READY or more or not same_python:
             Installer(environment, sources, run.feedback).install()
+        run.feedback.setProgressText(tr("Compiling the methods"))
+        compile_loops(environment, thread_count(run.context.maximumThreads()), run.feedback)
         run.feedback.pushInfo(tr("The libraries are ready."))
         return {"FOLDER": str(environment.folder)}

@@ -6,8 +6,10 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
-from ...processing_providers.provider import SettlementLabProvider
+from ...processing_providers.provider import PROVIDER_ID, SettlementLabProvider
 from . import language
+from .runtime.launch import warm_up
+from .runtime.workers import POOL
 
 
 class SettlementLabPlugin:
@@ -18,6 +20,7 @@ class SettlementLabPlugin:
 
     def initProcessing(self) -> None:
         if self._provider is None:
+            _warm_up_for_command()
             language.follow_qgis()
             self._provider = SettlementLabProvider()
             QgsApplication.processingRegistry().addProvider(self._provider)
@@ -30,9 +33,20 @@ class SettlementLabPlugin:
         self._menu = Menu(self._iface)
 
     def unload(self) -> None:
+        POOL.dismiss()
         if self._menu is not None:
             self._menu.remove()
             self._menu = None
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider(self._provider)
             self._provider = None
+
+
+def _warm_up_for_command() -> None:
+    """`qgis_process run` takes a second more to start, in which the worker can load."""
+    arguments = QgsApplication.arguments()
+    if QgsApplication.platform() == "qgis_process" and "run" in arguments:
+        for argument in arguments:
+            provider, _, algorithm = argument.partition(":")
+            if provider == PROVIDER_ID and algorithm != "setup":
+                warm_up(algorithm)

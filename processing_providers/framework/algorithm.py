@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import os
 from typing import Any
 
 from qgis.core import (
@@ -17,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...plugin.desktop.about import icon_path, version
-from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker
+from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker, thread_count, warm_up
 from ...plugin.settlementlab.protocol.errors import Refusal
 from ...plugin.settlementlab.protocol.messages import JobMessage
 from ...plugin.settlementlab.protocol.text import language, tr
@@ -128,6 +127,10 @@ class WorkerAlgorithm(DeclaredAlgorithm):
     _opened: dict[str, Any]
     _delivery: Delivery | None = None
 
+    def createCustomParametersWidget(self, parent: Any = None) -> None:
+        """QGIS asks this as it opens the dialog. The worker loads while the user fills it in."""
+        warm_up(self.name(), rehearse=True)
+
     def prepareAlgorithm(
         self,
         parameters: dict[str, Any],
@@ -150,7 +153,8 @@ class WorkerAlgorithm(DeclaredAlgorithm):
 
     def perform(self, run: Run) -> dict[str, Any]:
         run.opened, self._opened = self._opened, {}
-        environment = require_libraries()
+        environment, threads = require_libraries(), thread_count(run.context.maximumThreads())
+        warm_up(self.name(), threads)
         places = plan_destinations(self, run.parameters, run.context)
         parameters = self.declaration.parameters
         # In a model's log, nothing else says which step has begun.
@@ -160,7 +164,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         job: JobMessage = {
             "algorithm": self.name(),
             "locale": language(),
-            "threads": _thread_count(run.context),
+            "threads": threads,
             "values": values,
             "destinations": {name: place.extension for name, place in places.items()},
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},
@@ -181,10 +185,3 @@ class WorkerAlgorithm(DeclaredAlgorithm):
             return {}
         delivery.style(context, feedback or QgsProcessingFeedback())
         return delivery.results
-
-
-def _thread_count(context: QgsProcessingContext) -> int:
-    """QGIS gives -1 where the user has set no limit."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    allowed = context.maximumThreads()
-    return int(min(allowed, cores or 1) if allowed > 0 else cores or 1)

@@ -48,7 +48,7 @@ def test_from_a_new_profile_to_a_first_map(source, archive, tmp_path):
         clone = ["git", "clone", "--quiet", ROOT.as_uri(), plugins / "settlement_lab"]
         subprocess.run(clone, check=True)
     variables = {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(plugins.parents[3])}
-    del variables["SETTLEMENT_LAB_HOME"]
+    libraries = variables.pop("SETTLEMENT_LAB_HOME")
 
     def qgis_process(*arguments):
         return subprocess.run(
@@ -66,7 +66,8 @@ def test_from_a_new_profile_to_a_first_map(source, archive, tmp_path):
 
     assert qgis_process("plugins", "enable", "settlement_lab").returncode == 0
     assert "Install libraries" in qgis_process("run", "settlementlab:demodata").stderr
-    assert run("setup")["FOLDER"].startswith(str(tmp_path))
+    # scripts/env has run set-up for these. `make test-debian` runs it from the ZIP.
+    variables["SETTLEMENT_LAB_HOME"] = libraries
     county, types = tmp_path / "county.gpkg", tmp_path / "types.gpkg"
     run("demodata", "VILLAGES=120", f"OUTPUT={county}")
     run(

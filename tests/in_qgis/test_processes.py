@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import time
 from contextlib import suppress
 
 import psutil
@@ -18,18 +17,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QThread
 
-from settlement_lab.plugin.desktop.runtime.launch import SCRATCH_PREFIX
+from settlement_lab.plugin.desktop.runtime.workers import SCRATCH_PREFIX
 from support import QGIS_PROCESS
 from support.in_qgis import Log, legend, numbers, run, workers
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        QgsApplication.processEvents()
-        time.sleep(0.01)
-    return found
+from support.waiting import wait_for
 
 
 def test_qgis_process_takes_and_gives_json(demo, tmp_path):
@@ -75,6 +66,7 @@ def running(demo, tmp_path):
         with suppress(psutil.Error):
             return next(iter(workers(parent)), None)
 
+    wait_for(lambda: list(tmp_path.glob(f"{SCRATCH_PREFIX}*/job.zip")))
     return parent, wait_for(worker)
 
 

@@ -1,35 +1,41 @@
 """The installer, on a tiny library served from this machine, and finding a Python."""
 
 import http.server
+import json
 import os
+import shutil
 import site
 import socket
+import subprocess
 import sys
+import sysconfig
 import threading
 import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
-from qgis.core import QgsSettings
+from qgis.core import QgsApplication, QgsSettings
 
-from settlement_lab.plugin.desktop.runtime import installer, interpreters, remedies
+from settlement_lab.plugin.desktop.runtime import installer, interpreters, remedies, venvs
 from settlement_lab.plugin.desktop.runtime.environment import Environment, State
 from settlement_lab.plugin.desktop.runtime.installer import Installer, Sources
-from settlement_lab.plugin.desktop.runtime.interpreters import Host
+from settlement_lab.plugin.desktop.runtime.interpreters import Host, Interpreter
 from settlement_lab.plugin.settlementlab.protocol.errors import Refusal
 from support.in_qgis import Log
+from support.waiting import wait_for
 
 LIBRARY = "settlement_lab_test_library"
 NO_OPENMP = "Not loaded. It needs vcomp140.dll on Windows, libomp.dylib on macOS, or libgomp.so"
 
 
-def write_wheel(folder, version):
-    info = f"{LIBRARY}-{version}.dist-info"
-    with zipfile.ZipFile(folder / f"{LIBRARY}-{version}-py3-none-any.whl", "w") as wheel:
-        wheel.writestr(f"{LIBRARY}.py", "")
+def write_wheel(folder, version, name=LIBRARY):
+    info = f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}.py", "")
         wheel.writestr(
-            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {LIBRARY}\nVersion: {version}"
+            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}"
         )
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
         wheel.writestr(f"{info}/RECORD", "")
@@ -90,33 +96,89 @@ def installed(environment):
     return [path.name for path in environment.folder.rglob(f"{LIBRARY}-*.dist-info")]
 
 
-def test_offline_install_then_update_for_new_pins(environment, wheels, monkeypatch):
+def install(environment, feedback=None, **sources):
+    Installer(environment, Sources(**sources), feedback or Log()).install()
+    assert environment.state is State.READY
+
+
+def test_an_update_keeps_what_is_unchanged_and_removes_what_is_not_pinned(
+    environment, wheels, monkeypatch, silent_address
+):
     monkeypatch.setenv("PIP_USER", "1")
+    for name in ("same", "dropped"):
+        write_wheel(wheels, "1.0", name)
+    environment.requirements.write_text(f"{LIBRARY}==1.0\nsame==1.0\ndropped==1.0\n")
     assert environment.state is State.MISSING
     log = Log()
-    Installer(environment, Sources(wheels=wheels), log).install()
-    assert environment.state is State.READY
+    install(environment, log, wheels=wheels)
     assert installed(environment) == [f"{LIBRARY}-1.0.dist-info"]
     assert len(set(log.steps)) > 3
+    assert log.steps == sorted(log.steps)
     assert not list(Path(sys.prefix).glob(f"lib/*/site-packages/{LIBRARY}*"))
+    assert not list(environment.folder.rglob("dropped.*.pyc"))
 
-    environment.requirements.write_text(f"{LIBRARY}==2.0\n")
+    # As version 0.1.0 wrote it.
+    receipt = {"pins": "earlier", "base": str(environment.base)}
+    (environment.folder / "ready.json").write_text(json.dumps(receipt))
+    environment.requirements.write_text(f"{LIBRARY}==2.0\nsame==1.0\n")
+    next(wheels.glob("same-*")).unlink()
+    with pytest.raises(Refusal, match="could not be reached"):
+        install(environment, mirror=silent_address)
     assert environment.state is State.OUTDATED
-    Installer(environment, Sources(wheels=wheels), Log()).install()
-    assert environment.state is State.READY
+    install(environment, wheels=wheels)
     assert installed(environment) == [f"{LIBRARY}-2.0.dist-info"]
+    assert environment.installed() == {LIBRARY.replace("_", "-"), "same"}
 
 
 def test_an_interrupted_install_is_repaired_from_a_mirror(environment, server):
-    sources = Sources(python=Path(sys.executable), mirror=f"http://127.0.0.1:{server[0]}/")
+    sources = {"python": Path(sys.executable), "mirror": f"http://127.0.0.1:{server[0]}/"}
     log = Log()
-    log.progressChanged.connect(lambda percent: percent >= 90 and log.cancel())
+    log.setProgressText = lambda stage: stage.startswith("Unpacking") and log.cancel()
     with pytest.raises(Refusal, match="Cancelled"):
-        Installer(environment, sources, log).install()
+        install(environment, log, **sources)
     assert environment.state is State.MISSING
-    next(environment.folder.rglob(f"{LIBRARY}.py")).write_text("half a fi(")
-    Installer(environment, sources, Log()).install()
-    assert environment.state is State.READY
+    (environment.packages / f"{LIBRARY}.py").write_text("half a fi(")
+    (environment.packages / "left over").touch()
+    install(environment, **sources)
+    assert not (environment.packages / "left over").exists()
+
+
+def test_neither_a_failed_check_nor_a_moved_python_costs_a_download(environment, wheels, tmp_path):
+    link = tmp_path / "QGIS 3.40" / "python3"
+    link.parent.mkdir()
+    link.symlink_to(sys.executable)
+    installer.SELF_CHECK.write_text("raise ImportError('DLL load failed')")
+    with pytest.raises(Refusal, match="Visual C"):
+        install(environment, wheels=wheels, python=link)
+    assert environment.state is State.OUTDATED
+
+    installer.SELF_CHECK.write_text(f"import {LIBRARY}")
+    shutil.rmtree(link.parent)
+    for wheel in wheels.iterdir():
+        wheel.unlink()
+    install(environment, wheels=wheels)
+    assert environment.fits(sys.version_info[:2], os.uname().machine)
+    assert not environment.fits((3, 1), os.uname().machine)
+    assert not environment.fits(sys.version_info[:2], "another processor")
+
+
+def test_pip_ends_with_qgis(tmp_path):
+    """QGIS's end closes the standard input of what it started."""
+    script = tmp_path / "slow.py"
+    script.write_text("import time; print(flush=True); time.sleep(600)")
+    command = [sys.executable, *Environment(tmp_path).command("pip", script)[1:]]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with psutil.Popen(command, **pipes, start_new_session=True) as pip:
+        pip.stdout.readline()
+        assert pip.poll() is None
+        pip.stdin.close()
+        wait_for(lambda: pip.poll() is not None)
+
+
+@pytest.mark.parametrize("name", ["python3", "python3.14", "python.exe"])
+def test_an_interpreter_of_any_name_is_accepted(name):
+    setup = QgsApplication.processingRegistry().algorithmById("settlementlab:setup")
+    assert setup.parameterDefinition("PYTHON").checkValueIsAcceptable(f"/usr/bin/{name}")
 
 
 def test_qgis_proxy_settings_are_honoured(environment, server, silent_address, monkeypatch):
@@ -135,37 +197,96 @@ def test_qgis_proxy_settings_are_honoured(environment, server, silent_address, m
     assert "p@ss" not in log.text and "p%40ss" not in log.text
 
 
-def test_an_unreachable_server_gets_its_remedy(environment, silent_address):
-    with pytest.raises(Refusal, match="could not be reached"):
-        Installer(environment, Sources(mirror=silent_address), Log()).install()
-
-
 def test_a_python_without_ensurepip(environment, wheels, monkeypatch):
-    run_process, lacking = installer.run_process, {"ensurepip"}
-
-    def without(command, **options):
-        return 1 if lacking & set(map(str, command)) else run_process(command, **options)
-
-    monkeypatch.setattr(installer, "run_process", without)
-    Installer(environment, Sources(wheels=wheels), Log()).install()
+    """With no pip anywhere it is fetched through apt, which `make test-debian` runs."""
+    bare = Interpreter(Path(sys.executable), sys.version_info[:2], os.uname().machine)
+    monkeypatch.setattr(interpreters, "choose", lambda *_: bare)
+    install(environment, wheels=wheels)
     assert installed(environment) == [f"{LIBRARY}-1.0.dist-info"]
     assert not list(Path(sys.prefix).glob(f"lib/*/site-packages/{LIBRARY}*"))
 
-    lacking.add("list")
-    with pytest.raises(Refusal, match="sudo apt install python3-venv"):
-        Installer(environment, Sources(wheels=wheels), Log()).install()
+    monkeypatch.setattr(installer, "pip_of_qgis", lambda: None)
+    with pytest.raises(Refusal, match="comes without pip"):
+        install(environment, wheels=wheels)
+    assert environment.state is State.READY
 
 
-def test_too_old_a_python_is_passed_over_or_named(tmp_path):
-    old, wrapper = tmp_path / "python3", tmp_path / "python"
-    # The first copies itself into the environment that it is asked to make. The second makes none.
-    old.write_text('#!/bin/sh\n[ "$5" ] && mkdir "$5/bin" && cp "$0" "$5/bin/python"\necho 3 9\n')
-    wrapper.write_text("#!/bin/sh\necho 3 12\n")
-    for script in (old, wrapper):
-        script.chmod(0o755)
-    assert interpreters.choose([old, wrapper, Path(sys.executable)], bool) == Path(sys.executable)
-    with pytest.raises(Refusal, match=r"Install Python 3\.12.*python3 \(3\.9\)"):
+def fake_python(path, answer):
+    """It copies itself into the environment that it is asked to make."""
+    copy = '[ "$5" ] && mkdir "$5/bin" && cp "$0" "$5/bin/python"'
+    path.write_text(f"#!/bin/sh\n{copy}\necho '{json.dumps(answer)}'\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_a_python_of_the_wrong_version_is_passed_over_or_named(tmp_path):
+    old, new, latest = (
+        fake_python(tmp_path / f"python3.{minor}", [[3, minor], "x86_64", "", []])
+        for minor in (9, 15, 14)
+    )
+    broken = tmp_path / "python"
+    broken.write_text("#!/bin/sh\n")
+    broken.chmod(0o755)
+    assert interpreters.choose([old, new, broken, latest], bool).path == latest
+    with pytest.raises(Refusal, match=r"3\.11 to 3\.14.*python3.9 \(3\.9\)"):
         interpreters.choose([old], bool)
+
+
+@pytest.mark.parametrize(
+    ("minor", "machine", "macos", "step"),
+    [
+        (12, "arm64", "13.6", "macOS 14 or later"),
+        (12, "x86_64", "12.7", "macOS 13 or later"),
+        (12, "x86_64", "15.1", "brew install libomp"),
+        (14, "x86_64", "15.1", "none was found"),
+    ],
+)
+def test_what_a_mac_lacks_is_said_before_the_download(
+    environment, server, tmp_path, minor, machine, macos, step
+):
+    python = fake_python(tmp_path / "python3", [[3, minor], machine, macos, []])
+    with pytest.raises(Refusal, match=step):
+        install(environment, python=python, mirror=f"http://127.0.0.1:{server[0]}/")
+    assert server[1] == []
+    interpreters.check_system(Interpreter(python, (3, 12), "arm64", "14.0"))
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    """QGIS.app as QGIS's cmake/VcpkgInstallDeps.cmake lays it out, around this machine's Python.
+
+    The folder that it was built for is struck from the binary, as it is absent on a user's Mac.
+    """
+    name = "python{}.{}".format(*sys.version_info)
+    contents = tmp_path / "QGIS 桌面.app" / "Contents"
+    (contents / "Frameworks" / "lib").mkdir(parents=True)
+    (contents / "Frameworks" / "lib" / name).symlink_to(sysconfig.get_path("stdlib"))
+    (contents / "MacOS").mkdir()
+    prefix = os.fsencode(sys.prefix)
+    binary = Path(sys.executable).read_bytes().replace(prefix, b"/" + b"x" * (len(prefix) - 1))
+    python = contents / "MacOS" / name
+    python.write_bytes(binary)
+    python.chmod(0o755)
+    return python
+
+
+def test_the_python_inside_qgis_for_macos(environment, wheels, bundle, tmp_path, monkeypatch):
+    assert subprocess.run([bundle, "-I", "-c", "pass"], capture_output=True).returncode
+    codesign = tmp_path / "codesign"
+    codesign.write_text('#!/bin/sh\necho "$@" > "$0.log"\n')
+    codesign.chmod(0o755)
+    monkeypatch.setattr(venvs, "CODESIGN", codesign)
+    install(environment, wheels=wheels, python=bundle)
+    signed = (tmp_path / "codesign.log").read_text(encoding="utf-8")
+    assert signed == f"--force --sign - {environment.python}\n"
+    assert not environment.python.is_symlink()
+    frameworks = bundle.parents[1] / "Frameworks"
+    assert (environment.python.parent / "../Frameworks").samefile(frameworks)
+    openmp = environment.variables(1, "darwin")["DYLD_LIBRARY_PATH"].split(":")[-1]
+    assert Path(openmp).parents[1].samefile(next(environment.folder.rglob(f"{LIBRARY}.py")).parent)
+
+    install(environment, wheels=wheels, python=bundle, afresh=True)
+    assert (frameworks / "lib").is_dir()
 
 
 @pytest.mark.parametrize(
@@ -208,7 +329,7 @@ LAYOUTS = {
         "darwin",
         f"{BUNDLE}/Frameworks",
         f"{BUNDLE}/MacOS/QGIS",
-        f"{BUNDLE}/MacOS/python",
+        f"{BUNDLE}/MacOS/python3.12",
     ),
     "Linux package": ("linux", "usr", "usr/bin/qgis", "usr/bin/python3"),
     "conda": ("linux", "env", "env/bin/qgis", "env/bin/python3.12"),
@@ -227,13 +348,13 @@ def test_qgis_own_python_is_found_first(layout, tmp_path):
     assert interpreters.candidates(host) == [expected, other]
 
 
-def test_an_osgeo4w_python_is_lent_the_folder_of_its_dlls(tmp_path, monkeypatch):
+def test_an_osgeo4w_python_is_lent_the_dlls_of_its_own_qgis(tmp_path, monkeypatch):
     root, added = tmp_path / "QGIS 桌面", []
-    monkeypatch.setenv("OSGEO4W_ROOT", str(root))
+    monkeypatch.setenv("OSGEO4W_ROOT", str(tmp_path / "another QGIS"))
     monkeypatch.setattr(os, "add_dll_directory", added.append, raising=False)
-    interpreters.lend_dlls(tmp_path / "other" / "python.exe", tmp_path / "env")
-    assert not (tmp_path / "env").exists()
     (root / "bin").mkdir(parents=True)
-    interpreters.lend_dlls(root / "apps/Python312/python.exe", tmp_path / "env")
+    venvs.make(root / "apps/Python312/python.exe", tmp_path / "env", lambda _: None)
     site.addpackage(str(tmp_path / "env/Lib/site-packages"), "osgeo4w.pth", set())
     assert added == [str(root / "bin")]
+    venvs.make(tmp_path / "other" / "python.exe", tmp_path / "env", lambda _: None)
+    assert not list((tmp_path / "env").rglob("*.pth"))

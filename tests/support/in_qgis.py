@@ -23,7 +23,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from settlement_lab.plugin.desktop.layers.reader import is_null
-from settlement_lab.plugin.desktop.runtime.launch import SCRATCH_PREFIX
+from settlement_lab.plugin.desktop.runtime.workers import SCRATCH_PREFIX
 
 # A CRS in which metres are true, and a place on its central meridian.
 METRIC_CRS = "EPSG:4549"

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,16 +14,21 @@ from qgis.PyQt.QtCore import QLockFile
 
 from ...settlementlab.protocol.errors import Refusal
 from ...settlementlab.protocol.text import tr
-from ..about import ROOT
+from ..about import RESOURCES
 from ..cancelling import is_cancelled
-from . import interpreters, remedies
-from .environment import Environment
+from . import interpreters, remedies, venvs
+from .environment import WORKER_FOLDER, Environment, plain_name
+from .interpreters import Interpreter
 from .process import run_process
 from .proxy import proxy_variables
+from .workers import POOL
 
 DOWNLOAD_MB = 320
-DISK_MB = 1200
-SELF_CHECK = ROOT / "plugin/settlementlab/worker/self_check.py"
+DISK_MB = 1000
+SELF_CHECK = WORKER_FOLDER / "self_check.py"
+CLUSTER_PINS = RESOURCES / "requirements-cluster.txt"
+INSTALLED_PERCENT = 60
+"""Of set-up's progress bar. The rest is for compiling."""
 # A user's own pip settings could send the libraries somewhere else, such as QGIS's Python.
 _NO_REDIRECTS = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_NO_INPUT": "1"}
 
@@ -34,6 +39,8 @@ class Sources:
     mirror: str = ""
     wheels: Path | None = None
     afresh: bool = False
+    cluster: bool = False
+    """Whether to add Dask. Once it is there, it stays."""
 
 
 class Installer:
@@ -46,6 +53,7 @@ class Installer:
         self._variables = {**({} if sources.wheels else proxy_variables()), **_NO_REDIRECTS}
         self._output: list[str] = []
         self._fetched = 0
+        self._pinned: set[str] = set()
 
     def install(self) -> None:
         home = self._environment.home
@@ -58,63 +66,79 @@ class Installer:
                 if lock.error() != QLockFile.LockError.LockFailedError:
                     raise PermissionError(home)
                 raise Refusal(tr("The libraries are already being installed. Wait for that."))
+            # Windows cannot replace the files of a library that is loaded.
+            POOL.dismiss()
             with tempfile.TemporaryDirectory(prefix="settlement-lab-setup-") as scratch:
                 self._variables.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch))
-                self._build()
+                self._build(Path(scratch))
         except OSError as error:
             raise remedies.unwritable(home, error) from error
         finally:
             lock.unlock()
 
-    def _build(self) -> None:
-        environment = self._environment
-        chosen = self._sources.python
+    def _build(self, scratch: Path) -> None:
+        environment, chosen = self._environment, self._sources.python
         found = interpreters.candidates(interpreters.Host.current())
-        earlier = environment.base
-        paths = [chosen] if chosen else [*([earlier] if earlier else []), *found]
+        paths = [chosen] if chosen else filter(None, [environment.base, *found])
         base = interpreters.choose(paths, lambda: is_cancelled(self._feedback))
         self._feedback.pushInfo(
-            tr("Installing in {folder}, from {python}.", folder=environment.folder, python=base)
+            tr(
+                "Installing in {folder}, from {python}.",
+                folder=environment.folder,
+                python=base.path,
+            )
         )
+        lists = [environment.requirements]
+        if self._sources.cluster or "distributed" in environment.installed():
+            lists.append(CLUSTER_PINS)
 
-        self._stage(2, tr("Making a private Python environment"))
-        # Only a complete environment is updated in place: an interrupted one may hold half a file.
-        environment.mark_incomplete()
-        if earlier != base or self._sources.afresh:
+        self._stage(1, tr("Making a private Python environment"))
+        pip = environment.command("pip", self._find_pip(base, scratch))
+        if self._sources.afresh or not environment.fits(base.version, base.machine):
+            environment.mark_incomplete()
             if environment.folder.exists():
                 shutil.rmtree(environment.folder)
-            self._require([base, "-I", "-m", "venv", "--without-pip", environment.folder])
-            interpreters.lend_dlls(base, environment.folder)
-        pip = self._find_pip(base)
+        if base.path != environment.base or not environment.python.exists():
+            venvs.make(base.path, environment.folder, self._require)
 
-        self._stage(5, tr("Downloading the libraries"))
-        self._require([*pip, "install", *self._pip_options(), "-r", environment.requirements])
+        self._stage(3, tr("Downloading the libraries"))
+        self._install_pins(pip, lists)
+        environment.mark_installed(base.path, base.machine, checked=False)
 
-        self._stage(90, tr("Checking the libraries"))
+        self._stage(50, tr("Checking the libraries"))
         self._variables.update(environment.variables(threads=1))
-        self._require([environment.python, "-I", "-X", "utf8", SELF_CHECK])
-        environment.mark_ready(base)
-        self._feedback.setProgress(100)
+        self._require(environment.command("check", SELF_CHECK))
+        environment.mark_installed(base.path, base.machine, checked=True)
+        self._feedback.setProgress(INSTALLED_PERCENT)
 
-    def _find_pip(self, base: Path) -> list[str | Path]:
-        """A command that runs pip on the environment. Debian's Python comes without ensurepip."""
-        python = self._environment.python
-        isolated = ("-I", "-X", "utf8")
-        if self._run([python, *isolated, "-m", "ensurepip"]):
-            return [python, *isolated, "-m", "pip"]
-        borrowed: list[list[str | Path]] = [[base, *isolated, "-m", "pip", "--python", python]]
-        for folder in filter(None, (self._sources.wheels, Path("/usr/share/python-wheels"))):
-            borrowed += [[python, *isolated, wheel / "pip"] for wheel in folder.glob("pip-*.whl")]
-        for pip in borrowed:
-            if self._run([*pip, "list", "--disable-pip-version-check"]):
-                return pip
-        raise remedies.no_pip(base)
+    def _install_pins(self, pip: venvs.Command, lists: list[Path]) -> None:
+        pins = [line for path in lists for line in path.read_text(encoding="utf-8").splitlines()]
+        self._pinned = {plain_name(pin.split("==")[0]) for pin in pins}
+        wanted = [part for path in lists for part in ("-r", path)]
+        self._require([*pip, "install", *self._pip_options(), *wanted])
+        if unused := sorted(self._environment.installed() - self._pinned):
+            self._require([*pip, "uninstall", "--yes", *unused])
+
+    def _find_pip(self, base: Interpreter, scratch: Path) -> Path:
+        """A script that runs pip, which need not be installed for that."""
+        for folder in filter(None, (*base.wheel_folders, self._sources.wheels)):
+            for wheel in folder.glob("pip-*.whl"):
+                return wheel / "pip"
+        if own := pip_of_qgis():
+            return own
+        # Debian and Ubuntu package the wheel apart. Any user can fetch it, and apt checks its hash.
+        fetch = ["env", "--chdir", scratch, "apt-get", "download", "python3-pip-whl"]
+        if not self._sources.wheels and shutil.which("apt-get") and self._run(fetch):
+            self._require(["dpkg-deb", "--extract", *scratch.glob("*.deb"), scratch])
+            return next(scratch.rglob("pip-*.whl")) / "pip"
+        raise remedies.no_pip(base.path)
 
     def _pip_options(self) -> list[str | Path]:
         # The pins are complete, and a build from source would need a compiler.
         options: list[str | Path] = ["--no-deps", "--only-binary", ":all:", "--progress-bar", "off"]
         options += ["--disable-pip-version-check", "--no-warn-script-location", "--retries", "3"]
-        options += ["--prefix", self._environment.folder]
+        # Most modules are never imported. Those that are get their bytecode later in set-up.
+        options += ["--no-compile", "--prefix", self._environment.folder]
         if self._sources.wheels:
             options += ["--no-index", "--find-links", self._sources.wheels]
         elif self._sources.mirror:
@@ -126,7 +150,7 @@ class Installer:
         self._feedback.setProgress(percent)
         self._feedback.setProgressText(text)
 
-    def _run(self, command: Sequence[str | Path]) -> bool:
+    def _run(self, command: venvs.Command) -> bool:
         self._output.clear()
         status = run_process(
             command,
@@ -136,7 +160,7 @@ class Installer:
         )
         return status == 0
 
-    def _require(self, command: Sequence[str | Path]) -> None:
+    def _require(self, command: venvs.Command) -> None:
         if not self._run(command):
             output = os.linesep.join(self._output)
             self._feedback.pushConsoleInfo(output[-4000:])
@@ -146,8 +170,15 @@ class Installer:
         self._output.append(line)
         if line.startswith(("Collecting ", "Processing ", "Requirement already")):
             self._fetched += 1
-            pins = self._environment.requirements.read_text(encoding="utf-8").count("\n")
-            self._feedback.setProgress(5 + 60 * min(self._fetched / pins, 1))
+            self._feedback.setProgress(3 + 37 * min(self._fetched / len(self._pinned), 1))
             self._feedback.pushConsoleInfo(line.split(" (from")[0])
-        elif line.startswith("Installing collected"):
-            self._stage(68, tr("Unpacking the libraries"))
+        elif line.startswith(("Installing collected", "Found existing installation")):
+            # Until now a lost connection has cost nothing. From now on, a stop leaves half a file.
+            self._environment.mark_incomplete()
+            self._stage(40, tr("Unpacking the libraries"))
+
+
+def pip_of_qgis() -> Path | None:
+    spec = importlib.util.find_spec("pip")
+    runner = Path(spec.origin).with_name("__pip-runner__.py") if spec and spec.origin else None
+    return runner if runner and runner.exists() else None

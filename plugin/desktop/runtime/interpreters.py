@@ -5,6 +5,7 @@ On Windows and macOS `sys.executable` is QGIS itself, so its Python is found by 
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import tempfile
@@ -14,10 +15,37 @@ from pathlib import Path
 
 from ...settlementlab.protocol.errors import Refusal
 from ...settlementlab.protocol.text import tr
-from .environment import VENV_PYTHON
+from . import venvs
+from .environment import HOMEBREW_OPENMP, VENV_PYTHON
 from .process import run_process
 
-SUPPORTED = ((3, 11), (3, 12), (3, 13))
+SUPPORTED = ((3, 11), (3, 12), (3, 13), (3, 14))
+OLDEST_MACOS = {"arm64": 14, "x86_64": 13}
+"""pyproj's wheels ask for these. scripts/check-pins holds the pins to them."""
+
+_QUESTION = """
+import json, platform, sys, sysconfig
+wheels = [sysconfig.get_path("stdlib") + "/ensurepip/_bundled"]
+wheels += filter(None, [sysconfig.get_config_var("WHEEL_PKG_DIR")])
+machine = sysconfig.get_platform() if sys.platform == "win32" else platform.machine()
+print(json.dumps([sys.version_info[:2], machine, platform.mac_ver()[0], wheels]))
+"""
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: Path
+    version: tuple[int, int]
+    machine: str
+    macos: str = ""
+    wheel_folders: tuple[Path, ...] = ()
+    """Where it keeps pip's wheel, if it has one."""
+
+    @property
+    def is_supported(self) -> bool:
+        # numba's last release for Intel Macs is older than Python 3.14.
+        too_new = self.macos and self.machine == "x86_64" and self.version >= (3, 14)
+        return self.version in SUPPORTED and not too_new
 
 
 @dataclass(frozen=True)
@@ -64,45 +92,62 @@ def candidates(host: Host) -> list[Path]:
     return list(dict.fromkeys(path for path in paths if path.is_file()))
 
 
-def choose(paths: Iterable[Path], is_cancelled: Callable[[], bool]) -> Path:
+def choose(paths: Iterable[Path], is_cancelled: Callable[[], bool]) -> Interpreter:
     """The first interpreter that works and has a version that the pins support."""
     tried = []
     for path in paths:
-        version = _version(path, is_cancelled)
-        if version in SUPPORTED:
-            return path
-        tried.append(f"{path} ({'.'.join(map(str, version)) or tr('not usable')})")
+        found = _describe(path, is_cancelled)
+        if found and found.is_supported:
+            check_system(found)
+            return found
+        tried.append(f"{path} ({'{}.{}'.format(*found.version) if found else tr('not usable')})")
     raise Refusal(
         tr(
-            "The libraries need Python 3.11, 3.12 or 3.13, and none was found. Install Python "
-            "3.12 from python.org (on Windows it needs no administrator rights), then run "
-            "“Install libraries” again, choosing it as the Python interpreter. Tried: {tried}",
+            "The libraries need Python 3.11 to 3.14, and none was found. Nothing has been "
+            "downloaded. Install a newer QGIS, or Python 3.13 from python.org, then run “Install "
+            "libraries” again. Tried: {tried}",
             tried="; ".join(tried) or "–",
         )
     )
 
 
-def lend_dlls(base: Path, environment: Path) -> None:
-    """OSGeo4W's Python finds OpenSSL and the like through a start-up file that a venv skips."""
-    root = os.environ.get("OSGEO4W_ROOT")
-    if root and Path(root).resolve() in base.resolve().parents:
-        packages = environment / "Lib" / "site-packages"
-        packages.mkdir(parents=True, exist_ok=True)
-        line = f"import os; os.add_dll_directory({str(Path(root, 'bin'))!a})\n"
-        (packages / "osgeo4w.pth").write_text(line, encoding="ascii")
+def check_system(python: Interpreter) -> None:
+    """What the user must do first is said before the download."""
+    if not python.macos:
+        return
+    oldest = OLDEST_MACOS[python.machine]
+    # A Python that was built before macOS 11 calls every later version 10.16.
+    if python.macos != "10.16" and int(python.macos.split(".")[0]) < oldest:
+        raise Refusal(
+            tr(
+                "The libraries need macOS {oldest} or later, and this is macOS {found}. Nothing "
+                "has been downloaded.",
+                oldest=oldest,
+                found=python.macos,
+            )
+        )
+    # There scikit-learn's libomp lacks a function that XGBoost calls, __kmpc_dispatch_deinit.
+    if python.machine == "x86_64" and not HOMEBREW_OPENMP["x86_64"].exists():
+        raise Refusal(
+            tr(
+                "On an Intel Mac, XGBoost needs the OpenMP library. In Terminal, run “brew install "
+                "libomp” (Homebrew is at brew.sh), then try again. Nothing has been downloaded."
+            )
+        )
 
 
-def _version(path: Path, is_cancelled: Callable[[], bool]) -> tuple[int, ...]:
-    """Asked of a trial environment: some macOS bundles' Python starts, but its venvs do not."""
+def _describe(path: Path, is_cancelled: Callable[[], bool]) -> Interpreter | None:
+    """Asked of a trial environment: some Pythons start, but their environments do not."""
     lines: list[str] = []
+
+    def run(command: venvs.Command) -> None:
+        run_process(command, on_line=lines.append, is_cancelled=is_cancelled)
+
     with tempfile.TemporaryDirectory() as trial:
         try:
-            commands: tuple[list[str | Path], ...] = (
-                [path, "-I", "-m", "venv", "--without-pip", trial],
-                [Path(trial, VENV_PYTHON), "-I", "-c", "import sys; print(*sys.version_info[:2])"],
-            )
-            for command in commands:
-                run_process(command, on_line=lines.append, is_cancelled=is_cancelled)
-            return tuple(int(part) for part in lines[-1].split())
-        except (OSError, IndexError, ValueError):
-            return ()
+            venvs.make(path, Path(trial), run)
+            run([Path(trial, VENV_PYTHON), "-I", "-c", _QUESTION])
+            (major, minor), machine, macos, folders = json.loads(lines[-1])
+        except (OSError, IndexError, TypeError, ValueError):
+            return None
+    return Interpreter(path, (major, minor), machine, macos, tuple(map(Path, folders)))

@@ -1,26 +1,26 @@
-"""One job, run in a worker process of its own."""
+"""Running a job in a worker, and getting one ready beforehand."""
 
 from __future__ import annotations
 
-import json
-import tempfile
-from pathlib import Path
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from qgis.core import Qgis, QgsMessageLog, QgsProcessingFeedback
+from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsProcessingFeedback
 
 from ...settlementlab.protocol import wire
 from ...settlementlab.protocol.errors import Refusal
 from ...settlementlab.protocol.messages import JobMessage
 from ...settlementlab.protocol.text import tr
-from ..about import ROOT
 from ..cancelling import is_cancelled
 from .environment import Environment, State
-from .process import run_process
+from .workers import POOL, Crashed, Worker
 
-WORKER = ROOT / "plugin/settlementlab/worker/main.py"
-SCRATCH_PREFIX = "settlement-lab-job-"
 _START, _END = 5, 95
+# After so long a job a new start is not noticed, and gives back all the memory that it took.
+RETIRING_SECONDS = 60.0
 
 
 def require_libraries() -> Environment:
@@ -35,45 +35,80 @@ def require_libraries() -> Environment:
     return environment
 
 
+def thread_count(allowed: int) -> int:
+    """QGIS allows -1 where the user has set no limit."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(min(allowed, cores or 1) if allowed > 0 else cores or 1)
+
+
+def warm_up(algorithm: str, threads: int | None = None, *, rehearse: bool = False) -> None:
+    """Has a worker load what the algorithm needs, and returns at once."""
+    environment = Environment.current()
+    if environment.state is State.READY:
+        worker = POOL.take(environment, threads or thread_count(QgsApplication.maxThreads()))
+        worker.tell("rehearse" if rehearse else "import", algorithm)
+        POOL.keep(worker)
+
+
 def run_in_worker(
     environment: Environment, job: JobMessage, feedback: QgsProcessingFeedback
 ) -> dict[str, Any]:
-    refusals: list[str] = []
-    reached = _START
+    with _hired(environment, job["threads"], feedback, RETIRING_SECONDS) as worker:
+        job_file, reply_file = worker.folder / wire.JOB_FILE, worker.folder / wire.REPLY_FILE
+        wire.write(job_file, wire.encode(job))
+        refusal = _follow(worker, "run", feedback, _START, _END)
+        reply = {} if refusal else wire.decode(wire.read(reply_file))
+        job_file.unlink()
+        reply_file.unlink(missing_ok=True)
+    if refusal:
+        raise Refusal(refusal)
+    return dict(reply)
 
-    def receive(line: str) -> None:
-        nonlocal reached
-        kind, value = json.loads(line)
+
+def compile_loops(environment: Environment, threads: int, feedback: QgsProcessingFeedback) -> None:
+    """The last step of set-up. Its worker stays for the first job."""
+    with _hired(environment, threads, feedback, float("inf")) as worker:
+        _follow(worker, "compile", feedback, feedback.progress(), 100)
+
+
+@contextmanager
+def _hired(
+    environment: Environment, threads: int, feedback: QgsProcessingFeedback, retiring: float
+) -> Iterator[Worker]:
+    """A worker that is kept for the next job only if all goes well."""
+    worker, start, sound = POOL.take(environment, threads), time.monotonic(), False
+    try:
+        yield worker
+        sound = time.monotonic() - start < retiring
+    except Crashed as crash:
+        raise _failure(crash.status, crash.output, feedback) from None
+    finally:
+        if sound:
+            POOL.keep(worker)
+        else:
+            worker.end()
+
+
+def _follow(
+    worker: Worker, request: str, feedback: QgsProcessingFeedback, start: float, end: float
+) -> str:
+    """Shows the worker's messages. Gives its refusal, if it makes one."""
+    refusals: list[str] = []
+    show = {
+        "stage": feedback.setProgressText,
+        "log": feedback.pushInfo,
+        "warning": feedback.pushWarning,
+        "refusal": refusals.append,
+    }
+    reached = start
+    feedback.setProgress(start)
+    for kind, value in worker.ask(request, lambda: is_cancelled(feedback)):
         if kind == "progress":
-            reached = max(reached, _START + (_END - _START) * value)
+            reached = max(reached, start + (end - start) * value)
             feedback.setProgress(reached)
         else:
-            {
-                "stage": feedback.setProgressText,
-                "log": feedback.pushInfo,
-                "warning": feedback.pushWarning,
-                "refusal": refusals.append,
-            }[kind](value)
-
-    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as scratch:
-        folder = Path(scratch)
-        wire.write(folder / wire.JOB_FILE, wire.encode(job))
-        feedback.setProgress(_START)
-        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch)
-        with tempfile.TemporaryFile() as errors:
-            status = run_process(
-                [environment.python, "-I", "-X", "utf8", WORKER, folder],
-                variables={**environment.variables(job["threads"]), **temporary},
-                on_line=receive,
-                is_cancelled=lambda: is_cancelled(feedback),
-                errors=errors,
-            )
-            if refusals:
-                raise Refusal(refusals[0])
-            if status != 0:
-                errors.seek(0)
-                raise _failure(status, errors.read().decode(errors="replace"), feedback)
-        return dict(wire.decode(wire.read(folder / wire.REPLY_FILE)))
+            show[kind](value)
+    return refusals[0] if refusals else ""
 
 
 def _failure(status: int, output: str, feedback: QgsProcessingFeedback) -> Refusal:

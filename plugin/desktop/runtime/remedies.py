@@ -12,9 +12,8 @@ from ...settlementlab.protocol.text import tr
 def no_pip(python: Path) -> Refusal:
     return Refusal(
         tr(
-            "{python} comes without pip. On Debian or Ubuntu, run “sudo apt install python3-venv” "
-            "and try again. Without administrator rights, put pip's own wheel in a folder of "
-            "wheels, or choose another Python interpreter.",
+            "{python} comes without pip, and pip could not be fetched. Check the connection, put "
+            "pip's own wheel in a folder of wheels, or choose another Python interpreter.",
             python=python,
         )
     )
@@ -41,8 +40,8 @@ def for_output(output: str, *, offline: bool, platform: str = sys.platform) -> R
     # XGBoost's message names the OpenMP library of every system.
     if platform == "darwin" and mentions("libomp"):
         remedy = tr(
-            "XGBoost and LightGBM need the OpenMP library. In Terminal, run “brew install libomp” "
-            "(Homebrew is at brew.sh), then try again."
+            "XGBoost or LightGBM could not use scikit-learn's OpenMP library. In Terminal, run "
+            "“brew install libomp” (Homebrew is at brew.sh), then try again."
         )
     elif platform == "linux" and mentions("libgomp"):
         remedy = tr("Install the system package libgomp1 (or libgomp), then try again.")
@@ -70,11 +69,11 @@ def for_output(output: str, *, offline: bool, platform: str = sys.platform) -> R
     elif mentions("no matching distribution"):
         remedy = tr(
             "The server has no build of a library for this computer and Python. Check the "
-            "mirror's address, or choose another Python interpreter (64-bit, 3.11 to 3.13)."
+            "mirror's address, or choose another Python interpreter (64-bit, 3.11 to 3.14)."
         )
     else:
         remedy = tr(
-            "Try again, which starts afresh. If it fails again, choose another Python "
+            "Try again with “Install afresh” ticked. If it fails again, choose another Python "
             "interpreter, and report this with the log."
         )
     last = (output.strip().splitlines() or [""])[-1][:300]

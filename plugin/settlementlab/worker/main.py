@@ -1,49 +1,60 @@
-"""The worker process: `python -I main.py FOLDER` runs the job in that folder.
+"""Where every process that QGIS starts in the private Python begins.
 
-Standard output carries one JSON message a line. The worker ends when standard input closes.
+`python -I main.py serve FOLDER` is the worker, which runs jobs in that folder.
+`python -I main.py pip SCRIPT ARGUMENT...` runs pip, which is not installed, from that script.
+`python -I main.py check SCRIPT` runs a script with the libraries loaded as the worker loads them.
+
+Each ends when its standard input closes, so none outlives QGIS. Only the standard library is used
+here, since pip runs before there is any other.
 """
 
+import ctypes
 import importlib.util
-import json
 import os
+import queue
+import runpy
 import shutil
 import signal
 import sys
+import sysconfig
 import threading
-from collections.abc import Callable
+import traceback
 from pathlib import Path
+from typing import NoReturn
 
 PACKAGE = "settlementlab"
 
 
-def open_channel() -> Callable[[str, float | str], None]:
-    """Keep standard output for messages; whatever libraries print goes to standard error."""
-    channel = os.fdopen(os.dup(1), "w", encoding="ascii")
-    os.dup2(2, 1)
-    lock = threading.Lock()
-
-    def send(kind: str, value: float | str) -> None:
-        with lock:
-            channel.write(json.dumps([kind, value if isinstance(value, str) else float(value)]))
-            channel.write("\n")
-            channel.flush()
-
-    return send
+def leave(folder: Path | None) -> NoReturn:
+    """At once, and with this process's children."""
+    if folder:
+        shutil.rmtree(folder, ignore_errors=True)
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
 
 
-def end_with_parent(folder: Path) -> None:
+def listen(folder: Path | None) -> queue.SimpleQueue[bytes]:
+    """The lines of standard input, as they come. Its end is this process's end."""
     # On Windows a pending read on descriptor 0 blocks the loading of DLLs, so read from a copy.
-    lifeline = os.dup(0)
+    lifeline = os.fdopen(os.dup(0), "rb", buffering=0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def watch() -> None:
-        os.read(lifeline, 1)
-        shutil.rmtree(folder, ignore_errors=True)
-        if sys.platform != "win32" and os.getpgrp() == os.getpid():
-            os.killpg(0, signal.SIGKILL)
-        os._exit(1)
+        for line in lifeline:
+            lines.put(line)
+        leave(folder)
 
     threading.Thread(target=watch, daemon=True).start()
+    return lines
+
+
+def load_newer_runtime() -> None:
+    """LightGBM crashes with the Visual C++ runtime of older systems. Windows keeps the first DLL
+    of a name that it loads, and scikit-learn brings newer ones."""
+    for library in Path(sysconfig.get_path("platlib"), "sklearn", ".libs").glob("*140.dll"):
+        ctypes.CDLL(str(library))
 
 
 def register_package() -> None:
@@ -56,17 +67,27 @@ def register_package() -> None:
         spec.loader.exec_module(sys.modules[PACKAGE])
 
 
-def main() -> None:
-    folder = Path(sys.argv[1])
-    send = open_channel()
-    end_with_parent(folder)
-    register_package()
+def serve(folder: Path) -> NoReturn:
+    requests = listen(folder)
     try:
-        importlib.import_module(f"{PACKAGE}.worker.dispatch").run_job(folder, send)
+        load_newer_runtime()
+        register_package()
+        importlib.import_module(f"{PACKAGE}.worker.server").serve(folder, requests)
     except BrokenPipeError:
-        shutil.rmtree(folder, ignore_errors=True)
-    # Unloading the libraries takes a noticeable time, and gains nothing.
-    os._exit(0)
+        leave(folder)
+    except BaseException:
+        traceback.print_exc()
+    os._exit(1)
+
+
+def main() -> None:
+    command, *sys.argv = sys.argv[1:]
+    if command == "serve":
+        serve(Path(sys.argv[0]))
+    listen(None)
+    if command == "check":
+        load_newer_runtime()
+    runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-"""The last step of set-up: import each library, and fit a tiny model with each native one."""
+"""A step of set-up: import each library, and fit a tiny model with each native one."""
 
 import importlib
 
+_LIBRARIES = """docx esda geopandas imblearn jinja2 joblib libpysal matplotlib.figure mgwr.gwr
+    openpyxl pyproj python_calamine resvg_py shap shapely ssl"""
+
 
 def main() -> None:
-    for name in ("jinja2", "joblib", "matplotlib.figure", "mgwr.gwr", "pyproj", "shapely"):
+    for name in _LIBRARIES.split():
         importlib.import_module(name)
 
     import numba

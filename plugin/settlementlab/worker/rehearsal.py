@@ -1,0 +1,63 @@
+"""Runs algorithms on synthetic villages and discards the results.
+
+That compiles their loops, the libraries' bytecode and Matplotlib's list of fonts, and leaves them
+on disk and in memory, so that a user's first run is as quick as a later one.
+"""
+
+import os
+import traceback
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import geopandas as gpd
+
+from ..api import function_for
+from ..data.table import Table
+from ..report.writing import write_document
+from ..tools.analysis import Request, analyse, settings_class
+
+Send = Callable[[str, float | str], None]
+
+_FIELDS = ["elevation", "dist_city", "slope"]
+_MODEL = {"target": "hollow_pop", "predictors": _FIELDS}
+SCENES: dict[str, dict[str, Any]] = {
+    "entropyindex": {"fields": _FIELDS},
+    "cleanoutliers": {"fields": _FIELDS},
+    "autocorrelation": {"target": "hollow_pop"},
+    "lookde": {},
+    "redcap": {"fields": _FIELDS},
+    "gwr": _MODEL,
+    "mgwr": _MODEL,
+    "forestshap": _MODEL,
+    "gwxgboost": _MODEL,
+    "classifysettlements": {"target": "type", "predictors": _FIELDS},
+}
+"""The settings, beside the layer, of each algorithm that is rehearsed."""
+
+
+def rehearse(algorithm: str, send: Send) -> None:
+    if algorithm not in SCENES:
+        return
+    send("progress", 0)
+    county = Table.of_frame(_county(), "county")
+    settings = settings_class(algorithm)(input=county, **SCENES[algorithm])
+    threads = int(os.environ.get("OMP_NUM_THREADS", "1"))
+    outcome = analyse(settings, Request({"OUTPUT": "", "REPORT": ".html"}, threads, {}, send))
+    if outcome.document:
+        write_document(outcome.document, ".html")
+
+
+def rehearse_all(send: Send) -> None:
+    for done, algorithm in enumerate(SCENES, 1):
+        try:
+            rehearse(algorithm, lambda kind, value: None)
+        except Exception:
+            # The other algorithms are no less usable.
+            send("warning", traceback.format_exc())
+        send("progress", done / len(SCENES))
+
+
+@cache
+def _county() -> gpd.GeoDataFrame:
+    return function_for("demodata")(villages=150, messy=False, report=False).layer

@@ -1,0 +1,109 @@
+"""The worker's loop. It stays alive between jobs, so that the libraries are loaded once.
+
+Requests and messages are JSON pairs, one a line. The requests are:
+
+    ["import", ID]      load what that algorithm needs, until another request comes
+    ["rehearse", ID]    the same, then run it on synthetic villages, which loads its loops too
+    ["compile", ""]     rehearse every algorithm, and answer "done"
+    ["run", ""]         run the job in the folder, leave its reply there, and answer "done"
+"""
+
+import gc
+import importlib
+import importlib.util
+import json
+import os
+import queue
+import random
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+Send = Callable[[str, float | str], None]
+_PACKAGE = __name__.split(".")[0]
+
+
+class _Interrupted(Exception):
+    """A request came in during a rehearsal."""
+
+
+def serve(folder: Path, requests: queue.SimpleQueue[bytes]) -> None:
+    send = _open_channel()
+
+    def give_way(*_: object) -> None:
+        if not requests.empty():
+            raise _Interrupted
+
+    # Imports make a million lasting objects. Searching those for garbage would slow every job.
+    gc.disable()
+    import numpy as np
+
+    from .dispatch import run_job
+
+    while True:
+        request, algorithm = json.loads(requests.get())
+        if request in ("import", "rehearse"):
+            gc.disable()
+            with suppress(_Interrupted):
+                _import(algorithm, give_way)
+            gc.freeze()
+            if request == "import":
+                continue
+        gc.enable()
+        loaded = len(sys.modules)
+        # Some libraries draw from the shared generators.
+        random.seed(0)
+        np.random.seed(0)  # noqa: NPY002
+        if request == "run":
+            run_job(folder, send)
+        else:
+            from . import rehearsal
+
+            if request == "compile":
+                rehearsal.rehearse_all(send)
+            else:
+                # Whatever is wrong, the job itself will meet it and report it.
+                with suppress(Exception):
+                    rehearsal.rehearse(algorithm, give_way)
+        if request != "rehearse":
+            send("done", "")
+        _tidy(keep_the_rest=len(sys.modules) > loaded)
+
+
+def _open_channel() -> Send:
+    """Keep standard output for messages; whatever libraries print goes to standard error."""
+    channel = os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(2, 1)
+    lock = threading.Lock()
+
+    def send(kind: str, value: float | str) -> None:
+        with lock:
+            channel.write(json.dumps([kind, value if isinstance(value, str) else float(value)]))
+            channel.write("\n")
+            channel.flush()
+
+    return send
+
+
+def _import(algorithm: str, give_way: Callable[[], None]) -> None:
+    tool = f"tools.{algorithm}"
+    if not (algorithm.isidentifier() and importlib.util.find_spec(f"{_PACKAGE}.{tool}")):
+        return
+    for name in (f"{tool}.run", f"{tool}.report", "report.maps", "report.page"):
+        give_way()
+        if importlib.util.find_spec(f"{_PACKAGE}.{name}"):
+            importlib.import_module(f"{_PACKAGE}.{name}")
+
+
+def _tidy(keep_the_rest: bool) -> None:
+    """Undo what a job, or one that was refused half way, may have left in the libraries."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+    gc.collect()
+    if keep_the_rest:
+        gc.freeze()
