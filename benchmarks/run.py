@@ -1,7 +1,8 @@
 """Runs benchmarks, and writes their sections of docs/benchmarks.md.
 
 Each bench_<topic>.py has a TITLE, its method as its docstring, and `measure(quick)`, which yields
-figures. With --quick it runs on small data, only to show that it works, and nothing is written.
+figures. A figure that misses its goal is still written, and fails the run.
+With --quick it runs on small data, only to show that it works, and nothing is written.
 """
 
 import argparse
@@ -45,14 +46,14 @@ def section(topic, quick):
     module = importlib.import_module(f"bench_{topic}")
     lines = [f"## {module.TITLE}", "", module.__doc__.strip(), ""]
     lines += [f"`make bench BENCH={topic}` on {hardware()}.", ""]
-    lines += ["| What | Measured | Goal | Met |", "|---|---|---|---|"]
+    lines += ["| What | Measured |", "|---|---|"]
     print(f"## {module.TITLE}", flush=True)
     all_met = True
     for figure in module.measure(quick):
-        verdict = "" if figure.met is None else "yes" if figure.met else "**no**"
         all_met &= figure.met is None or bool(figure.met)
-        lines.append(f"| {figure.what} | {figure.measured} | {figure.goal} | {verdict} |")
-        print(lines[-1], flush=True)
+        lines.append(f"| {figure.what} | {figure.measured} |")
+        missed = figure.met is not None and not figure.met
+        print(lines[-1], f"MISSED: {figure.goal}" if missed else "", flush=True)
     return "\n".join(lines) + "\n", all_met
 
 
