@@ -21,6 +21,7 @@ from .document import Chart
 WIDTH = 7.6
 SMALL_WIDTH = 3.9
 MOST_VECTOR_MARKS = 600
+_LONG_PATH, _FINE_DIGITS = re.compile(r' d="[^"]{2000,}"'), re.compile(r"(?<=\.\d)\d+")
 SEQUENTIAL_MAP = LinearSegmentedColormap.from_list("amounts", ("#ffffff", *colours.NEGATIVE))
 DIVERGING_MAP = LinearSegmentedColormap.from_list("signed", colours.DIVERGING)
 
@@ -150,4 +151,11 @@ def chart(figure: Figure, caption: str = "") -> Chart:
     figure.savefig(buffer, format="svg", dpi=170, metadata=no_metadata)
     # Its one style sheet would apply to the whole page; the template has the same rule.
     svg = re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", buffer.getvalue(), flags=re.DOTALL)
-    return Chart(svg, caption)
+    return Chart(_LONG_PATH.sub(_compact, svg), caption or figure.get_suptitle())
+
+
+def _compact(path: re.Match[str]) -> str:
+    """To a tenth of a point, which makes a map less than half the size."""
+    shortened = _FINE_DIGITS.sub("", path[0]).replace(" \n", "")
+    # After a move, a further pair of numbers is a line by itself; after a curve it is not.
+    return shortened if "C" in shortened or "Q" in shortened else shortened.replace("L", "")

@@ -83,3 +83,7 @@ class Document:
     main_map: Chart | None = None
     closing: Sequence[Section] = ()
     """The log, the settings and the versions."""
+    chapters: Sequence["Document"] = ()
+    """In a joined report, the reports of its steps."""
+    lists: Sequence[Section] = ()
+    """Lists of villages, which come last."""

@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from ..protocol.text import tr
-from ..stats.arrays import Bools, Floats, Objects
+from ..stats.arrays import Bools, Floats, Ints, Objects
 from . import charts, colours
 from .formatting import number
 from .styles import Mark, Style
 
 _MOST_POINTS = 60_000
+# Past these, a map's shapes are drawn as a picture, which keeps the file small.
+_MOST_VECTOR_POINTS, _MOST_VECTOR_VERTICES = 10_000, 150_000
 _MOST_LEGEND_ENTRIES = 20
+_MOST_NAMES = 40
 
 
 def draw_map(
@@ -29,8 +31,13 @@ def draw_map(
     small: bool = False,
     left_out: Objects | None = None,
     in_metres: bool = True,
+    borders: Objects | None = None,
+    names: Sequence[str] = (),
 ) -> Figure:
-    """`shapes` follow the rows of the style's field. Those in `left_out` are grey."""
+    """`shapes` follow the rows of the style's field. Those in `left_out` are grey.
+
+    `borders` are outlines to draw over the map, and `names` are written in them.
+    """
     blank = np.empty(0, dtype=object) if left_out is None else left_out
     extra = np.zeros(len(blank), dtype=bool)
     positions = np.r_[style.positions(), np.full(len(blank), -1)]
@@ -39,18 +46,21 @@ def draw_map(
     fills = to_rgba_array([*(entry.colour for entry in style.classes), colours.MISSING])[positions]
     fills[faded, 3] = colours.FADED_OPACITY
 
-    west, south, east, north = shapely.total_bounds(everything)
+    outlines = np.empty(0, dtype=object) if borders is None else borders
+    west, south, east, north = shapely.total_bounds(np.r_[everything, outlines])
     span = max(east - west, north - south) or 1.0
     tall = np.clip((north - south) / max(east - west, span / 10), 0.45, 1.05)
     width = charts.SMALL_WIDTH if small else charts.WIDTH
     figure, axes = charts.canvas(width * tall * 0.72 + 0.6, width)
     shown = ~(shapely.is_missing(everything) | shapely.is_empty(everything))
     if shapely.get_dimensions(everything).max() == 2:
-        _polygons(axes, everything[shown], fills[shown], flagged[shown], span)
+        _polygons(axes, everything[shown], fills[shown], flagged[shown], span, small)
     else:
-        _points(axes, everything[shown], fills[shown], flagged[shown], width)
+        _points(axes, everything[shown], fills[shown], flagged[shown], small)
+    if len(outlines):
+        _borders(axes, outlines, names, span)
     if style.label:
-        _labels(axes, shapes, style.label.values)
+        _labels(axes, shapes, style.label.values, weight="bold")
 
     pad = span * 0.02
     axes.set(xlim=(west - pad, east + pad), ylim=(south - 4 * pad, north + pad), aspect="equal")
@@ -68,42 +78,66 @@ def _marked(mark: Mark | None, count: int) -> Bools:
     return np.asarray(np.asarray(mark.field.values, dtype=object) == mark.value)
 
 
-def _polygons(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, span: float) -> None:
-    outlines = shapely.orient_polygons(shapely.simplify(shapes, span / 2000))
-    parts, owner_of_part = shapely.get_parts(outlines, return_index=True)
+def _polygons(
+    axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, span: float, small: bool
+) -> None:
+    """One path for each colour: a path for each village would take ten times as long to write."""
+    vertices, codes, owners = _outline_vertices(shapes, span / (700 if small else 2000))
+    as_picture = len(vertices) > _MOST_VECTOR_VERTICES / (5 if small else 1)
+
+    def add(chosen: Bools, **look: Any) -> None:
+        path = Path(vertices[chosen[owners]], codes[chosen[owners]])
+        axes.add_artist(PathPatch(path, rasterized=as_picture, in_layout=False, **look))
+
+    distinct, fill_of = np.unique(fills, axis=0, return_inverse=True)
+    width = min(0.6, 7 / len(shapes) ** 0.5)
+    for number_of_fill, fill in enumerate(distinct):
+        add(fill_of == number_of_fill, facecolor=fill, edgecolor="#00000040", linewidth=width)
+    if flagged.any():
+        add(flagged, facecolor="none", edgecolor="black", linewidth=0.6, hatch="/////")
+
+
+def _outline_vertices(shapes: Objects, step: float) -> tuple[Floats, Ints, Ints]:
+    """The vertices that can be told apart at this size, their path codes, and each one's shape."""
+    simpler = shapely.simplify(shapes, step, preserve_topology=False)
+    shapes = np.where(shapely.is_empty(simpler), shapes, simpler)
+    parts, owner_of_part = shapely.get_parts(shapely.orient_polygons(shapes), return_index=True)
     rings, part_of_ring = shapely.get_rings(parts, return_index=True)
     vertices, ring_of_vertex = shapely.get_coordinates(rings, return_index=True)
     codes = np.where(np.diff(ring_of_vertex, prepend=-1), Path.MOVETO, Path.LINETO)
-    cuts = np.searchsorted(owner_of_part[part_of_ring][ring_of_vertex], np.arange(1, len(shapes)))
-    paths = [Path(*p) for p in zip(np.split(vertices, cuts), np.split(codes, cuts), strict=True)]
-
-    def add(chosen: list[Path], **look: Any) -> None:
-        axes.add_collection(PathCollection(chosen, rasterized=len(shapes) > 100, **look))
-
-    add(paths, facecolors=fills, edgecolors="#00000038", linewidths=min(0.6, 7 / len(paths) ** 0.5))
-    if flagged.any():
-        marked = [paths[row] for row in np.flatnonzero(flagged)]
-        add(marked, facecolors="none", edgecolors="black", linewidths=0.6, hatch="/////")
+    return vertices, codes, owner_of_part[part_of_ring][ring_of_vertex]
 
 
-def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, width: float) -> None:
+def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, small: bool) -> None:
     step = -(-len(shapes) // _MOST_POINTS)
     if step > 1:
         axes.set_title(tr("One feature in {step} is drawn", step=step), loc="right", size=7.5)
     x, y = shapely.get_coordinates(shapely.centroid(shapes[::step])).T
-    size = float(np.clip(300 * width**2 / len(x), 1.5, 36))
-    edges = np.where(flagged[::step], "#000000ff", "#00000050")
-    widths = np.where(flagged[::step], 1.1, 0.25 * (len(x) < 5000))
-    charts.dots(
-        axes, x, y, c=fills[::step], s=size, alpha=None, edgecolors=edges, linewidths=widths
+    width = charts.SMALL_WIDTH if small else charts.WIDTH
+    axes.scatter(
+        x,
+        y,
+        c=fills[::step],
+        s=float(np.clip(300 * width**2 / len(x), 1.5, 36)),
+        edgecolors=np.where(flagged[::step], "#000000ff", "#00000050"),
+        linewidths=np.where(flagged[::step], 1.1, 0.25 * (len(x) < 5000)),
+        rasterized=len(x) > _MOST_VECTOR_POINTS / (10 if small else 1),
     )
 
 
-def _labels(axes: Axes, shapes: Objects, texts: Sequence[Any] | np.ndarray) -> None:
+def _borders(axes: Axes, outlines: Objects, names: Sequence[str], span: float) -> None:
+    vertices, codes, _ = _outline_vertices(outlines, span / 2000)
+    look: dict[str, Any] = {"facecolor": "none", "edgecolor": colours.INK, "linewidth": 0.8}
+    axes.add_artist(PathPatch(Path(vertices, codes), in_layout=False, **look))
+    if 0 < len(names) <= _MOST_NAMES:
+        _labels(axes, outlines, [charts.shorten(name, 18) for name in names], size=6.5)
+
+
+def _labels(axes: Axes, shapes: Objects, texts: Sequence[Any] | np.ndarray, **look: Any) -> None:
     # A box, not a halo: matplotlib draws outlined text as curves, in a font with no Chinese.
     box = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "boxstyle": "round,pad=0.2"}
     for place, text in zip(shapely.point_on_surface(shapes), texts, strict=True):
-        axes.text(place.x, place.y, str(text), ha="center", va="center", bbox=box, weight="bold")
+        axes.text(place.x, place.y, str(text), ha="center", va="center", bbox=box, **look)
 
 
 def _scale_bar(axes: Axes, x: float, y: float, span: float) -> None:

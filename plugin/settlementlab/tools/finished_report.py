@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.job import Job
 from ..protocol.text import language, tr
-from ..report.document import Caution, Chart, Document, Grid, Report, Section
+from ..report.document import Block, Caution, Chart, Document, Grid, Report, Section
 from .result import Result
 from .settings import Settings
 
@@ -37,6 +37,7 @@ def finish_report(
             total=len(job.input),
         )
         report = replace(report, finding=[*report.finding, Caution(caution)])
+    report = _with_titles(report, job)
     subject = date.today().isoformat()
     if job.tables:
         subject = tr(
@@ -53,6 +54,20 @@ def finish_report(
         closing.append(Section(tr("Key to field names"), [Grid(header, key)]))
     closing.append(_settings_section(job.settings, versions))
     return Document(tr(job.settings.title), subject, language(), report, main_map, closing)
+
+
+def _with_titles(report: Report, job: Job[Settings]) -> Report:
+    """An output table names fields as scripts need them; a reader gets their titles."""
+    titles = {name: job.input.title(name) for name in job.settings.chosen_fields()}
+
+    def titled(block: Block) -> Block:
+        if not isinstance(block, Grid):
+            return block
+        rows = [[titles.get(c, c) if type(c) is str else c for c in row] for row in block.rows]
+        return replace(block, rows=rows)
+
+    sections = [replace(s, blocks=[titled(block) for block in s.blocks]) for s in report.sections]
+    return replace(report, sections=sections)
 
 
 def _settings_section(settings: Settings, versions: Mapping[str, str]) -> Section:
