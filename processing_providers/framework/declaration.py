@@ -22,6 +22,7 @@ class Group(enum.Enum):
     PATTERNS = "patterns"
     EXPLAIN = "explain"
     ZONE = "zone"
+    HAND_OVER = "handover"
     START = "start"
 
     @property
@@ -33,6 +34,7 @@ class Group(enum.Enum):
             Group.PATTERNS: tr("Measure patterns"),
             Group.EXPLAIN: tr("Explain"),
             Group.ZONE: tr("Zone"),
+            Group.HAND_OVER: tr("Hand over"),
             Group.START: tr("Getting started"),
         }[self]
 

@@ -1,0 +1,93 @@
+import re
+
+import shapely
+
+from ...data.fields import Field
+from ...data.job import Job
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...report.document import Chart, Grid
+from ...report.outline import charts_of
+from ...report.page import render
+from ...report.pictures import png_file, svg_file
+from ...report.sheet import Sheet
+from ...report.word import word_file
+from ...report.workbook import workbook_file
+from ...stats.arrays import Objects
+from ...stats.parallel import fan_out
+from ..result import Result
+from .joining import joined_document
+from .lists import by_township, village_list
+from .maps import Maps
+from .results import Results
+from .settings import HandoverSettings
+
+
+def run(job: Job[HandoverSettings]) -> Result:
+    results, progress = Results(job), job.progress
+    villages = village_list(results)
+    if not any(record.report for record in results.runs):
+        progress.warn(
+            tr(
+                "The layer brings no report, so the pack has only the summary, lists and maps. "
+                "For the charts and checks, run the analysis again with a report."
+            )
+        )
+    located = job.input.is_located and job.input.geometry != "line"
+    maps = Maps(results, _boundaries(job)) if located else None
+    progress.part(0.05, 0.3, tr("Joining the reports"))
+    document = joined_document(results, villages, maps, job.settings.heading)
+
+    figures = list(charts_of(document))
+    pngs = fan_out(png_file, figures, progress.part(0.3, 0.7, tr("Drawing the figures")))
+    progress.part(0.7, 1, tr("Writing the Word and Excel files"))
+    sheets = [(tr("All villages"), Grid.of(villages)), *by_township(results, villages)]
+    report = tr("Report")
+    files = {
+        f"{report}.html": render(document).encode(),
+        f"{report}.docx": word_file(
+            document, {c.svg: png for c, png in zip(figures, pngs, strict=True)}
+        ),
+        f"{tr('Results')}.xlsx": workbook_file(document, sheets),
+    }
+    for index, (chart, png) in enumerate(zip(figures, pngs, strict=True), 1):
+        stem = f"{tr('Figures')}/{_file_stem(index, chart)}"
+        files |= {f"{stem}.svg": svg_file(chart), f"{stem}.png": png}
+    return Result(
+        sheets={"OUTPUT": villages, **(_atlas_layers(results, maps) if maps else {})},
+        folders={"FOLDER": files},
+        values={"TITLE": document.title, "PLANE": job.ground.crs if maps else ""},
+    )
+
+
+def _boundaries(job: Job[HandoverSettings]) -> Objects | None:
+    table = job.settings.boundary
+    if table is None or not len(table):
+        return None
+    shapes = job.ground.shapes(table)
+    # A national file of borders would shrink the villages to a dot.
+    near = shapely.box(*shapely.total_bounds(job.shapes))
+    kept: Objects = shapes[shapely.intersects(shapes, near)]
+    if not len(kept):
+        raise Refusal(
+            tr("Layer “{layer}” lies away from the villages. Check its CRS.", layer=table.name)
+        )
+    return kept
+
+
+def _atlas_layers(results: Results, maps: Maps) -> dict[str, Sheet]:
+    layers = {
+        "TOWNSHIPS": maps.townships,
+        "MAIN_MAP": maps.atlas_layer(results.main_run),
+        "TOWNSHIP_MAP": maps.atlas_layer(results.local_run),
+    }
+    if maps.boundaries is not None:
+        count = len(maps.boundaries)
+        layers["BORDERS"] = Sheet.of([Field("number", "", range(count))], maps.boundaries)
+    return {name: layer for name, layer in layers.items() if layer}
+
+
+def _file_stem(index: int, chart: Chart) -> str:
+    words = re.sub(r"\W+", " ", chart.caption.removeprefix(tr("Figure {number}.", number=index)))
+    short = words.strip() if len(words) <= 40 else words[:40].rsplit(" ", 1)[0].strip()
+    return f"{index:02} {short}".strip()
