@@ -16,6 +16,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...plugin.desktop.about import icon_path, version
+from ...plugin.desktop.layers.formats import rehearse
+from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker, thread_count, warm_up
 from ...plugin.settlementlab.protocol.errors import Refusal
 from ...plugin.settlementlab.protocol.messages import JobMessage
@@ -24,8 +26,8 @@ from ...plugin.settlementlab.tools.parameters import FieldNames, Layer
 from ...plugin.settlementlab.tools.settings import Limit
 from .declaration import Declaration
 from .definitions import define, read
-from .delivery import Delivery
-from .destinations import plan_destinations
+from .delivery import Delivery, log_renamed, products_of
+from .destinations import is_set, plan_destinations
 from .outputs import Destination
 from .run import Run
 from .sources import open_layers
@@ -125,7 +127,22 @@ class WorkerAlgorithm(DeclaredAlgorithm):
 
     # QGIS makes a new instance for each run, and calls it before, for and after the work.
     _opened: dict[str, Any]
+    _plan: dict[str, Place] | Refusal
     _delivery: Delivery | None = None
+    _only_with = ""
+    also_wanted: tuple[str, ...] = ()
+    """Outputs that the worker is asked for, although no parameter has their name."""
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        """As a model's step it can be configured to hand INPUT on unless a parameter is given."""
+        super().initAlgorithm(configuration)
+        self._only_with = (configuration or {}).get("only_with", "")
+        for definition in self.parameterDefinitions() if self._only_with else ():
+            if definition.name() not in ("INPUT", "OUTPUT"):
+                definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
+
+    def _is_skipped(self, parameters: dict[str, Any]) -> bool:
+        return bool(self._only_with) and not is_set(parameters.get(self._only_with))
 
     def createCustomParametersWidget(self, parent: Any = None) -> None:
         """QGIS asks this as it opens the dialog. The worker loads while the user fills it in."""
@@ -142,6 +159,13 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         Two threads that open one GeoPackage at once can deadlock QGIS. A CRS that it first meets
         in a background thread loses its definition when that thread ends.
         """
+        if self._is_skipped(parameters):
+            return True
+        try:
+            self._plan = plan_destinations(self, parameters, context)
+        except Refusal as refusal:
+            # Raised from here, its message would not reach a script.
+            self._plan = refusal
         QgsCoordinateReferenceSystem(self.declaration.settings.crs)
         run = Run(self.declaration, self, parameters, context, feedback or QgsProcessingFeedback())
         self._opened = {
@@ -152,30 +176,44 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         return True
 
     def perform(self, run: Run) -> dict[str, Any]:
+        if self._is_skipped(run.parameters):
+            return {"OUTPUT": run.parameters["INPUT"]}
         run.opened, self._opened = self._opened, {}
+        if isinstance(places := self._plan, Refusal):
+            raise Refusal(str(places))
         environment, threads = require_libraries(), thread_count(run.context.maximumThreads())
         warm_up(self.name(), threads)
-        places = plan_destinations(self, run.parameters, run.context)
         parameters = self.declaration.parameters
         # In a model's log, nothing else says which step has begun.
         run.feedback.pushCommandInfo(self.displayName())
         run.feedback.setProgressText(tr("Reading the layers"))
         values = {parameter.keyword: read(parameter, run) for parameter in parameters}
+        # A prefix is for results that are added to the input's own fields.
+        if "prefix" in values and "INPUT" in run.layers and places["OUTPUT"].path:
+            rehearse(run.layers["INPUT"], places["OUTPUT"].extension)
+        destinations = {name: place.extension for name, place in places.items()}
         job: JobMessage = {
             "algorithm": self.name(),
             "locale": language(),
             "threads": threads,
             "values": values,
-            "destinations": {name: place.extension for name, place in places.items()},
+            "destinations": {**dict.fromkeys(self.also_wanted, ""), **destinations},
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},
         }
         run.feedback.setProgressText(tr("Analysing"))
-        delivery = Delivery(run_in_worker(environment, job, run.feedback))
+        reply = run_in_worker(environment, job, run.feedback)
+        self.complete(run, reply, places)
         run.feedback.setProgressText(tr("Writing the results"))
-        delivery.write(run, places)
+        delivery = Delivery(self, run.parameters, places)
+        delivery.results.update(reply["values"])
+        delivery.write(products_of(reply, run, places), run.context, run.feedback)
+        log_renamed(reply["renamed"], run.feedback)
         run.feedback.setProgress(100)
         self._delivery = delivery
         return delivery.results
+
+    def complete(self, run: Run, reply: dict[str, Any], places: dict[str, Place]) -> None:
+        """Adds to the worker's reply what only QGIS can make."""
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -183,5 +221,5 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         delivery, self._delivery = self._delivery, None
         if delivery is None:
             return {}
-        delivery.style(context, feedback or QgsProcessingFeedback())
+        delivery.show(context)
         return delivery.results

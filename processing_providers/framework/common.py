@@ -8,8 +8,13 @@ from .outputs import FileOutput
 
 
 def report() -> FileOutput:
-    help = tr("One HTML file that opens offline: the finding, charts, checks and settings.")
-    return FileOutput("REPORT", tr("Report"), help, True, tr("HTML files") + " (*.html)")
+    help = tr(
+        "The finding, charts, checks and settings: one HTML file that opens offline, or a Word "
+        "or Excel file."
+    )
+    kinds = {"html": tr("HTML files"), "docx": tr("Word files"), "xlsx": tr("Excel files")}
+    file_filter = ";;".join(f"{kind} (*.{ending})" for ending, kind in kinds.items())
+    return FileOutput("REPORT", tr("Report"), help, True, file_filter)
 
 
 def model() -> FileOutput:

@@ -1,116 +1,204 @@
-"""Writes the worker's reply to the run's destinations, then styles what was written."""
+"""Writes all of a run's outputs or none, then shows them as results."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
+    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
 )
 
-from ...plugin.desktop.layers import writer
+from ...plugin.desktop.cancelling import is_cancelled
+from ...plugin.desktop.layers import databases, formats, writer
+from ...plugin.desktop.layers.drafts import Drafts, writing
+from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.layers.rasters import style_raster, write_raster
-from ...plugin.desktop.layers.reader import ReadLayer
-from ...plugin.desktop.layers.styling import AfterLoading, style_output
+from ...plugin.desktop.layers.styling import Look, Styled, keep_maps
+from ...plugin.desktop.layers.tree import AfterLoading, add_views
+from ...plugin.desktop.runtime.process import Cancelled
 from ...plugin.settlementlab.protocol.errors import Refusal
 from ...plugin.settlementlab.protocol.text import tr
-from .destinations import Place
+from .destinations import as_text, layers_at
 from .run import Run
 
+_Hint = QgsProcessingUtils.LayerHint
 
-class Delivery:
-    def __init__(self, reply: Mapping[str, Any]) -> None:
-        self._reply = reply
-        self._vectors = reply["layers"]
-        self._written: dict[str, ReadLayer] = {}
-        self.results: dict[str, Any] = dict(reply["values"])
 
-    def write(self, run: Run, places: Mapping[str, Place]) -> None:
-        layers = {name: self._prepare(run, name, places[name]) for name in self._vectors}
-        run.stop_if_cancelled()
-        # From here on a cancel is too late: stopping would leave half of an output.
-        for name, layer in layers.items():
-            self.results[name] = _write_layer(run, name, layer, places[name])
-            self._written[name] = replace(layer, features=[])
-        for name, grid in self._reply["rasters"].items():
-            self.results[name] = run.algorithm.parameterAsOutputLayer(*run.arguments(name))
-            write_raster(self.results[name], grid)
-        for name, content in self._reply["files"].items():
-            self.results[name] = run.algorithm.parameterAsFileOutput(*run.arguments(name))
-            _write_file(Path(self.results[name]), content)
-        if self._reply["renamed"]:
-            key = "; ".join(f"{short} = {full}" for full, short in self._reply["renamed"].items())
-            run.feedback.pushInfo(tr("Field names changed to fit the file: {key}", key=key))
+@dataclass
+class Products:
+    """What a run has made, by output name."""
 
-    def style(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
-        for name, message in self._vectors.items():
-            destination, styles = self.results[name], message["styles"]
-            layer = QgsProcessingUtils.mapLayerFromString(destination, context)
-            if layer is None:
-                continue
-            error = style_output(layer, styles, self._written[name], message.get("records", ""))
-            if error:
-                feedback.pushWarning(tr("The style was not saved ({error}).", error=error))
-            if context.willLoadLayerOnCompletion(destination):
-                details = context.layerToLoadOnCompletionDetails(destination)
-                # Points over lines over polygons over rasters.
-                details.layerSortKey = 5 - layer.geometryType() if layer.isSpatial() else 0
-                if name == "OUTPUT":
-                    details.setPostProcessor(AfterLoading(styles[1:]))
-        for name, grid in self._reply["rasters"].items():
-            layer = QgsProcessingUtils.mapLayerFromString(self.results[name], context)
-            if layer is not None:
-                style_raster(layer, grid)
+    layers: dict[str, Styled] = field(default_factory=dict)
+    rasters: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    folders: dict[str, dict[str, bytes]] = field(default_factory=dict)
+    tables: dict[Place, Styled] = field(default_factory=dict)
+    """Layers that are no output of their own, such as those of a results folder."""
 
-    def _prepare(self, run: Run, name: str, place: Place) -> ReadLayer:
-        message = self._vectors[name]
-        source = next(iter(run.layers.values()), None)
+
+def products_of(reply: Mapping[str, Any], run: Run, places: Mapping[str, Place]) -> Products:
+    source, layers = next(iter(run.layers.values()), None), {}
+    for name, message in reply["layers"].items():
         if source and "input_names" in message:
             layer = writer.with_results(source, message, run.stop_if_cancelled)
         else:
             crs = QgsCoordinateReferenceSystem(message.get("crs", ""))
             layer = writer.from_sheet(message, source.crs if source else crs)
-        if place.extension == ".csv":
-            writer.keep_text_from_running(layer)
-        elif place.extension == ".shp":
-            layer = writer.fit_shapefile(layer)
-        return layer
+        layers[name] = Styled.of_message(layer, message)
+    model = places["MODEL"].path if "MODEL" in reply["files"] and "MODEL" in places else None
+    if model and "OUTPUT" in layers and (records := layers["OUTPUT"].records):
+        last = replace(records[-1], model=str(model.absolute()))
+        layers["OUTPUT"] = replace(layers["OUTPUT"], records=[*records[:-1], last])
+
+    def wanted(made: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: product for name, product in made.items() if name in places}
+
+    kinds = (wanted(reply[kind]) for kind in ("rasters", "files", "folders"))
+    return Products(wanted(layers), *kinds)
 
 
-def _write_layer(run: Run, name: str, layer: ReadLayer, place: Place) -> str:
-    value = run.parameters.get(name) or "TEMPORARY_OUTPUT"
-    definition = QgsProcessingOutputLayerDefinition(
-        str(value) if isinstance(value, Path) else value
-    )
-    # The system's encoding may have no Chinese, and Excel knows UTF-8 only by its mark.
-    definition.createOptions = {**definition.createOptions, "fileEncoding": "UTF-8"}
-    options = {".csv": ["WRITE_BOM=YES"], ".gpkg": writer.key_options(layer)}
-    sink, destination = run.algorithm.parameterAsSink(
-        {name: definition},
-        name,
-        run.context,
-        layer.fields if place.extension == ".gpkg" else writer.undescribed(layer.fields),
-        layer.wkb_type,
-        layer.crs,
-        layerOptions=options.get(place.extension, []),
-    )
-    if sink is None:
-        raise Refusal(run.algorithm.invalidSinkError(run.parameters, name))
-    writer.fill_sink(sink, layer, destination)
-    return str(destination)
+def log_renamed(renamed: Mapping[str, str], feedback: QgsProcessingFeedback) -> None:
+    if key := "; ".join(f"{new} = {full}" for full, new in renamed.items() if new != full):
+        feedback.pushInfo(tr("Field names changed to fit the file: {key}", key=key))
 
 
-def _write_file(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise Refusal(
-            tr("Could not write {path} ({error}).", path=path, error=error.strerror)
-        ) from error
+class Delivery:
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: Mapping[str, Any],
+        places: Mapping[str, Place],
+    ) -> None:
+        self._algorithm, self._parameters, self._places = algorithm, parameters, dict(places)
+        self._looks: dict[str, tuple[Look, QgsCoordinateReferenceSystem]] = {}
+        self._rasters: dict[str, Mapping[str, Any]] = {}
+        self.results: dict[str, Any] = {}
+
+    def write(
+        self, products: Products, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        layers = {name: self._fit(name, made, feedback) for name, made in products.layers.items()}
+        with Drafts() as drafts:
+            in_files = {self._places[name]: made for name, made in layers.items()}
+            for place, made in {**in_files, **products.tables}.items():
+                if place.path and not is_cancelled(feedback):
+                    with writing(place.path):
+                        _draft_layer(made, place, place.path, drafts)
+            for name, grid in products.rasters.items():
+                with writing(self._path(name)):
+                    write_raster(drafts.of(self._path(name)), grid)
+            files = {self._path(name): content for name, content in products.files.items()}
+            for name, held in products.folders.items():
+                files |= {self._path(name) / part: content for part, content in held.items()}
+            for path, content in files.items():
+                with writing(path):
+                    drafts.of(path).write_bytes(content)
+            if is_cancelled(feedback):
+                raise Cancelled
+            # From here on a cancel is too late.
+            for name, made in layers.items():
+                if not self._places[name].path:
+                    self.results[name] = self._fill_sink(name, made, context)
+            drafts.put_in_place()
+
+        for name in (*layers, *products.rasters, *products.files, *products.folders):
+            self.results.setdefault(name, self._places[name].source)
+        self._looks = {name: (made.look(), made.layer.crs) for name, made in layers.items()}
+        self._rasters = products.rasters
+
+    def show(self, context: QgsProcessingContext) -> None:
+        """On the main thread: styles the outputs, and queues those that are to be loaded."""
+        for name, (look, crs) in self._looks.items():
+            place, destination = self._places[name], self.results[name]
+            # The project may show this file from an earlier run, with that run's fields.
+            earlier = layers_at(place, context)
+            for layer in earlier:
+                layer.reload()
+                layer.triggerRepaint()
+            details = self._queue(name, context, _Hint.Vector)
+            if place.path and not (details or earlier):
+                continue
+            layer = QgsProcessingUtils.mapLayerFromString(destination, context)
+            if layer is None:
+                continue
+            if layer.providerType() == "memory":
+                # Its copy of a custom CRS was made in the background thread, and dies with it.
+                layer.setCrs(crs)
+                keep_maps(layer, look)
+            by_name = {view.styles[0]["title"]: view for view in look.views()}
+            for shown in {layer, *earlier}:
+                by_name.get(shown.name(), look).dress(shown)
+            if details:
+                # Points over lines over polygons over rasters.
+                details.layerSortKey = 5 - layer.geometryType() if layer.isSpatial() else 0
+                if name == "OUTPUT" and layer.project() is None:
+                    details.setPostProcessor(AfterLoading(partial(add_views, look=look)))
+        for name, grid in self._rasters.items():
+            for layer in layers_at(self._places[name], context):
+                layer.setDataSource(layer.source(), layer.name(), layer.providerType())
+            self._queue(name, context, _Hint.Raster)
+            layer = QgsProcessingUtils.mapLayerFromString(self.results[name], context)
+            if layer is not None:
+                style_raster(layer, grid)
+
+    def _path(self, name: str) -> Path:
+        path = self._places[name].path
+        assert path is not None
+        return path
+
+    def _fit(self, name: str, made: Styled, feedback: QgsProcessingFeedback) -> Styled:
+        place = self._places[name]
+        if place.extension == ".shp":
+            names = formats.short_names(made.layer.fields.names())
+            log_renamed(names, feedback)
+            made = made.renamed(names)
+            if made.layer.wkb_type == Qgis.WkbType.NoGeometry:
+                self.results[name] = str(self._path(name).with_suffix(".dbf"))
+        return replace(made, layer=formats.fit(made.layer, place.extension, feedback.pushWarning))
+
+    def _fill_sink(self, name: str, made: Styled, context: QgsProcessingContext) -> str:
+        """For a memory layer, or a database server."""
+        value = as_text(self._parameters.get(name), context) or "TEMPORARY_OUTPUT"
+        layer = made.layer
+        sink, destination = self._algorithm.parameterAsSink(
+            {name: value}, name, context, writer.bare(layer.fields), layer.wkb_type, layer.crs
+        )
+        if sink is None:
+            raise Refusal(self._algorithm.invalidSinkError(self._parameters, name))
+        writer.fill_sink(sink, layer, destination)
+        return str(destination)
+
+    def _queue(self, name: str, context: QgsProcessingContext, hint: Any) -> Any:
+        """The details of its loading, if the user has asked for that."""
+        value = self._parameters.get(name)
+        if not isinstance(value, QgsProcessingOutputLayerDefinition):
+            return None
+        if value.destinationProject is None:
+            return None
+        title = value.destinationName or self._algorithm.parameterDefinition(name).description()
+        details = QgsProcessingContext.LayerDetails(title, value.destinationProject, name, hint)
+        context.addLayerToLoadOnCompletion(self.results[name], details)
+        return context.layerToLoadOnCompletionDetails(self.results[name])
+
+
+def _draft_layer(made: Styled, place: Place, path: Path, drafts: Drafts) -> None:
+    worth_saving = bool(made.styles or made.records)
+    if place.extension in databases.EXTENSIONS:
+        draft, table = drafts.of_database(path, bool(place.table)), place.table or path.stem
+        formats.write(made.layer, draft, table)
+        databases.save_styles(draft, table, made.saved_styles(views=True) if worth_saving else [])
+        return
+    formats.write(made.layer, drafts.of(path), place.table or path.stem)
+    if place.style_file and (worth_saving or place.style_file.exists()):
+        (style,) = made.saved_styles(views=False)
+        drafts.of(place.style_file).write_text(style.qml, encoding="utf-8")

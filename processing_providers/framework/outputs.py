@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
     QgsProcessingParameterRasterDestination,
 )
 
@@ -29,8 +30,12 @@ class Destination:
     by_default: bool = False
     """Whether a dialog makes it without being asked."""
 
+    @property
+    def is_required(self) -> bool:
+        return self.name == "OUTPUT"
+
     def define(self) -> QgsProcessingDestinationParameter:
-        required = self.name == "OUTPUT"
+        required = self.is_required
         definition = self._create()
         if required:
             definition.setDefaultValue(QgsProcessing.TEMPORARY_OUTPUT)
@@ -71,6 +76,20 @@ class FileOutput(Destination):
 
     def _create(self) -> QgsProcessingDestinationParameter:
         return QgsProcessingParameterFileDestination(self.name, self.label, self.file_filter)
+
+
+@dataclass(frozen=True)
+class FolderOutput(Destination):
+    """The files of `Result.folders`. A folder that holds anything is never written over."""
+
+    required: bool = False
+
+    @property
+    def is_required(self) -> bool:
+        return self.required
+
+    def _create(self) -> QgsProcessingDestinationParameter:
+        return QgsProcessingParameterFolderDestination(self.name, self.label)
 
 
 @dataclass(frozen=True)

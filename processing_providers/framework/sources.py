@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from qgis.core import (
-    QgsFeatureSource,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
 )
 
 from ...plugin.desktop.layers import loading_faults
+from ...plugin.desktop.layers.invalid_shapes import without_invalid_shapes
 from ...plugin.desktop.layers.reader import (
     ReadLayer,
     check_loading,
@@ -34,7 +34,7 @@ _LEADING_FIELDS = 8
 
 @dataclass(frozen=True)
 class Opened:
-    source: QgsFeatureSource
+    source: QgsProcessingFeatureSource
     records: str
 
 
@@ -68,7 +68,7 @@ def read_source(parameter: Layer[Any], run: Run) -> TableMessage | None:
     }
     lists = [child for child in children.values() if isinstance(child, FieldNames)]
     counted = {name for child in lists for name in requested_fields(child, run)}
-    layer = _read(run, parameter.name, opened.source, len(counted), parameter.is_required)
+    layer = _read(run, parameter.name, opened, len(counted), parameter.is_required)
     known = layer.fields.names()
 
     def missing(field: str) -> Refusal:
@@ -88,7 +88,7 @@ def read_source(parameter: Layer[Any], run: Run) -> TableMessage | None:
 def read_sources(parameter: Sources, run: Run) -> list[TableMessage]:
     tables = []
     for index, opened in enumerate(run.opened.pop(parameter.name)):
-        layer = _read(run, f"{parameter.name}{index}", opened.source, 0, True)
+        layer = _read(run, f"{parameter.name}{index}", opened, 0, True)
         tables.append(_table(run, layer, opened, layer.fields.names(), []))
     return tables
 
@@ -111,6 +111,15 @@ def _naming_fields(layer: ReadLayer, opened: Opened) -> list[str]:
     return [*known[:_LEADING_FIELDS], *texts[:_LEADING_FIELDS], *filter(None, inherited), *notes]
 
 
+def _naming_field(run: Run, keyword: str, layer: ReadLayer, opened: Opened) -> str:
+    known, name = layer.fields.names(), keyword.upper()
+    if run.algorithm.parameterDefinition(name):
+        given = run.algorithm.parameterAsString(*run.arguments(name))
+        if given in known:
+            return str(given)
+    return inherited_field(load_records(opened.records, known), keyword)
+
+
 def _table(
     run: Run, layer: ReadLayer, opened: Opened, sent: Sequence[str], analysed: Sequence[str]
 ) -> TableMessage:
@@ -120,9 +129,8 @@ def _table(
     return table
 
 
-def _read(
-    run: Run, key: str, source: QgsFeatureSource, used_fields: int, required: bool
-) -> ReadLayer:
+def _read(run: Run, key: str, opened: Opened, used_fields: int, required: bool) -> ReadLayer:
+    source = opened.source
     name, limit = source.sourceName(), run.declaration.settings.limit
 
     def check(rows: int) -> None:
@@ -132,7 +140,11 @@ def _read(
             limit.check(name, rows, used_fields, len(source.fields()))
 
     check(source.featureCount())
-    layer = run.layers[key] = read_layer(source, name, check)
+    layer = read_layer(source, name, check)
+    naming = [_naming_field(run, keyword, layer, opened) for keyword in ("name_field", "key_field")]
+    layer = run.layers[key] = without_invalid_shapes(
+        layer, source.invalidGeometryCheck(), naming, run.feedback
+    )
     if required and not layer.features:
         raise Refusal(
             tr("Layer “{layer}” has no features. Check its selection and filter.", layer=name)

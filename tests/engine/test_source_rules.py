@@ -39,7 +39,7 @@ def imports(path):
 
 
 def test_the_qgis_side_needs_only_qgis_numpy_and_the_standard_library():
-    allowed = {"qgis", "processing", "numpy", *sys.stdlib_module_names, *QGIS_SIDE}
+    allowed = {"qgis", "osgeo", "processing", "numpy", *sys.stdlib_module_names, *QGIS_SIDE}
     assert [(p, i) for p in QGIS_SIDE for i in imports(p) if i not in allowed] == []
 
 

@@ -2,60 +2,59 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from osgeo import gdal, osr
 from qgis.core import (
-    Qgis,
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
-    QgsCoordinateReferenceSystem,
-    QgsRasterBlock,
     QgsRasterFileWriter,
     QgsRasterLayer,
     QgsRasterShader,
-    QgsRectangle,
     QgsSingleBandPseudoColorRenderer,
 )
 from qgis.PyQt.QtGui import QColor
 
 from ...settlementlab.protocol.errors import Refusal
 from ...settlementlab.protocol.text import tr
+from . import databases
 
 _NO_DATA = float(np.finfo(np.float32).min)
 
 
-def write_raster(path: str, grid: Mapping[str, Any]) -> None:
-    rows, columns = grid["bands"][0].shape
-    west, north, cell = grid["west"], grid["north"], grid["cell"]
-    extent = QgsRectangle(west, north - rows * cell, west + columns * cell, north)
-    crs = QgsCoordinateReferenceSystem(grid["crs"])
-    writer = QgsRasterFileWriter(path)
-    writer.setOutputFormat(QgsRasterFileWriter.driverForExtension(Path(path).suffix) or "GTiff")
-    kind = Qgis.DataType.Float32
-    provider = writer.createMultiBandRaster(kind, columns, rows, extent, crs, len(grid["bands"]))
-    failure = Refusal(tr("Could not write the raster {path}. Save it as a GeoTIFF.", path=path))
-    if provider is None or not provider.isValid():
-        raise failure
-    for number, band in enumerate(grid["bands"], 1):
-        block = QgsRasterBlock(kind, columns, rows)
-        block.setData(np.where(np.isfinite(band), band, _NO_DATA).astype(np.float32).tobytes())
-        provider.setNoDataValue(number, _NO_DATA)
-        if not provider.writeBlock(block, number):
-            raise failure
-    provider.setEditable(False)
-    del provider
+def require_raster_format(path: Path) -> None:
+    facts = _driver(path).GetMetadata()
+    holds = facts.get("DCAP_CREATE") and "Float32" in facts.get("DMD_CREATIONDATATYPES", "")
+    # A GeoPackage holds one band, and writing it would drop the file's other tables.
+    if not holds or path.suffix.lower() in databases.EXTENSIONS:
+        raise Refusal(tr("Could not write the raster {path}. Save it as a GeoTIFF.", path=path))
 
-    # QGIS cannot name a band; GDAL reads the names from this file.
-    bands = "".join(
-        f'<PAMRasterBand band="{number}"><Description>{html.escape(name)}</Description>'
-        "</PAMRasterBand>"
-        for number, name in enumerate(grid["names"], 1)
-    )
-    Path(path + ".aux.xml").write_text(f"<PAMDataset>{bands}</PAMDataset>", encoding="utf-8")
+
+def write_raster(path: Path, grid: Mapping[str, Any]) -> None:
+    """Raises a RuntimeError unless the file reads back as it was written."""
+    bands = [np.where(np.isfinite(band), band, _NO_DATA).astype("f4") for band in grid["bands"]]
+    rows, columns = bands[0].shape
+    file = _driver(path).Create(str(path), columns, rows, len(bands), gdal.GDT_Float32)
+    file.SetGeoTransform((grid["west"], grid["cell"], 0, grid["north"], 0, -grid["cell"]))
+    crs = osr.SpatialReference()
+    crs.SetFromUserInput(grid["crs"])
+    file.SetSpatialRef(crs)
+    for number, (name, values) in enumerate(zip(grid["names"], bands), 1):
+        band = file.GetRasterBand(number)
+        band.SetDescription(name)
+        band.SetNoDataValue(_NO_DATA)
+        band.WriteRaster(0, 0, columns, rows, values.tobytes())
+    file.FlushCache()
+    del band, file
+    if gdal.Open(str(path)).ReadRaster() != b"".join(values.tobytes() for values in bands):
+        raise RuntimeError(tr("rows or values are missing when it is read back"))
+
+
+def _driver(path: Path) -> gdal.Driver:
+    return gdal.GetDriverByName(QgsRasterFileWriter.driverForExtension(path.suffix) or "GTiff")
 
 
 def style_raster(layer: QgsRasterLayer, grid: Mapping[str, Any]) -> None:

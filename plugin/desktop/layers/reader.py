@@ -12,10 +12,12 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
+    QgsFeatureRequest,
     QgsFeatureSource,
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsProcessingFeatureSource,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime, QVariant
@@ -60,7 +62,13 @@ def as_text(value: Any) -> str | None:
 def read_layer(source: QgsFeatureSource, name: str, check: Callable[[int], None]) -> ReadLayer:
     """`check` gets the count so far from time to time, and raises to stop the reading."""
     features = []
-    for feature in source.getFeatures():
+    if isinstance(source, QgsProcessingFeatureSource):
+        # QGIS's own check raises inside the loop, which breaks Python: see `invalid_shapes`.
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        rows = source.getFeatures(QgsFeatureRequest(), unchecked)
+    else:
+        rows = source.getFeatures()
+    for feature in rows:
         features.append(feature)
         if len(features) % 2000 == 0:
             check(len(features))

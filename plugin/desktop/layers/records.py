@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from qgis.core import QgsVectorLayer
 
-from ...settlementlab.protocol.record import KEY, RunRecord, dump_records, load_records
+from ...settlementlab.protocol.record import KEY, RunRecord, load_records
 
 
 def stored_records(layer: QgsVectorLayer | None) -> str:
@@ -28,8 +26,3 @@ def store_records(layer: QgsVectorLayer, records: str) -> None:
         layer.setCustomProperty(KEY, records)
     else:
         layer.removeCustomProperty(KEY)
-
-
-def forget_reports(layer: QgsVectorLayer) -> None:
-    """For a further view of a layer, which would otherwise swell the project with copies."""
-    store_records(layer, dump_records([replace(run, report="") for run in records_of(layer)]))

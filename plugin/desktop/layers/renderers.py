@@ -27,31 +27,31 @@ Rule = QgsRuleBasedRenderer.Rule
 _column = QgsExpression.quotedColumnRef
 
 
-def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any]) -> None:
+def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any], count: int = 0) -> None:
     """By rules, since a graduated renderer cannot draw NULL, nor put a title in the legend."""
+    count = count or layer.featureCount()
     faded, fading, flagged = style["faded"], style["fading"], style["flagged"]
     root = Rule(None)
     # The title stands above the classes, not over them: a parent rule would open folded.
     root.appendChild(Rule(None, filterExp="false", label=style["title"]))
     for entry in style["classes"]:
-        symbol = _symbol(layer, entry["colour"])
+        symbol = _symbol(layer, count, entry["colour"])
         if faded:
             opacity = QgsProperty.fromExpression(f"if({_equals(faded)}, {fading['percent']}, 100)")
             symbol.setDataDefinedProperty(QgsSymbol.Property.Opacity, opacity)
         root.appendChild(_rule(symbol, _filter(style["field"], entry), entry["label"]))
     if faded:
         # Only for the legend: the features themselves keep the hue of their class.
-        root.appendChild(_rule(_symbol(layer, fading["swatch"]), "false", faded["label"]))
+        root.appendChild(_rule(_symbol(layer, count, fading["swatch"]), "false", faded["label"]))
     if missing := style["missing"]:
         is_null = f"{_column(style['field'])} IS NULL"
-        root.appendChild(_rule(_symbol(layer, missing["colour"]), is_null, missing["label"]))
+        root.appendChild(_rule(_symbol(layer, count, missing["colour"]), is_null, missing["label"]))
     if flagged:
-        root.appendChild(_rule(_flag(layer), _equals(flagged), flagged["label"]))
+        root.appendChild(_rule(_flag(layer, count), _equals(flagged), flagged["label"]))
     layer.setRenderer(QgsRuleBasedRenderer(root))
     layer.setLabeling(_labels(layer, style["label"]) if style["label"] else None)
     layer.setLabelsEnabled(bool(style["label"]))
     if style["tip"]:
-        layer.setDisplayExpression(_column(style["tip"][0][0]))
         lines = [
             _tip_line(name, alias, not layer.fields().field(name).isNumeric())
             for name, alias in style["tip"]
@@ -79,31 +79,31 @@ def _filter(field: str, entry: Mapping[str, Any]) -> str:
     return " AND ".join(tests) or f"{_column(field)} IS NOT NULL"
 
 
-def _marker_size(layer: QgsVectorLayer) -> float:
-    return float(min(3.0, max(0.8, 70 / max(layer.featureCount(), 1) ** 0.5)))
+def _marker_size(count: int) -> float:
+    return float(min(3.0, max(0.8, 70 / max(count, 1) ** 0.5)))
 
 
-def _symbol(layer: QgsVectorLayer, colour: str) -> QgsSymbol:
+def _symbol(layer: QgsVectorLayer, count: int, colour: str) -> QgsSymbol:
     if layer.geometryType() == Qgis.GeometryType.Line:
         return QgsLineSymbol.createSimple({"color": colour, "width": "0.6"})
-    crowded = layer.featureCount() > 5000
+    crowded = count > 5000
     look = {"color": colour, "outline_color": f"40,40,40,{25 if crowded else 80}"}
     if layer.geometryType() == Qgis.GeometryType.Polygon:
         # White borders show on dark fills, and grey ones on pale fills.
         if QColor(colour).lightnessF() < 0.62:
             look["outline_color"] = f"255,255,255,{50 if crowded else 130}"
         return QgsFillSymbol.createSimple({**look, "outline_width": "0.12"})
-    size = str(_marker_size(layer))
+    size = str(_marker_size(count))
     return QgsMarkerSymbol.createSimple({**look, "outline_width": "0.12", "size": size})
 
 
-def _flag(layer: QgsVectorLayer) -> QgsSymbol:
+def _flag(layer: QgsVectorLayer, count: int) -> QgsSymbol:
     """Black hatching or a black ring, which show over any colour."""
     if layer.geometryType() == Qgis.GeometryType.Line:
         return QgsLineSymbol.createSimple({"color": "black", "line_style": "dot"})
     look = {"color": "0,0,0,0", "outline_color": "black", "outline_width": "0.3"}
     if layer.geometryType() != Qgis.GeometryType.Polygon:
-        return QgsMarkerSymbol.createSimple({**look, "size": str(_marker_size(layer) + 1.2)})
+        return QgsMarkerSymbol.createSimple({**look, "size": str(_marker_size(count) + 1.2)})
     symbol = QgsFillSymbol.createSimple(look)
     hatching = QgsLinePatternFillSymbolLayer()
     hatching.setDistance(1.1)

@@ -1,110 +1,123 @@
-"""Puts styles on an output, saves them with its file, and shows its views in the project."""
+"""An output with all that goes with it: aliases, maps and run records, on a layer or as a style."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
-from qgis import utils
-from qgis.core import (
-    QgsMapLayer,
-    QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsProcessingLayerPostProcessorInterface,
-    QgsProviderRegistry,
-    QgsVectorLayer,
-)
+from qgis.core import QgsFeature, QgsFields, QgsMemoryProviderUtils, QgsVectorLayer
+from qgis.PyQt.QtXml import QDomDocument
 
-from ...settlementlab.protocol.text import tr
-from .reader import ReadLayer
-from .records import forget_reports, store_records
+from ...settlementlab.protocol.record import (
+    RunRecord,
+    dump_records,
+    load_records,
+    renamed_styles,
+)
+from . import identify
+from .databases import SavedStyle
+from .formats import renamed_fields
+from .reader import ReadLayer, read_layer
+from .records import records_of, store_records
 from .renderers import apply_style
 
-Styles = Sequence[Mapping[str, Any]]
+Style = Mapping[str, Any]
+_MAPS = "settlementlab/maps"
 
 
-def style_output(layer: QgsVectorLayer, styles: Styles, written: ReadLayer, records: str) -> str:
-    """The first style is the layer's own. Returns the error from saving them, if there is one."""
-    # The project may hold this file from an earlier run, with that run's fields.
-    layer.reload()
-    if layer.providerType() == "memory":
-        # Its own copy of a custom CRS was made in the background thread, and will not outlive it.
-        layer.setCrs(written.crs)
-    for field in written.fields:
-        layer.setFieldAlias(layer.fields().indexOf(field.name()), field.alias())
-    store_records(layer, records)
-    storage = layer.dataProvider().storageType()
-    styles = styles if layer.isSpatial() else ()
-    if storage not in ("GPKG", "SQLite"):
-        if not styles:
-            return ""
-        apply_style(layer, styles[0])
-        path = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        if not path.get("path"):
-            return ""
-        message, saved = layer.saveNamedStyle(str(Path(path["path"]).with_suffix(".qml")))
-        return "" if saved else str(message)
+@dataclass(frozen=True)
+class Look:
+    """What a layer needs, besides its rows, to show as a result."""
 
-    count, ids, *_ = layer.listStylesInDatabase()
-    for style_id in ids[: max(count, 0)]:
-        layer.deleteStyleFromDatabase(style_id)
-    names: set[str] = set()
-    error = ""
-    if records and not styles:
-        error = _save_in_database(layer, "default", layer.name(), True)
-    # The default comes last, so that it stays on the layer.
-    for style in [*styles[1:], *styles[:1]]:
-        store_records(layer, records if style is styles[0] else "")
-        apply_style(layer, style)
-        # The table of styles has room for 30 characters.
-        name = style["field"][:30]
-        if name in names:
-            name = f"{name[:24]} ({len(names)})"
-        names.add(name)
-        error = _save_in_database(layer, name, style["title"], style is styles[0]) or error
-    # Saving changes the file's journal mode, which breaks the connections that were open.
-    layer.reload()
-    return error
+    aliases: Mapping[str, str]
+    count: int
+    decimals: Mapping[str, int]
+    styles: Sequence[Style]
+    """The first is the layer's own."""
+    records: Sequence[RunRecord]
+
+    def dress(self, layer: QgsVectorLayer) -> None:
+        for name, alias in self.aliases.items():
+            layer.setFieldAlias(layer.fields().indexOf(name), alias)
+        store_records(layer, dump_records(self.records))
+        if self.styles and layer.isSpatial():
+            apply_style(layer, self.styles[0], self.count)
+        identify.present(layer, self.styles, self.records, self.decimals)
+
+    def views(self) -> list[Look]:
+        """One for each further map. They hold no reports, which would swell a project."""
+        records = [replace(record, report="") for record in self.records]
+        return [replace(self, styles=[style], records=records) for style in self.styles[1:]]
 
 
-def _save_in_database(layer: QgsVectorLayer, name: str, description: str, default: bool) -> str:
-    if hasattr(layer, "saveStyleToDatabaseV2"):
-        return str(layer.saveStyleToDatabaseV2(name, description, default, "")[1])
-    # QGIS before 3.44.
-    return str(layer.saveStyleToDatabase(name, description, default, "") or "")
+@dataclass(frozen=True)
+class Styled:
+    layer: ReadLayer
+    styles: Sequence[Style]
+    records: Sequence[RunRecord]
+
+    @staticmethod
+    def of_message(layer: ReadLayer, message: Mapping[str, Any]) -> Styled:
+        records = load_records(message.get("records", ""), layer.fields.names())
+        return Styled(layer, message["styles"], records)
+
+    @staticmethod
+    def of_step(layer: QgsVectorLayer) -> Styled:
+        """The output that a workflow's step has left in memory."""
+        read = read_layer(layer, layer.name(), lambda rows: None)
+        return Styled(read, json.loads(layer.customProperty(_MAPS) or "[]"), records_of(layer))
+
+    def look(self) -> Look:
+        aliases = {field.name(): field.alias() for field in self.layer.fields}
+        places = identify.decimals(self.layer, self.records)
+        return Look(aliases, len(self.layer.features), places, self.styles, self.records)
+
+    def renamed(self, names: dict[str, str]) -> Styled:
+        return Styled(
+            replace(self.layer, fields=renamed_fields(self.layer.fields, names)),
+            renamed_styles(self.styles, names),
+            [record.renamed(names) for record in self.records],
+        )
+
+    def results_first(self) -> Styled:
+        """Identify lists the fields in their order."""
+        names = self.layer.fields.names()
+        leading = identify.leading_fields(names, self.styles, self.records) if self.records else []
+        order = [names.index(name) for name in dict.fromkeys([*leading, *names])]
+        fields, features = QgsFields(), []
+        for index in order:
+            fields.append(self.layer.fields.at(index))
+        for feature in self.layer.features:
+            cells = feature.attributes()
+            features.append(QgsFeature(fields))
+            features[-1].setGeometry(feature.geometry())
+            features[-1].setAttributes([cells[index] for index in order])
+        return replace(self, layer=replace(self.layer, fields=fields, features=features))
+
+    def saved_styles(self, views: bool) -> list[SavedStyle]:
+        """As QGIS would save them. The file is not opened: a background thread must not."""
+        look, saved = self.look(), []
+        for each in [look, *(look.views() if views else ())]:
+            style = each.styles[0] if each.styles else {"field": "default", "title": ""}
+            # QGIS's table of styles has room for 30 characters.
+            name = style["field"][:30]
+            if name in {earlier.name for earlier in saved}:
+                name = f"{name[:24]} ({len(saved)})"
+            stand_in, document = self.empty_layer(), QDomDocument("qgis")
+            each.dress(stand_in)
+            stand_in.exportNamedStyle(document)
+            saved.append(SavedStyle(name, style["title"], document.toString()))
+        return saved
+
+    def empty_layer(self) -> QgsVectorLayer:
+        layer = self.layer
+        return QgsMemoryProviderUtils.createMemoryLayer(
+            layer.name, layer.fields, layer.wkb_type, layer.crs
+        )
 
 
-class AfterLoading(QgsProcessingLayerPostProcessorInterface):
-    """Makes the loaded layer the one that the next dialog offers, and adds a group of its views."""
-
-    # QGIS calls a post-processor only while Python still holds a reference to it.
-    _waiting: list[AfterLoading] = []  # noqa: RUF012
-
-    def __init__(self, views: Styles) -> None:
-        super().__init__()
-        self._views = views
-        self._waiting.append(self)
-
-    def postProcessLayer(
-        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> None:
-        self._waiting.remove(self)
-        project = layer.project()
-        node = project.layerTreeRoot().findLayer(layer) if project else None
-        if node is not None and utils.iface is not None:
-            utils.iface.setActiveLayer(layer)
-        if node is None or not self._views:
-            return
-        place = node.parent().children().index(node)
-        group = node.parent().insertGroup(place, tr("{layer}: more maps", layer=layer.name()))
-        for style in self._views:
-            view = layer.clone()
-            view.setName(style["title"])
-            apply_style(view, style)
-            forget_reports(view)
-            project.addMapLayer(view, False)
-            group.addLayer(view)
-        group.setIsMutuallyExclusive(True, 0)
-        group.setItemVisibilityChecked(False)
-        group.setExpanded(False)
+def keep_maps(layer: QgsVectorLayer, look: Look) -> None:
+    """For `Styled.of_step`."""
+    layer.setCustomProperty(_MAPS, json.dumps(look.styles, default=lambda value: value.item()))

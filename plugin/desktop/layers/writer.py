@@ -1,8 +1,7 @@
-"""The one writer: the worker's columns as features, and features into a checked sink."""
+"""The worker's columns as features, and features into a checked sink."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -21,7 +20,7 @@ from qgis.PyQt.QtCore import QMetaType
 from ...settlementlab.protocol import wire
 from ...settlementlab.protocol.errors import Refusal
 from ...settlementlab.protocol.text import tr
-from .reader import ReadLayer, as_text, is_text
+from .reader import ReadLayer
 
 _TYPES = {
     "integer": QMetaType.Type.LongLong,
@@ -29,9 +28,6 @@ _TYPES = {
     "text": QMetaType.Type.QString,
 }
 _SHAPES = (Qgis.WkbType.MultiPoint, Qgis.WkbType.MultiLineString, Qgis.WkbType.MultiPolygon)
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![-\d.,\s%]*$|[\d.]+e[-+]?\d+$)).", re.DOTALL | re.I)
-SHAPEFILE_TEXT_BYTES = 254
-SHAPEFILE_FIELDS = 255
 
 
 def with_results(
@@ -90,57 +86,14 @@ def from_sheet(message: Mapping[str, Any], crs: QgsCoordinateReferenceSystem) ->
     return ReadLayer("", fields, _SHAPES[message["dimension"]], crs, features)
 
 
-def undescribed(fields: QgsFields) -> QgsFields:
-    """For a format with no aliases or comments, where QGIS would warn twice for every field."""
-    bare = QgsFields()
+def bare(fields: QgsFields) -> QgsFields:
+    """For a sink with no aliases or comments, where QGIS would warn twice for every field."""
+    plain = QgsFields()
     for field in fields.toList():
         field.setAlias("")
         field.setComment("")
-        bare.append(field)
-    return bare
-
-
-def keep_text_from_running(layer: ReadLayer) -> None:
-    """For CSV: a spreadsheet would run `=1+1` as a formula, but shows `'=1+1` as text."""
-    for feature in layer.features:
-        for index, value in enumerate(feature.attributes()):
-            if isinstance(value, str) and _FORMULA.match(value):
-                feature.setAttribute(index, "'" + value)
-
-
-def fit_shapefile(layer: ReadLayer) -> ReadLayer:
-    """Text fields wide enough for their longest value. What would be lost is refused."""
-    if len(layer.fields) > SHAPEFILE_FIELDS:
-        raise Refusal(tr("A shapefile holds at most 255 fields. Save as a GeoPackage instead."))
-    fields = QgsFields()
-    for index, field in enumerate(layer.fields.toList()):
-        if is_text(field):
-            texts = (as_text(feature.attribute(index)) or "" for feature in layer.features)
-            longest = max((len(text.encode()) for text in texts), default=0)
-            if longest > SHAPEFILE_TEXT_BYTES:
-                raise Refusal(
-                    tr(
-                        "A shapefile would cut short the text in field “{field}”. Save as a "
-                        "GeoPackage instead.",
-                        field=field.displayName(),
-                    )
-                )
-            field.setLength(min(max(field.length(), longest, 40), SHAPEFILE_TEXT_BYTES))
-        fields.append(field)
-    return replace(layer, fields=fields)
-
-
-def key_options(layer: ReadLayer) -> list[str]:
-    """For GeoPackage: a `fid` field stays the key only if that keeps every feature, in order."""
-    names = [name.lower() for name in layer.fields.names()]
-    options = ["GEOMETRY_NAME=" + _unused("geom", names)]
-    if "fid" in names:
-        keys = [feature.attribute(names.index("fid")) for feature in layer.features]
-        if not all(type(key) is int for key in keys) or any(
-            a >= b for a, b in zip([0, *keys], keys)
-        ):
-            options.append("FID=" + _unused("fid", names))
-    return options
+        plain.append(field)
+    return plain
 
 
 def fill_sink(sink: QgsFeatureSink, layer: ReadLayer, destination: str) -> None:
@@ -154,10 +107,6 @@ def fill_sink(sink: QgsFeatureSink, layer: ReadLayer, destination: str) -> None:
                 error=sink.lastError(),
             )
         )
-
-
-def _unused(name: str, names: list[str]) -> str:
-    return _unused(name + "_", names) if name in names else name
 
 
 def _field(column: Mapping[str, Any]) -> QgsField:

@@ -47,25 +47,30 @@ class RunRecord:
             results={role: names[old] for role, old in self.results.items() if old in names},
             inputs={role: names[old] for role, old in self.inputs.items() if old in names},
             titles={names[old]: title for old, title in self.titles.items() if old in names},
-            styles=[
-                _renamed_style(style, names) for style in self.styles if style["field"] in names
-            ],
+            styles=renamed_styles(self.styles, names),
         )
 
 
-def _renamed_style(style: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    def mark(marked: Mapping[str, Any] | None) -> dict[str, Any] | None:
-        held = marked and marked["field"] in names
-        return {**marked, "field": names[marked["field"]]} if marked and held else None
+def renamed_styles(
+    styles: Sequence[Mapping[str, Any]], names: Mapping[str, str]
+) -> list[dict[str, Any]]:
+    """As `RunRecord.renamed`, for every field that a map draws on."""
 
-    return {
-        **style,
-        "field": names[style["field"]],
-        "faded": mark(style["faded"]),
-        "flagged": mark(style["flagged"]),
-        "label": names.get(style["label"]),
-        "tip": [[names[field], title] for field, title in style["tip"] if field in names],
-    }
+    def follow(part: Mapping[str, Any] | None) -> dict[str, Any] | None:
+        return {**part, "field": names[part["field"]]} if part and part["field"] in names else None
+
+    return [
+        {
+            **style,
+            "field": names[style["field"]],
+            "faded": follow(style["faded"]),
+            "flagged": follow(style["flagged"]),
+            "label": names.get(style["label"]),
+            "tip": [[names[name], title] for name, title in style["tip"] if name in names],
+        }
+        for style in styles
+        if style["field"] in names
+    ]
 
 
 def dump_records(records: Sequence[RunRecord]) -> str:

@@ -1,0 +1,100 @@
+"""What Identify, the form and the attribute table show first, and how values read there."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import median
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsAttributeEditorContainer,
+    QgsAttributeEditorField,
+    QgsEditorWidgetSetup,
+    QgsExpression,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QMetaType
+
+from ...settlementlab.protocol.messages import NOTE
+from ...settlementlab.protocol.record import RunRecord, inherited_field
+from ...settlementlab.protocol.text import tr
+from .reader import ReadLayer
+
+Styles = Sequence[Mapping[str, Any]]
+_SAMPLE = 1000
+
+
+def leading_fields(names: Sequence[str], styles: Styles, records: Sequence[RunRecord]) -> list[str]:
+    """Which village it is, its result and reasons, then the other results, the latest first."""
+    village = [inherited_field(records, role) for role in ("name_field", "key_field", "group")]
+    main = [
+        name for style in styles[:1] for name in (*(tip[0] for tip in style["tip"]), style["field"])
+    ]
+    results = [name for record in reversed(records) for name in record.results.values()]
+    return [name for name in dict.fromkeys([*village, *main, NOTE, *results]) if name in names]
+
+
+def decimals(layer: ReadLayer, records: Sequence[RunRecord]) -> dict[str, int]:
+    """For each computed number, enough for three digits of its usual size."""
+    results = {name for record in records for name in record.results.values()}
+    rows = layer.features[:: len(layer.features) // _SAMPLE + 1]
+    places = {}
+    for index, field in enumerate(layer.fields):
+        if field.type() == QMetaType.Type.Double and (field.name() in results or not results):
+            cells = (feature.attribute(index) for feature in rows)
+            sizes = [abs(c) for c in cells if isinstance(c, float) and c and math.isfinite(c)]
+            usual = math.floor(math.log10(median(sizes))) if sizes else 0
+            places[field.name()] = min(max(2 - usual, 0), 8)
+    return places
+
+
+def present(
+    layer: QgsVectorLayer, styles: Styles, records: Sequence[RunRecord], places: Mapping[str, int]
+) -> None:
+    fields = layer.fields()
+    for name, digits in places.items():
+        limits = {"Min": -1e308, "Max": 1e308, "Step": 10.0**-digits}
+        config = {"Style": "SpinBox", "Precision": digits, "AllowNull": True, **limits}
+        layer.setEditorWidgetSetup(fields.indexOf(name), QgsEditorWidgetSetup("Range", config))
+    every = [*(style for record in records for style in record.styles), *styles]
+    for name, words in _words(every).items():
+        if name in fields.names() and fields.field(name).isNumeric():
+            config = {"map": [{word: str(code)} for code, word in words.items()]}
+            setup = QgsEditorWidgetSetup("ValueMap", config)
+            layer.setEditorWidgetSetup(fields.indexOf(name), setup)
+
+    leading = leading_fields(fields.names(), styles, records)
+    heading = inherited_field(records, "name_field") or next(iter(leading), "")
+    if heading:
+        layer.setDisplayExpression(QgsExpression.quotedColumnRef(heading))
+    others = [name for name in fields.names() if name not in leading]
+    if records and leading and others:
+        _form(layer, {tr("Result"): leading, tr("Data"): others})
+
+
+def _words(styles: Styles) -> dict[str, dict[Any, str]]:
+    """By field, what its codes mean: the maps' legends know."""
+    words: dict[str, dict[Any, str]] = {}
+    for style in styles:
+        for mark in filter(None, (style["faded"], style["flagged"])):
+            if mark["value"] in (0, 1):
+                words.setdefault(mark["field"], {1: tr("yes"), 0: tr("no")})
+        coded = {c["value"]: c["label"] for c in style["classes"] if type(c["value"]) is int}
+        if any(str(code) != word for code, word in coded.items()):
+            words[style["field"]] = coded
+    return words
+
+
+def _form(layer: QgsVectorLayer, tabs: Mapping[str, Sequence[str]]) -> None:
+    form = layer.editFormConfig()
+    form.setLayout(Qgis.AttributeFormLayout.DragAndDrop)
+    form.clearTabs()
+    for title, names in tabs.items():
+        tab = QgsAttributeEditorContainer(title, form.invisibleRootContainer())
+        tab.setType(Qgis.AttributeEditorContainerType.Tab)
+        for name in names:
+            tab.addChildElement(QgsAttributeEditorField(name, layer.fields().indexOf(name), tab))
+        form.addTab(tab)
+    layer.setEditFormConfig(form)
