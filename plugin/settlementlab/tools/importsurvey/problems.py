@@ -1,0 +1,130 @@
+"""What someone should put right in the survey or the layer, with its row in the sheet."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from ...data.fields import Field
+from ...data.villages import Villages
+from ...protocol.text import listed, tr
+from ...report.sheet import Sheet
+from .answers import Answers
+from .joining import Join
+from .matching import near_misses
+
+
+class Problem(NamedTuple):
+    kind: str
+    """The same in every language."""
+    village: int | None
+    """A row of the layer."""
+    row: int | None
+    """A row of the sheet."""
+    detail: str = ""
+    suggestion: str = ""
+
+
+def find_problems(
+    join: Join, answers: Answers, villages: Villages, households: bool
+) -> list[Problem]:
+    problems = list(_left_over(join, villages))
+    joined = join.matching.joined["village"]
+    if not households:
+        for village, entries in joined[joined.duplicated(keep=False)].groupby(joined):
+            detail = tr("Rows {rows} agree.", rows=listed(map(str, entries.index)))
+            if disputed := answers.disputed.get(village):
+                detail = tr(
+                    "Rows {rows} disagree, so these stay empty: {fields}.",
+                    rows=listed(map(str, entries.index)),
+                    fields=listed(disputed),
+                )
+            problems += [Problem("entered_twice", village, row, detail) for row in entries.index]
+    for row, column in answers.unreadable:
+        detail = tr(
+            "“{text}” in “{field}” was not counted.", text=join.text(row, column), field=column
+        )
+        problems.append(Problem("unreadable", joined[row], row, detail))
+    return problems
+
+
+def doubtful_joins(join: Join) -> list[Problem]:
+    """Joins on which code and name do not agree."""
+    matching, found = join.matching, []
+    by_name = matching.joined[matching.joined["by_name"] & bool(join.keys.code)]
+    for kind, rows in (("by_name", by_name), ("other_name", matching.renamed)):
+        for row, village in rows["village"].drop_duplicates().items():
+            detail = tr("The survey has {village}.", village=_describe_row(join, row))
+            found.append(Problem(kind, village, row, detail))
+    return found
+
+
+def kind_titles() -> dict[str, str]:
+    return {
+        "by_code": tr("Matched by code"),
+        "by_name": tr("Matched by name"),
+        "other_name": tr("Same code, another name"),
+        "entered_twice": tr("Entered twice"),
+        "unmatched_village": tr("Not in the survey"),
+        "unmatched_row": tr("Not in the layer"),
+        "unreadable": tr("Unreadable answer"),
+    }
+
+
+def problem_sheet(problems: Sequence[Problem], join: Join, villages: Villages) -> Sheet:
+    def naming(name: str, title: str, field: str, column: str) -> Field:
+        cells = villages.table.cells(field) if field else [None] * len(villages.table)
+        texts = [
+            join.text(p.row or 0, column) if p.village is None else cells[p.village]
+            for p in problems
+        ]
+        return Field(name, title, [None if text is None else str(text) for text in texts])
+
+    keys, titles = join.keys, kind_titles()
+    return Sheet.of(
+        [
+            Field("problem", tr("Problem"), [titles[p.kind] for p in problems]),
+            naming("village", tr("Village"), villages.name_field, keys.name.column),
+            naming("code", tr("Code"), villages.key_field, keys.code.column),
+            naming("group", tr("Township or county"), villages.group_field, keys.group.column),
+            Field(
+                "row", tr("Row in the sheet"), pd.Series([p.row for p in problems], dtype="Int64")
+            ),
+            Field("detail", tr("Detail"), [p.detail or None for p in problems]),
+            Field("suggestion", tr("Perhaps meant"), [p.suggestion or None for p in problems]),
+            Field("kind", tr("Kind of problem"), [p.kind for p in problems]),
+        ]
+    )
+
+
+def _left_over(join: Join, villages: Villages) -> Iterator[Problem]:
+    matching = join.matching
+    ours, theirs = matching.left_villages, matching.rows[matching.rows["village"] < 0]
+    firsts = theirs.drop_duplicates(["exact", "name", "group"])
+    rows, partners = near_misses(ours, firsts), near_misses(firsts, ours)
+    known = matching.layer.drop_duplicates("village")
+    codes, places = (known[key][known[key] != ""].value_counts() for key in ("loose", "place"))
+    entered = matching.rows["place"][matching.rows["place"] != ""].value_counts()
+
+    def reason(code: str, place: str) -> str:
+        if codes.get(code, 0) > 1:
+            return tr("Several villages of the layer have this code.")
+        if place in places and place in entered and max(places[place], entered[place]) > 1:
+            return tr("The name occurs more than once, so it cannot decide.")
+        return ""
+
+    for village, code, place in ours[["loose", "place"]].itertuples():
+        row = rows.get(village)
+        hint = tr("Row {row}: {village}", row=row, village=_describe_row(join, row)) if row else ""
+        yield Problem("unmatched_village", village, None, reason(code, place), hint)
+    first = theirs.index.to_series().groupby([theirs[k] for k in ("exact", "name", "group")])
+    for (row, code, place), leader in zip(
+        theirs[["loose", "place"]].itertuples(), first.transform("first"), strict=True
+    ):
+        hint = villages.describe(partners[leader]) if leader in partners else ""
+        yield Problem("unmatched_row", None, row, reason(code, place), hint)
+
+
+def _describe_row(join: Join, row: int) -> str:
+    name, code = (join.text(row, pair.column) for pair in (join.keys.name, join.keys.code))
+    return tr("{name} ({code})", name=name, code=code) if name and code else name or code or ""
