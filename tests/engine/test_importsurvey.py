@@ -350,4 +350,9 @@ def test_the_taiwanese_counts_join_as_they_were_published(month, matches):
     layer = gpd.read_file(data_path("taiwan_villages_2014_2021.gpkg"), ignore_geometry=True)
     result = imported(data_path(f"as_found/cunli_{month}.csv"), layer)
     assert result.values["MATCHED"] == matches
-    np.testing.assert_array_equal(result.layer["人口"].astype(float), layer[f"人口_{month[:4]}"])
+    found = result.layer["人口"].astype(float).set_axis(layer["VILLCODE"])
+    expected = layer.set_index("VILLCODE")[f"人口_{month[:4]}"]
+    if month == "2014_04":
+        # Two rows have this code, and the layer's own join took that of the other village.
+        expected["64000300014"] = 2485
+    np.testing.assert_array_equal(found, expected)
