@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.forestshap.settings import ForestShapSettings
-from .framework import common
+from .framework import common, evidence
 from .framework.declaration import Declaration, Group
 from .framework.outputs import (
     TableOutput,
@@ -23,8 +23,8 @@ def declare() -> Declaration:
         ),
         reading=tr(
             "Each “shap_” field says how far that factor moves a village's prediction from the "
-            "average, in the outcome's unit. Judge the model by its held-out R², and trust a "
-            "factor if it also leads in the report's checks. These are associations, not causes."
+            "average, in the outcome's unit. A map is faded where refits disagree on the sign, or "
+            "the evidence test does not support the factor. These are associations, not causes."
         ),
         tags=tr("random forest, SHAP, importance, machine learning, nonlinear, interaction"),
         outputs=[
@@ -35,6 +35,7 @@ def declare() -> Declaration:
                 "IMPORTANCE", tr("Importance"), tr("Each predictor's importance, and its checks.")
             ),
             TableOutput("TUNING", tr("Tuning"), tr("The error of every forest that was tried.")),
+            *evidence.outputs(),
             common.report(),
             common.model(),
             Value("CV_R2", tr("Held-out R²")),

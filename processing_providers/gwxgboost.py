@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.gwxgboost.settings import GwxgboostSettings
-from .framework import common
+from .framework import common, evidence
 from .framework.declaration import Declaration, Group
 from .framework.outputs import (
     LayerOutput,
@@ -21,10 +21,11 @@ def declare() -> Declaration:
             "Predictors may have gaps and may be categories."
         ),
         reading=tr(
-            "The main map shows each village's leading factor. Each predictor also has a map of "
-            "its contribution, in the outcome's units: red raises the prediction, blue lowers "
-            "it. “shap_location” is what goes with the place but with no predictor. These are "
-            "associations, not causes, and they are only as good as the held-out R²."
+            "The main map shows each village's leading factor, among those that the evidence test "
+            "supports. Each predictor also has a map of its contribution, in the outcome's units: "
+            "red raises the prediction, blue lowers it, and what is not firm is faded. "
+            "“shap_location” is what goes with the place but with no predictor. These are "
+            "associations, not causes."
         ),
         tags=tr("GWXGBoost, XGBoost, SHAP, boosting, drivers, local model, hollowing"),
         outputs=[
@@ -33,6 +34,7 @@ def declare() -> Declaration:
                 tr("Factors"),
                 tr("The villages, with predictions, SHAP values and the leading factor."),
             ),
+            *evidence.outputs(),
             common.report(),
             common.model(),
             Value("CV_R2", tr("Held-out R²")),

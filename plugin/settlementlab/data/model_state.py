@@ -1,8 +1,8 @@
 """A fitted model as the JSON values, arrays and bytes of a model file, and back.
 
 A model is a dataclass, whose fields may hold further dataclasses, and lists and dicts of them. A
-field with a default may be absent from an older file. A class whose layout has changed, or that
-wraps a library's object, has its own `to_state` or `from_state`.
+field with a default may be absent from an older file. A class whose layout has changed has a static
+method `upgrade(state)`. One that wraps a library's object has its own `to_state` and `from_state`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -45,6 +45,8 @@ def _build(kind: Any, state: Any) -> Any:
         return [_build(inner[0], item) for item in state]
     if origin in (dict, Mapping):
         return {key: _build(inner[1], item) for key, item in state.items()}
+    if hasattr(kind, "upgrade"):
+        state = kind.upgrade(state)
     if hasattr(kind, "from_state"):
         return kind.from_state(state)
     if isinstance(kind, type) and is_dataclass(kind):

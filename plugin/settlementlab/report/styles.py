@@ -14,6 +14,9 @@ from . import colours
 from .breaks import natural_breaks
 from .formatting import number
 
+# Yellow, since white is what fading looks like.
+_NEAR_ZERO = "#fdf6cf"
+
 
 @dataclass(frozen=True)
 class Class:
@@ -78,6 +81,24 @@ def diverging(field: Field, title: str = "", classes_a_side: int = 3) -> Style:
     reds = colours.POSITIVE if len(above) else ()
     palette = colours.ramp(blues, len(negative) + 1)[::-1] + colours.ramp(reds, len(positive) + 1)
     return Style(title or field.alias, field, _ranges(values, limits, palette))
+
+
+def on_one_scale(fields: Sequence[Field]) -> list[Style]:
+    """For signed values in one unit: the same classes for all, set by the strongest field."""
+    sizes = [np.abs(values) for values in map(_finite, fields) if values.any()]
+    top = max((np.quantile(size[size > 0], 0.95) for size in sizes), default=1.0)
+    steps = [float(f"{top * share:.2g}") for share in (0.08, 0.3, 0.65)]
+    limits = [*(-step for step in reversed(steps)), *steps]
+    shown = [number(limit, 2, trim=True) for limit in limits]
+    labels = [f"< {shown[0]}", *(f"{a} – {b}" for a, b in pairwise(shown)), f"≥ {shown[-1]}"]
+    palette = [*colours.NEGATIVE[::-1], _NEAR_ZERO, *colours.POSITIVE]
+    classes = [
+        Class(label, colour, low=low, high=high)
+        for label, colour, (low, high) in zip(
+            labels, palette, pairwise([None, *limits, None]), strict=True
+        )
+    ]
+    return [Style(field.alias, field, classes) for field in fields]
 
 
 def categorical(

@@ -7,7 +7,7 @@ come from the C++ library's generator, which differs on Windows, so NumPy draws 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Growth:
     reg_lambda: float = 1.0
     subsample: float = 1.0
     colsample_bytree: float = 1.0
+    drawn_by: Literal["numpy", "xgboost"] = "numpy"
+    """Per-feature models of format 1 are refitted as they were: XGBoost draws, for each split."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,12 @@ def _boost(
         "tree_method": "hist",
         "nthread": 1,
     }
+    if parameters.pop("drawn_by") == "xgboost":
+        own = {"subsample": growth.subsample, "colsample_bynode": growth.colsample_bytree}
+        matrix.set_weight(weights)
+        return xgboost.train(
+            {**parameters, **own, "colsample_bytree": 1, "seed": seed}, matrix, rounds
+        )
     trees = xgboost.Booster(parameters, [matrix])
     samples = _samples(weights, growth.subsample, columns, drawn, seed)
     # xgboost.train does the same, but its callbacks cost more than a small tree does.

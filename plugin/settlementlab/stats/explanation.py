@@ -17,7 +17,7 @@ def explanation_of(
 ) -> "shap.Explanation":
     """`base` plus the sum of a row of `values` is that row's prediction.
 
-    For a classifier, `values` has a third axis for the classes, and `base` an entry for each.
+    `base` may differ by row. For a classifier, both have a last axis for the classes.
     """
     import shap
 

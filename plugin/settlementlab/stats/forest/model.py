@@ -70,6 +70,12 @@ class Forest:
         nodes = self.trees.nodes
         return float(nodes.value[nodes.roots].mean())
 
+    def first(self, count: int) -> "Forest":
+        """The forest of its first trees."""
+        roots = self.trees.nodes.roots
+        end = roots[count] if count < len(roots) else None
+        return Forest(self.encoding, Trees(*(part[:end] for part in self.trees.nodes[:4])))
+
     def predict(self, X: Floats) -> Floats:
         return self.trees.predict(self.design(X))
 
@@ -93,33 +99,42 @@ def largest_leaf(training_rows: int) -> int:
 
 
 def fit_forest(
-    X: Floats, y: Floats, categorical: Bools, settings: ForestShape, seed: int
+    X: Floats,
+    y: Floats,
+    categorical: Bools,
+    shape: ForestShape,
+    seed: int,
+    places: Ints | None = None,
 ) -> Forest:
-    """With one seed, a forest of fewer trees is the start of a forest of more."""
+    """With one seed, a forest of fewer trees is the start of a forest of more.
+
+    Rows that share a number in `places` are drawn together.
+    """
     encoding = Encoding.learn(X, categorical, soften_tails=False)
     design = encoding.apply(X).filled
     trees = grow(
         design,
         y,
-        _draws(settings.trees, len(y), seed),
-        depth=settings.depth_limit,
-        leaf=settings.leaf,
-        columns_tried=settings.columns_tried(design.shape[1]),
+        _draws(shape.trees, np.arange(len(y)) if places is None else places, seed),
+        depth=shape.depth_limit,
+        leaf=shape.leaf,
+        columns_tried=shape.columns_tried(design.shape[1]),
         rng=np.random.default_rng([seed, 1]),
     )
     return Forest(encoding, trees)
 
 
-def out_of_bag(forest: Forest, X: Floats, seed: int) -> Floats:
+def out_of_bag(forest: Forest, X: Floats, seed: int, places: Ints) -> Floats:
     """Each training row's prediction by the trees that did not draw it; NaN if all did."""
     design, nodes = forest.design(X), forest.trees.nodes
-    roots = nodes.roots
-    unseen = _draws(len(roots), len(X), seed) == 0
+    unseen = _draws(len(nodes.roots), places, seed) == 0
     sums = np.zeros(len(X))
     for tree, rows in enumerate(unseen):
-        sums[rows] += sum_predictions(nodes, roots[tree : tree + 1], design[rows], _UNCUT)[0]
+        sums[rows] += sum_predictions(nodes, nodes.roots[tree : tree + 1], design[rows], _UNCUT)[0]
     return np.asarray(sums / np.where(unseen.any(axis=0), unseen.sum(axis=0), np.nan))
 
 
-def _draws(trees: int, rows: int, seed: int) -> Ints:
-    return bootstrap(np.random.default_rng([seed, 0]), trees, rows, min(rows, MOST_DRAWS))
+def _draws(trees: int, places: Ints, seed: int) -> Ints:
+    count = int(places.max()) + 1
+    draws = bootstrap(np.random.default_rng([seed, 0]), trees, count, min(count, MOST_DRAWS))
+    return draws.take(places, axis=1)

@@ -1,7 +1,8 @@
-"""The search over 144 forests, at the cost of twelve.
+"""The search over 144 forests, at the cost of about four.
 
 A smaller forest is the start of a larger one, and a shallow tree is a deep one cut short. So one
-fit for each leaf size and share of columns scores every number of trees and every depth.
+fit for each family (a leaf size and a share of columns) scores every number of trees and every
+depth. Families that a small forest shows to be hopeless are grown no further.
 """
 
 from dataclasses import dataclass, replace
@@ -15,11 +16,14 @@ from ..arrays import Bools, Floats, Ints
 from ..folds import splits
 from ..parallel import fan_out
 from ..progress import SILENT, Progress
+from ..scores import score
 from .model import ForestShape, fit_forest, largest_leaf
 from .trees import UNLIMITED, sum_predictions
 
 # Mean errors this close to the lowest count as a tie: another seed would move them further.
 TIE = 1e-3
+# The trees of each early round, and the families that go on from it.
+_ROUNDS = ((60, 3), (300, 1))
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,9 @@ class Grid:
         values = product(self.trees, self.depth, self.leaf, self.share)
         return [ForestShape(*combination) for combination in values]
 
+    def up_to(self, trees: int) -> "Grid":
+        return replace(self, trees=tuple(n for n in self.trees if n <= trees) or (trees,))
+
     def for_rows(self, training_rows: int) -> "Grid":
         """Without the leaf sizes that would leave most trees with no split."""
         fitting = tuple(leaf for leaf in self.leaf if leaf <= largest_leaf(training_rows))
@@ -48,7 +55,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Search:
-    """`fold_rmse` is candidates x folds.
+    """`fold_rmse` is candidates x folds, for every forest that was grown.
 
     `held_out` predicts each fold with the candidate that the other folds choose.
     """
@@ -70,19 +77,36 @@ def search(
     progress: Progress = SILENT,
 ) -> Search:
     parts = list(splits(folds))
-    families = list(product(range(len(grid.leaf)), range(len(grid.share)), parts))
-    scored = fan_out(partial(_family, X, y, categorical, grid, seed), families, progress)
-    predicted = np.empty((*map(len, (grid.trees, grid.depth, grid.leaf, grid.share)), len(y)))
-    for (leaf, share, (_, test)), means in zip(families, scored, strict=True):
-        predicted[:, :, leaf, share][:, :, test] = means
-    by_candidate = predicted.reshape(-1, len(y))
-    fold_rmse = np.column_stack(
-        [np.sqrt(np.mean((by_candidate[:, test] - y[test]) ** 2, axis=1)) for _, test in parts]
-    )
+    # Each fold is served by a judge who sees only the other folds. The last judge sees all.
+    sees = ~np.eye(len(parts) + 1, len(parts), dtype=bool)
+    hopeful = [list(product(grid.leaf, grid.share))] * len(sees)
+    rounds = [(trees, kept) for trees, kept in _ROUNDS if trees < grid.trees[-1]]
+    predicted: dict[ForestShape, Floats] = {}
+    errors: dict[ForestShape, Floats] = {}
+    choices = []
+    for done, (trees, kept) in enumerate([*rounds, (grid.trees[-1], 1)]):
+        tried = grid.up_to(trees)
+        jobs = list(product(sorted({family for own in hopeful for family in own}), parts))
+        part = progress.part(done / (len(rounds) + 1), (done + 1) / (len(rounds) + 1))
+        scored = fan_out(partial(_family, X, y, categorical, tried, seed), jobs, part)
+        for (_, (_, test)), lines in zip(jobs, scored, strict=True):
+            for shape, line in lines.items():
+                predicted.setdefault(shape, np.empty(len(y)))[test] = line
+        for shape in predicted.keys() - errors.keys():
+            errors[shape] = np.array([score(y[t], predicted[shape][t]).rmse for _, t in parts])
+        choices = []
+        for judge, seen in enumerate(sees):
+            own = [s for s in tried.candidates if (s.leaf, s.share) in hopeful[judge]]
+            fold_rmse = np.array([errors[shape][seen] for shape in own])
+            choices.append(own[simplest_best(fold_rmse)])
+            ranked = [choices[-1], *(own[i] for i in np.argsort(fold_rmse.mean(axis=1)))]
+            hopeful[judge] = list(dict.fromkeys((s.leaf, s.share) for s in ranked))[:kept]
+
     held_out = np.empty(len(y))
-    for fold, (_, test) in enumerate(parts):
-        held_out[test] = by_candidate[simplest_best(np.delete(fold_rmse, fold, axis=1)), test]
-    return Search(grid.candidates, fold_rmse, grid.candidates[simplest_best(fold_rmse)], held_out)
+    for (_, test), choice in zip(parts, choices, strict=False):
+        held_out[test] = predicted[choice][test]
+    candidates = list(predicted)
+    return Search(candidates, np.array([errors[s] for s in candidates]), choices[-1], held_out)
 
 
 def _family(
@@ -91,11 +115,11 @@ def _family(
     categorical: Bools,
     grid: Grid,
     seed: int,
-    job: tuple[int, int, tuple[Ints, Ints]],
-) -> Floats:
-    """Numbers of trees x depths x test rows, from one fit."""
-    leaf, share, (train, test) = job
-    largest = ForestShape(grid.trees[-1], grid.depth[-1], grid.leaf[leaf], grid.share[share])
+    job: tuple[tuple[int, float], tuple[Ints, Ints]],
+) -> dict[ForestShape, Floats]:
+    """The test rows' predictions by every number of trees at every depth, from one fit."""
+    family, (train, test) = job
+    largest = ForestShape(grid.trees[-1], grid.depth[-1], *family)
     forest = fit_forest(X[train], y[train], categorical, largest, seed)
     design, nodes = forest.design(X[test]), forest.trees.nodes
     depths = np.array([depth or UNLIMITED for depth in grid.depth])
@@ -103,7 +127,11 @@ def _family(
         sum_predictions(nodes, nodes.roots[first:last], design, depths)
         for first, last in pairwise((0, *grid.trees))
     ]
-    return np.asarray(np.cumsum(sums, axis=0) / np.array(grid.trees)[:, None, None])
+    return {
+        ForestShape(trees, depth, *family): line / trees
+        for trees, lines in zip(grid.trees, np.cumsum(sums, axis=0), strict=True)
+        for depth, line in zip(grid.depth, lines, strict=True)
+    }
 
 
 def simplest_best(fold_rmse: Floats) -> int:

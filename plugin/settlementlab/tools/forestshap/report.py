@@ -2,50 +2,67 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ...data.job import Job
 from ...data.sample import Sample
-from ...protocol.text import listed, tr
+from ...protocol.text import tr
 from ...report import charts, shap_charts
-from ...report.document import Block, Caution, Grid, Headline, Report, Section
+from ...report.document import Block, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
 from ...report.sheet import Sheet
+from ...stats.arrays import Floats
+from ...stats.explanation import ranking
 from ...stats.scores import WEAKEST_R2
-from ..lookde.report import density_cautions
+from .. import contribution_report as shared
+from ..contributions import Contributions
+from ..evidence import Verdicts
+from .settings import ForestShapSettings
 from .study import Study
 
 _SHOWN_FORESTS = 8
 _SHOWN_INTERACTIONS = 10
+# The forest is one model for the whole area, so its maps say less than its curves.
+_SHOWN_MAPS = 4
 
 
 def forest_report(
-    sample: Sample, study: Study, sheets: Mapping[str, Sheet], group: str | None
+    job: Job[ForestShapSettings],
+    sample: Sample,
+    study: Study,
+    found: Contributions,
+    verdicts: Verdicts,
+    interaction: Floats | None,
+    sheets: Mapping[str, Sheet],
 ) -> Report:
-    explanation = study.explanation
+    group = job.settings.group and job.input.title(job.settings.group)
     held_out = tr("held-out groups of “{field}”", field=group) if group else tr("held-out blocks")
-    overview = [
-        shap_charts.importance_bars(explanation, sample.titles),
-        shap_charts.beeswarm(explanation, sample.predictors, sample.X),
-    ]
     checks = tr(
-        "A factor is firm if its rank holds when the villages are resampled, and if shuffling "
-        "its values makes the held-out error rise in every fold. Related factors stand in for "
-        "each other, which lowers both measures."
+        "A rank is firm if it holds when the villages are resampled, and if shuffling the factor's "
+        "values makes the held-out error rise in every fold. Related factors stand in for each "
+        "other, which lowers both measures."
     )
+    titles = [sample.titles[column] for column in ranking(found.explanation)]
     ranks = Grid.of(
-        sheets["IMPORTANCE"].showing(field=[sample.titles[c] for c in explanation.ranking])
+        sheets["IMPORTANCE"].showing(field=titles),
+        tr("How much the forest uses each predictor. Use is not evidence: see the test above."),
     )
     return Report(
-        finding=_finding(sample, study),
+        finding=[*shared.finding(sample, found, verdicts), *_firmness(sample, study, found)],
         headlines=[
+            verdicts.headline(),
             Headline("R²", number(study.held_out.r2, 2), held_out),
             Headline("R²", number(study.out_of_bag.r2, 2), tr("out-of-bag")),
             Headline("R²", number(study.training.r2, 2), tr("in-sample")),
         ],
         sections=[
-            Section(tr("Which factors go with the outcome"), overview),
-            Section(tr("How each leading factor acts"), _shapes(sample, study)),
+            verdicts.section(),
+            Section(tr("Which factors go with the outcome"), shared.overview(sample, found)),
+            *_curves(sample, found, interaction),
+            *shared.map_section(sample, found, _SHOWN_MAPS),
+            *shared.example_section(sample, found, job.villages),
             Section(tr("How firm is the ranking?"), [checks, ranks]),
             Section(tr("How well does it predict?"), _scores(sample, study, held_out)),
             Section(tr("Tuning"), _tuning(study, sheets["TUNING"])),
@@ -53,61 +70,59 @@ def forest_report(
     )
 
 
-def _finding(sample: Sample, study: Study) -> list[str | Caution]:
-    explanation, r2 = study.explanation, study.held_out.r2
-    leaders = [column for column in explanation.ranking[:3] if explanation.importance[column] > 0]
-    finding: list[str | Caution] = [
-        tr(
-            "The factors most associated with “{target}” are, in order: {fields}.",
-            target=sample.target_title,
-            fields=listed(sample.titles[column] for column in leaders),
-        )
-    ]
-    if len(study.bootstrap_ranks) and len(sample.titles) > 1:
-        finding.append(
+def _firmness(sample: Sample, study: Study, found: Contributions) -> list[str]:
+    sentences, r2 = [], study.held_out.r2
+    if len(study.bootstrap_ranks) and len(found.findings) > 1:
+        sentences.append(
             tr(
-                "“{field}” came first in {share} of {count} refits on resampled villages.",
-                field=sample.titles[leaders[0]],
-                share=percent(np.mean(study.bootstrap_ranks[:, leaders[0]] == 1)),
+                "Among them, “{field}” came first in {share} of {count} refits on resampled "
+                "villages.",
+                field=sample.titles[found.findings[0]],
+                share=percent(np.mean(study.bootstrap_ranks[:, found.findings].argmin(1) == 0)),
                 count=len(study.bootstrap_ranks),
             )
         )
-    if r2 >= WEAKEST_R2:
-        finding.append(
-            tr(
-                "In places that it has not seen, the forest accounts for {share} of the variation.",
-                share=percent(r2),
-            )
+    sentences.append(
+        tr(
+            "In places that it has not seen, the forest accounts for {share} of the variation.",
+            share=percent(r2),
         )
-    else:
-        weak = tr(
-            "In places that it has not seen, the forest predicts little or nothing (R² {r2}). "
-            "Its ranking describes these villages only, and may be due to chance.",
+        if r2 >= WEAKEST_R2
+        else tr(
+            "In places that it has not seen, the forest predicts little or nothing (R² {r2}).",
             r2=number(r2, 2),
         )
-        finding.append(Caution(weak))
-    return [*finding, *density_cautions(sample.target, sample.xy, sample.y)]
+    )
+    return sentences
 
 
-def _shapes(sample: Sample, study: Study) -> list[Block]:
-    explanation, predictors = study.explanation, sample.predictors
-    if len(predictors) == 1:
-        return [shap_charts.dependence(explanation, predictors, sample.X, shown=[0])]
-    pairs = np.where(np.eye(len(predictors), dtype=bool), np.nan, study.interaction)
-    shown = explanation.ranking[:_SHOWN_INTERACTIONS]
+def _curves(sample: Sample, found: Contributions, interaction: Floats | None) -> list[Section]:
+    if not len(named := found.findings):
+        return []
+    draw = partial(
+        shap_charts.dependence,
+        found.explanation,
+        sample.predictors,
+        sample.X,
+        shown=named[: shared.MOST_CURVES],
+    )
+    title = tr("How each leading factor acts")
+    if interaction is None:
+        return [Section(title, [draw()])]
+    pairs = np.where(np.eye(len(interaction), dtype=bool), np.nan, interaction)
+    shown = named[:_SHOWN_INTERACTIONS]
     names = [sample.titles[column] for column in shown]
     # A pair's interaction is split between two cells.
-    shares = 200 * pairs[np.ix_(shown, shown)] / study.interaction.sum()
-    return [
+    shares = 200 * pairs[np.ix_(shown, shown)] / interaction.sum()
+    blocks: list[Block] = [
         tr("Each dot is a village, coloured by the factor that most changes this one's effect."),
-        shap_charts.dependence(
-            explanation, predictors, sample.X, shown=shown[:6], partners=np.nanargmax(pairs, 1)
-        ),
+        draw(partners=named[np.nanargmax(pairs[:, named], axis=1)]),
         charts.chart(
             charts.heatmap(shares, names, names, cell_format="{:.1f}"),
             tr("Interactions: each pair's joint effect, as a percentage of all effects."),
         ),
     ]
+    return [Section(title, blocks)]
 
 
 def _scores(sample: Sample, study: Study, held_out: str) -> list[Block]:
@@ -119,19 +134,20 @@ def _scores(sample: Sample, study: Study, held_out: str) -> list[Block]:
     table = Grid(
         [tr("Score"), "R²", "RMSE", "MAE", tr("Tested on")],
         [[name, scores.r2, scores.rmse, scores.mae, tested] for name, scores, tested in rows],
+        tr("The forest's scores: in training, out of bag, and on held-out places."),
         bold_row=2,
     )
     observed = tr("Observed {field}", field=charts.shorten(sample.target_title))
     dots = charts.scatter(
         sample.y, study.search.held_out, observed, tr("Predicted (held-out)"), diagonal=True
     )
-    return [table, charts.chart(dots)]
+    return [table, charts.chart(dots, tr("Held-out predictions against what was observed."))]
 
 
 def _tuning(study: Study, tuning: Sheet) -> list[Block]:
     caption = tr(
-        "The best of {count} forests. Of those within 0.1% of the lowest error, the simplest "
-        "is chosen.",
+        "The best of the {count} forests that were grown. Of those within 0.1% of the lowest "
+        "error, the simplest is chosen.",
         count=len(study.search.candidates),
     )
     table = Grid.of(tuning.without("chosen"), caption)

@@ -1,5 +1,5 @@
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,14 +17,17 @@ from ...report.document import Report
 from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints
 from ...stats.encoding import MOST_CATEGORIES
-from ...stats.explanation import Explanation
-from ...stats.folds import block_folds, group_folds
+from ...stats.explanation import explanation_of, importance, ranking
+from ...stats.folds import choose_folds
 from ...stats.forest.model import Forest
 from ...stats.forest.tuning import Grid, Search
-from ..result import Result, shap_fields
+from ...stats.progress import Progress
+from ..contributions import Contributions, MapRules, describe_contributions, signs_agree
+from ..evidence import judge_predictors
+from ..result import Result
 from ..settings import Settings
 from .settings import ForestShapSettings
-from .study import Study, study_forest
+from .study import Study, interaction_sizes, study_forest
 
 FEWEST_ROWS = 20
 _FOLDS = 5
@@ -32,54 +35,82 @@ _FEWEST_TO_TRAIN = 10
 _SETTINGS = {"TREES": "trees", "MAX_DEPTH": "depth", "MIN_LEAF": "leaf", "FEATURE_SHARE": "share"}
 
 
+@dataclass(frozen=True)
+class SavedForest:
+    forest: Forest
+    refits: Sequence[Forest]
+    rules: MapRules
+
+    @staticmethod
+    def upgrade(state: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Format 1 has the forest alone."""
+        return state if "forest" in state else {"forest": state, "refits": [], "rules": {}}
+
+
 def run(job: Job[ForestShapSettings]) -> Result:
-    sample = take_learning_sample(job, located=not job.settings.group)
+    settings = job.settings
+    # Groups need no map, but the evidence test uses one wherever there is one.
+    sample = take_learning_sample(job, located=not settings.group or job.input.is_located)
+    folds = _folds(job, sample)
+    verdicts = judge_predictors(job, sample, job.progress.part(0, 0.05))
     study = study_forest(
         sample.X,
         sample.y,
         sample.categorical,
-        _folds(job, sample),
+        folds,
+        sample.places,
         grid=Grid().fixing(**given_settings(job)),
-        bootstraps=job.settings.bootstraps,
-        seed=job.settings.seed,
-        progress=job.progress,
+        bootstraps=settings.bootstraps,
+        seed=settings.seed,
+        progress=job.progress.part(0.05, 0.7),
     )
     job.progress.log(study.search.best.describe())
-    explained = _explained(sample, study.predicted, study.explanation)
+    saved = SavedForest(study.forest, study.refits, MapRules.of(verdicts, settings.shared_scale))
+    explaining = job.progress.part(0.7, 1, tr("Calculating SHAP values"))
+    explained, found = _explained(sample, saved, explaining)
+    interaction = None
+    if job.wants("REPORT") and len(found.findings) > 1:
+        interaction = interaction_sizes(study.forest, sample.X, settings.seed)
+
     predicted, *contributions = explained.fields
     residual = Field("residual", tr("Residual (in-sample)"), sample.y - study.predicted)
     held_out = Field("predicted_cv", tr("Predicted (held-out)"), study.search.held_out)
-    sheets = {"IMPORTANCE": _importance(sample, study), "TUNING": _tuning(study.search)}
+    sheets = {"IMPORTANCE": _importance(sample, study, found), "TUNING": _tuning(study.search)}
 
     def report() -> Report:
         from .report import forest_report
 
-        return forest_report(sample, study, sheets, job.settings.group)
-
-    def model() -> Model:
-        return Model(study.forest, gaps=True, errors=sample.y - study.search.held_out)
+        return forest_report(job, sample, study, found, verdicts, interaction, sheets)
 
     return replace(
         explained,
         report=report,
-        model=model,
+        model=lambda: Model(
+            saved,
+            gaps=True,
+            errors=sample.y - study.search.held_out,
+            verdicts=dict(zip(sample.names, verdicts.evidence.verdicts, strict=True)),
+        ),
         fields=[predicted, held_out, residual, *contributions],
-        views=[*explained.views, styles.sequential(predicted), styles.diverging(residual)],
+        views=[*explained.views, styles.diverging(residual)],
         values={
             **explained.values,
+            **verdicts.values(),
             "CV_R2": study.held_out.r2,
             "OOB_R2": study.out_of_bag.r2,
             "R2": study.training.r2,
             **{key: getattr(study.search.best, name) for key, name in _SETTINGS.items()},
         },
-        sheets=sheets,
+        sheets={**sheets, **verdicts.outputs()},
     )
 
 
 def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
-    forest = from_state(Forest, state)
-    values = forest.contributions(sample.X, job.progress)
-    return _explained(sample, forest.predict(sample.X), Explanation(forest.base, values))
+    return _explained(sample, from_state(SavedForest, state), job.progress)[0]
+
+
+def refit_predictions(sample: Sample, state: Mapping[str, Any]) -> list[Floats]:
+    return [refit.predict(sample.X) for refit in from_state(SavedForest, state).refits]
 
 
 def take_learning_sample(job: Job[Settings], *, located: bool) -> Sample:
@@ -112,23 +143,24 @@ def given_settings(job: Job[Settings]) -> dict[str, Any]:
 
 
 def _folds(job: Job[ForestShapSettings], sample: Sample) -> Ints:
+    seed = job.settings.seed
     if sample.groups:
-        folds = group_folds(sample.groups.codes, _FOLDS)
+        folds = choose_folds(sample.places, _FOLDS, seed, groups=sample.groups.codes)
         choice = tr(
             "The forest is tested on {count} folds of whole groups of “{field}”.",
             count=folds.max() + 1,
             field=job.settings.group,
         )
         problem = tr(
-            "Nearly all features have one value of “{field}”, so no group can be held out. "
+            "Nearly all villages have one value of “{field}”, so no group can be held out. "
             "Choose smaller groups, or leave the field empty.",
             field=job.settings.group,
         )
     else:
-        folds = block_folds(sample.xy, _FOLDS, job.settings.seed)
+        folds = choose_folds(sample.places, _FOLDS, seed, xy=sample.xy)
         choice = tr("The forest is tested on {count} blocks of the map.", count=folds.max() + 1)
         problem = tr(
-            "Nearly all features lie in one spot, so no block of the map can be held out. "
+            "Nearly all villages lie in one spot, so no block of the map can be held out. "
             "Correct any stray coordinates, or choose a township or county field."
         )
     if len(sample) - np.bincount(folds).max() < _FEWEST_TO_TRAIN:
@@ -137,34 +169,47 @@ def _folds(job: Job[ForestShapSettings], sample: Sample) -> Ints:
     return folds
 
 
-def _explained(sample: Sample, values: Floats, explanation: Explanation) -> Result:
-    """What training and applying share. The map shows the leading predictor's contribution."""
-    predicted = Field("predicted", tr("Predicted {field}", field=sample.target_title), values)
-    contributions = shap_fields(sample, explanation)
-    base = Field("shap_base", tr("Average prediction"), np.full(len(sample), explanation.base))
-    ranked = [contributions[column] for column in explanation.ranking]
-    maps = [replace(styles.diverging(field), tip=[predicted, field]) for field in ranked]
+def _explained(
+    sample: Sample, saved: SavedForest, progress: Progress
+) -> tuple[Result, Contributions]:
+    """What training and applying share. The map shows the leading factor's contribution."""
+    forest, target = saved.forest, sample.target_title
+    values = forest.contributions(sample.X, progress.part(0, 0.6))
+    refits = [refit.contributions(sample.X) for refit in progress.part(0.6, 1).each(saved.refits)]
+    explanation = explanation_of(values, forest.base, sample.X, sample.names)
+    found = describe_contributions(sample, explanation, signs_agree([values, *refits]), saved.rules)
+
+    predicted = Field("predicted", tr("Predicted {field}", field=target), forest.predict(sample.X))
+    base = Field("shap_base", tr("Average prediction"), np.full(len(sample), forest.base))
+    maps = [replace(style, tip=[predicted, style.field]) for style in found.views]
+    if len(found.findings):
+        maps.append(styles.sequential(predicted))
+    else:
+        title = tr("Predicted: {field} (no factor is supported)", field=target)
+        maps.insert(0, replace(styles.sequential(predicted, title), tip=[predicted]))
     names = np.array(sample.names, dtype=object)
     notes = [
         tr("The average stood in for {fields}", fields=listed(names[gaps])) if gaps.any() else ""
         for gaps in np.isnan(sample.X)
     ]
-    return Result(
+    result = Result(
         sample=sample,
-        fields=[predicted, *contributions, base],
+        fields=[predicted, *found.shap, base, *found.firm],
         notes=notes,
         style=maps[0],
         views=maps[1:],
-        values={"SHAP_FIELDS": FieldList(contributions)},
+        values={"SHAP_FIELDS": FieldList(found.shap)},
+        explanation=lambda: explanation,
     )
+    return result, found
 
 
-def _importance(sample: Sample, study: Study) -> Sheet:
-    order = study.explanation.ranking
+def _importance(sample: Sample, study: Study, found: Contributions) -> Sheet:
+    order = ranking(found.explanation)
     ranks, losses = study.bootstrap_ranks[:, order], study.shuffle_loss[:, order]
     fields = [
         Field("field", tr("Predictor"), [sample.names[column] for column in order]),
-        Field("mean_shap", tr("Mean size of contribution"), study.explanation.importance[order]),
+        Field("mean_shap", tr("Mean size of contribution"), importance(found.explanation)[order]),
         Field("shuffle", tr("Rise in held-out RMSE when shuffled"), losses.mean(axis=0)),
         Field("folds_up", tr("Folds with a rise"), (losses > 0).sum(axis=0)),
     ]

@@ -3,15 +3,24 @@ from __future__ import annotations
 from ...protocol.messages import Plane
 from ...protocol.text import later
 from .. import common
+from ..evidence_settings import EvidenceSettings
 from ..parameters import (
+    Flag,
     Integer,
     OptionalInteger,
     OptionalNumber,
 )
 from ..settings import Limit, VillageSettings
 
+SHARED_SCALE = Flag(
+    later("One colour scale for all SHAP maps"),
+    later("Without it each map has its own scale, and a weak factor looks as strong as any."),
+    default=True,
+    advanced=True,
+)
 
-class ForestShapSettings(VillageSettings):
+
+class ForestShapSettings(VillageSettings, EvidenceSettings):
     """
     >>> county = settlementlab.demodata(villages=150, messy=False).layer
     >>> forest = settlementlab.forestshap(
@@ -23,7 +32,7 @@ class ForestShapSettings(VillageSettings):
 
     title = later("Random forest with SHAP")
     summary = later("Ranks the factors that go with an outcome, and shows how each does.")
-    limit = Limit(rows=100_000, fields=60)
+    limit = Limit(rows=200_000, fields=60)
 
     input = common.villages()
     target = common.target()
@@ -68,6 +77,7 @@ class ForestShapSettings(VillageSettings):
         maximum=1000,
         advanced=True,
     )
+    shared_scale = SHARED_SCALE.but()
     seed = common.seed()
     prefix = common.prefix()
 

@@ -1,13 +1,13 @@
 """Tune a forest, explain it, and test how firm the explanation is."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Bools, Floats, Ints
-from ...stats.explanation import Explanation
 from ...stats.folds import splits
 from ...stats.forest.model import MOST_DRAWS, Forest, ForestShape, fit_forest, out_of_bag
 from ...stats.forest.tuning import Grid, Search, search
@@ -15,9 +15,10 @@ from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
 from ...stats.scores import Scores, score
 
-# The checks need ranks and means only, which small forests and samples of rows give.
-CHECK_TREES = 100
+# The checks need signs, ranks and means only, which small forests and samples of rows give.
+CHECK_TREES = 60
 CHECK_ROWS = 256
+_RANKING_TREES = 30
 _SHUFFLES = 5
 
 
@@ -25,18 +26,17 @@ _SHUFFLES = 5
 class Study:
     """`bootstrap_ranks` is refits x predictors, 1 the most important.
 
+    `refits` are small forests, each without one fold.
     `shuffle_loss` is folds x predictors: the rise in held-out RMSE when a predictor is shuffled.
-    `interaction` is predictors x predictors: the mean absolute SHAP interaction value.
     """
 
     search: Search
     forest: Forest
+    refits: list[Forest]
     predicted: Floats
-    explanation: Explanation
     training: Scores
     out_of_bag: Scores
     held_out: Scores
-    interaction: Floats
     bootstrap_ranks: Ints
     shuffle_loss: Floats
 
@@ -46,6 +46,7 @@ def study_forest(
     y: Floats,
     categorical: Bools,
     folds: Ints,
+    places: Ints,
     *,
     grid: Grid,
     bootstraps: int,
@@ -53,37 +54,44 @@ def study_forest(
     progress: Progress = SILENT,
 ) -> Study:
     grid = _adapted(grid, len(y) - int(np.bincount(folds).max()), progress)
-    if len(y) > MOST_DRAWS:
+    if places.max() >= MOST_DRAWS:
         progress.log(tr("Each tree is grown on {count} rows, drawn at random.", count=MOST_DRAWS))
-    stage = progress.part(0, 0.65, tr("Tuning the forest"))
+    stage = progress.part(0, 0.7, tr("Tuning the forest"))
     found = search(X, y, categorical, folds, grid=grid, seed=seed, progress=stage)
-
-    stage = progress.part(0.65, 0.8, tr("Calculating SHAP values"))
-    forest = fit_forest(X, y, categorical, found.best, seed)
-    predicted, unseen = forest.predict(X), out_of_bag(forest, X, seed)
+    forest = fit_forest(X, y, categorical, found.best, seed, places)
+    predicted, unseen = forest.predict(X), out_of_bag(forest, X, seed, places)
     if np.ptp(predicted) == 0:
         raise Refusal(
             tr("The predictors vary too little for a tree to split. Choose other predictors.")
         )
-    explanation = Explanation(forest.base, forest.contributions(X, stage.part(0, 0.7)))
-    sample = X[_sample(len(y), seed)]
-    interaction = np.abs(forest.interactions(sample, stage.part(0.7, 1))).mean(axis=0)
 
-    stage = progress.part(0.8, 1, tr("Checking the ranking of the predictors"))
-    small = replace(found.best, trees=min(found.best.trees, CHECK_TREES))
+    stage = progress.part(0.7, 1, tr("Checking the ranking of the predictors"))
+    small, smaller = (
+        replace(found.best, trees=min(found.best.trees, most))
+        for most in (CHECK_TREES, _RANKING_TREES)
+    )
+    ranking = partial(_bootstrap_ranks, X, y, categorical, places, smaller, seed)
+    ranks = fan_out(ranking, range(bootstraps), stage.part(0, 0.8))
+    refitting = partial(_without_fold, X, y, categorical, small, seed)
+    checked = fan_out(refitting, list(enumerate(splits(folds))), stage.part(0.8, 1))
     known = np.isfinite(unseen)
     return Study(
         search=found,
         forest=forest,
+        refits=[refit for refit, _ in checked],
         predicted=predicted,
-        explanation=explanation,
         training=score(y, predicted),
         out_of_bag=score(y[known], unseen[known]),
         held_out=score(y, found.held_out),
-        interaction=interaction,
-        bootstrap_ranks=_ranks(X, y, categorical, small, bootstraps, seed, stage.part(0, 0.8)),
-        shuffle_loss=_shuffle_loss(X, y, categorical, small, folds, seed, stage.part(0.8, 1)),
+        bootstrap_ranks=np.array(ranks, dtype=int).reshape(bootstraps, X.shape[1]),
+        shuffle_loss=np.array([losses for _, losses in checked]),
     )
+
+
+def interaction_sizes(forest: Forest, X: Floats, seed: int, progress: Progress = SILENT) -> Floats:
+    """Predictors x predictors: the mean absolute SHAP interaction value."""
+    values = forest.first(2 * CHECK_TREES).interactions(X[_sample(len(X), seed)], progress)
+    return np.asarray(np.abs(values).mean(axis=0))
 
 
 def _adapted(grid: Grid, training_rows: int, progress: Progress) -> Grid:
@@ -102,45 +110,40 @@ def _sample(rows: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(rows)[:CHECK_ROWS]
 
 
-def _ranks(
+def _bootstrap_ranks(
     X: Floats,
     y: Floats,
     categorical: Bools,
-    settings: ForestShape,
-    count: int,
+    places: Ints,
+    shape: ForestShape,
     seed: int,
-    progress: Progress,
+    number: int,
 ) -> Ints:
-    sample = X[_sample(len(y), seed)]
-
-    def refit(number: int) -> Ints:
-        rows = np.random.default_rng([seed, 2, number]).integers(len(y), size=len(y))
-        forest = fit_forest(X[rows], y[rows], categorical, settings, seed + 1 + number)
-        return np.argsort(np.argsort(-np.abs(forest.contributions(sample)).mean(axis=0))) + 1
-
-    return np.array(fan_out(refit, range(count), progress), dtype=int).reshape(count, X.shape[1])
+    count = places.max() + 1
+    drawn = np.random.default_rng([seed, 2, number]).integers(count, size=count)
+    rows = np.repeat(np.arange(len(y)), np.bincount(drawn, minlength=count)[places])
+    forest = fit_forest(X[rows], y[rows], categorical, shape, seed + 1 + number)
+    sizes = np.abs(forest.contributions(X[_sample(len(y), seed)[: CHECK_ROWS // 2]])).mean(axis=0)
+    return np.argsort(np.argsort(-sizes, kind="stable")) + 1
 
 
-def _shuffle_loss(
+def _without_fold(
     X: Floats,
     y: Floats,
     categorical: Bools,
-    settings: ForestShape,
-    folds: Ints,
+    shape: ForestShape,
     seed: int,
-    progress: Progress,
-) -> Floats:
-    def one_fold(split: tuple[Ints, Ints]) -> list[float]:
-        train, test = split
-        rng = np.random.default_rng([seed, 3])
-        forest = fit_forest(X[train], y[train], categorical, settings, seed)
-        test = np.tile(rng.permutation(test)[: 4 * CHECK_ROWS], _SHUFFLES)
-        intact = score(y[test], forest.predict(X[test])).rmse
-        losses = []
-        for column in range(X.shape[1]):
-            shuffled = X[test]
-            shuffled[:, column] = rng.permutation(shuffled[:, column])
-            losses.append(score(y[test], forest.predict(shuffled)).rmse - intact)
-        return losses
-
-    return np.array(fan_out(one_fold, list(splits(folds)), progress))
+    job: tuple[int, tuple[Ints, Ints]],
+) -> tuple[Forest, list[float]]:
+    """A forest, and how its error on the fold rises when each predictor is shuffled."""
+    fold, (train, test) = job
+    rng = np.random.default_rng([seed, 3])
+    forest = fit_forest(X[train], y[train], categorical, shape, seed + 1 + fold)
+    test = np.tile(rng.permutation(test)[: 4 * CHECK_ROWS], _SHUFFLES)
+    intact = score(y[test], forest.predict(X[test])).rmse
+    losses = []
+    for column in range(X.shape[1]):
+        shuffled = X[test]
+        shuffled[:, column] = rng.permutation(shuffled[:, column])
+        losses.append(score(y[test], forest.predict(shuffled)).rmse - intact)
+    return forest, losses

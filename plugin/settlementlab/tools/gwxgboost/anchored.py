@@ -1,30 +1,31 @@
 """The default form: a short global model, then blended local models of its residual."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from ...stats.arrays import Floats, Ints
-from ...stats.folds import block_folds, random_folds, splits
+from ...stats.boosting import Booster, Growth, fit_regressor
+from ...stats.folds import block_folds
 from ...stats.kernels import just_beyond, kernel_weights, nearest_neighbours, squared_distances
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
-from .local_explanation import LocalExplanation
 from .local_shap import contributions_at_place
-from .rows import Places, Rows, Settings, longest_runs
-from .trees import Growth, Trees, grow
+from .rows import LocalShape, Places, Rows
 
 # Any narrower, and the anchors needed to cover the layer would take too much memory.
 NARROWEST_SHARE = 0.01
 
-_GLOBAL_GROWTH = Growth(bins=128, leaf_weight=10, row_share=0.8, column_share=1)
+_GLOBAL_GROWTH = Growth(1, 0.2, max_bin=128, min_child_weight=10, reg_lambda=3)
 # Fewer would predict as well, but leave part of a smooth effect for location to take.
-_GLOBAL_STAGES = (100, 135, 180, 270)
-_GLOBAL_TOLERANCE = 1.01
+_GLOBAL_TREES = 80
 _TREND_NEIGHBOURS = 30
-_LOCAL_GROWTH = Growth(bins=32)
+_LOCAL_GROWTH = Growth(4, 0.15, 32, 4, reg_lambda=6, subsample=0.6, colsample_bytree=0.7)
+# A row that weighs less is taken at this weight, with a chance that makes up for it.
+_LIGHTEST = 0.15
+_MOST_ROWS_FOR_ANCHORS = 10_000
 _ANCHORS_PER_WINDOW = 1.8
 _FEWEST_ANCHORS = 8
 _BLEND_WIDTH = 0.6
@@ -60,9 +61,9 @@ class Anchors:
 
 @dataclass(frozen=True)
 class AnchoredModel:
-    overall: Trees
+    overall: Booster
     anchors: Anchors
-    local: Sequence[Trees]
+    local: Sequence[Booster]
 
     def predict(self, places: Places, stages: Sequence[int] = (0,)) -> Floats:
         """One line for each number of local trees; 0 means all."""
@@ -73,75 +74,75 @@ class AnchoredModel:
                 lines[:, rows] += shares[rows] * self.local[anchor].predict(inputs, stages)
         return lines
 
-    def explain(self, places: Places, progress: Progress = SILENT) -> LocalExplanation:
-        count = places.X.shape[1]
-        blend = self.anchors.blend(places.xy)
-
-        def local_part(anchor: int) -> tuple[Ints, Floats]:
-            rows = np.flatnonzero(blend[anchor])
-            inputs = self.anchors.inputs(anchor, places, rows)
-            own = contributions_at_place(self.local[anchor], inputs, count)
-            return rows, blend[anchor, rows, None] * own
-
+    def contributions(self, places: Places) -> Floats:
+        """One column for each predictor, then the baseline at the row's place."""
         values = self.overall.contributions(places.X, places.categorical)
-        base = float(values[0, -1])
-        for rows, part in fan_out(local_part, np.flatnonzero(blend.any(axis=1)).tolist(), progress):
-            values[rows] += part
-        return LocalExplanation.of(values, base)
+        for anchor, shares in enumerate(self.anchors.blend(places.xy)):
+            if len(rows := np.flatnonzero(shares)):
+                inputs = self.anchors.inputs(anchor, places, rows)
+                own = contributions_at_place(self.local[anchor], inputs, places.X.shape[1])
+                values[rows] += shares[rows, None] * own
+        return values
 
-    def to_state(self) -> dict[str, Any]:
-        return {
-            "global": self.overall.to_state(),
-            "anchors": self.anchors.xy,
-            "bandwidths": self.anchors.bandwidths,
-            "local": [trees.to_state() for trees in self.local],
-        }
 
-    @classmethod
-    def restore(cls, state: Mapping[str, Any]) -> "AnchoredModel":
-        return cls(
-            Trees.restore(**state["global"]),
-            Anchors(state["anchors"], state["bandwidths"]),
-            [Trees.restore(**trees) for trees in state["local"]],
+@dataclass(frozen=True)
+class MeanOfFolds:
+    """The models of the folds. Their mean is steadier than one fit, and they are its refits."""
+
+    members: Sequence[AnchoredModel]
+
+    def base(self, places: Places) -> float:
+        X, categorical = places.X[:1], places.categorical
+        return float(
+            np.mean([m.overall.contributions(X, categorical)[0, -1] for m in self.members])
         )
 
+    def contributions(self, places: Places, progress: Progress = SILENT) -> list[Floats]:
+        """Of each member."""
+        return fan_out(partial(AnchoredModel.contributions, places=places), self.members, progress)
 
-def fit_anchored(
-    rows: Rows, settings: Settings, *, seed: int, progress: Progress = SILENT
-) -> AnchoredModel:
-    return _add_local_models(_fit_global(rows, seed), rows, settings, seed, progress)
-
-
-def learn_anchored(
-    rows: Rows, places: Places, grid: Sequence[Settings], progress: Progress, *, seed: int
-) -> Floats:
-    overall, runs, lines = _fit_global(rows, seed), longest_runs(grid), []
-    for done, (settings, stages) in enumerate(runs):
-        part = progress.part(done / len(runs), (done + 1) / len(runs))
-        lines.append(_add_local_models(overall, rows, settings, seed, part).predict(places, stages))
-    return np.vstack(lines)
+    def refits(self) -> Sequence[AnchoredModel]:
+        return self.members
 
 
-def _fit_global(rows: Rows, seed: int) -> Trees:
-    """Trees of one split each: the fewest that predict nearly as well as any number of them.
+def fit_anchored(rows: Rows, shape: LocalShape, *, seed: int) -> AnchoredModel:
+    overall, anchors = _fit_global(rows), _place_anchors(rows, shape.share, seed)
+    residual = rows.y - overall.predict(rows.X)[0]
+    rng, local = np.random.default_rng(seed), []
+    for anchor in range(len(anchors)):
+        near, weights = rows.window(anchors.xy[anchor], anchors.bandwidths[anchor])
+        taken = rng.uniform(0, _LIGHTEST, len(near)) < weights
+        booster = fit_regressor(
+            anchors.inputs(anchor, rows, near[taken]),
+            residual[near[taken]],
+            replace(_LOCAL_GROWTH, max_depth=shape.depth),
+            shape.trees,
+            seed=int(rng.integers(2**31)),
+            categorical=rows.categorical,
+            weights=weights[taken].clip(_LIGHTEST),
+        )
+        local.append(booster)
+    return AnchoredModel(overall, anchors, local)
+
+
+def learn_anchored(rows: Rows, places: Places, grid: Sequence[LocalShape], *, seed: int) -> Floats:
+    """The shapes differ only in their number of trees, so one fit is read at several stages."""
+    return fit_anchored(rows, grid[-1], seed=seed).predict(places, [shape.trees for shape in grid])
+
+
+def _fit_global(rows: Rows) -> Booster:
+    """Trees of one split each.
 
     They give a predictor that varies smoothly over the map its effect before location can take it.
     """
 
-    def stumps(part: Rows, count: int) -> Trees:
-        X, categorical, y = part.X, part.categorical, part.y
-        return grow(X, categorical, y, depth=1, count=count, growth=_GLOBAL_GROWTH, seed=seed)
+    def stumps(y: Floats) -> Booster:
+        return fit_regressor(
+            rows.X, y, _GLOBAL_GROWTH, _GLOBAL_TREES, seed=0, categorical=rows.categorical
+        )
 
-    def errors(split: tuple[Ints, Ints]) -> Floats:
-        train, test = map(rows.take, split)
-        lines = stumps(train, _GLOBAL_STAGES[-1]).predict(test.X, _GLOBAL_STAGES)
-        return np.asarray(np.square(lines - test.y).sum(axis=1))
-
-    total = np.sum([errors(split) for split in splits(random_folds(len(rows), 3, seed))], axis=0)
-    count = _GLOBAL_STAGES[np.argmax(total <= _GLOBAL_TOLERANCE * total.min())]
-    residual = rows.y - stumps(rows, _GLOBAL_STAGES[-1]).predict(rows.X)[0]
     # The regional trend that the predictors cannot explain only blurs their effects.
-    return stumps(replace(rows, y=rows.y - _trend(rows.xy, residual)), count)
+    return stumps(rows.y - _trend(rows.xy, rows.y - stumps(rows.y).predict(rows.X)[0]))
 
 
 def _trend(xy: Floats, values: Floats) -> Floats:
@@ -152,30 +153,9 @@ def _trend(xy: Floats, values: Floats) -> Floats:
     return np.asarray(means - means.mean())
 
 
-def _add_local_models(
-    overall: Trees, rows: Rows, settings: Settings, seed: int, progress: Progress
-) -> AnchoredModel:
-    anchors = _place_anchors(rows, settings.share, seed)
-    residual = replace(rows, y=rows.y - overall.predict(rows.X)[0])
-
-    def fit_local(anchor: int) -> Trees:
-        near, weights = residual.window(anchors.xy[anchor], anchors.bandwidths[anchor])
-        return grow(
-            anchors.inputs(anchor, residual, near),
-            residual.categorical,
-            residual.y[near],
-            weights=weights,
-            depth=settings.depth,
-            count=settings.trees,
-            growth=_LOCAL_GROWTH,
-            seed=seed + anchor,
-        )
-
-    return AnchoredModel(overall, anchors, fan_out(fit_local, range(len(anchors)), progress))
-
-
 def _place_anchors(rows: Rows, share: float, seed: int) -> Anchors:
     count = max(round(_ANCHORS_PER_WINDOW / share), _FEWEST_ANCHORS)
-    blocks = block_folds(rows.xy, count, seed)
-    centres = np.array([rows.xy[blocks == block].mean(axis=0) for block in np.unique(blocks)])
+    xy = np.random.default_rng(seed).permutation(rows.xy)[:_MOST_ROWS_FOR_ANCHORS]
+    blocks = block_folds(xy, count, seed)
+    centres = np.array([xy[blocks == block].mean(axis=0) for block in np.unique(blocks)])
     return Anchors(centres, rows.bandwidths(centres, share))

@@ -5,28 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Floats, Ints
+from ...stats.boosting import Growth, fit_regressor
 from ...stats.encoding import Encoding
-from ...stats.folds import block_folds
+from ...stats.folds import choose_folds
+from ...stats.kernels import just_beyond, kernel_weights
 from ...stats.ols import fit_ols
-from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
 from ...stats.scores import Scores, score
 from .per_feature import PerFeatureModel
-from .rows import Places, Rows, Settings, longest_runs
-from .study import FOLDS, Study
-from .trees import Growth, grow
+from .rows import FOLDS, LocalShape, Places, Rows, longest_runs, neighbour_count
+from .study import Study
 from .tuning import FEWEST_FOLDS, Search
 
-# As many candidates as the weighted model has at most. With no global stage, they need more trees.
-_PLAIN_GRID = [
-    Settings(1, depth, trees) for depth in (2, 3, 4, 6) for trees in (20, 45, 90, 170, 300)
-]
-_PLAIN_GROWTH = Growth(bins=64)
-_NOTHING_TO_TUNE = [Settings(1, 0, 0)]
+# With no global stage, plain models need more trees.
+_PLAIN_GRID = [LocalShape(1, depth, trees) for depth in (3, 5) for trees in (15, 30, 55, 100)]
+_NEIGHBOUR_COUNTS = (4, 8, 16, 32, 64)
+_NOTHING_TO_TUNE = [LocalShape(1, 0, 0)]
 _FEWEST_TRAINING_ROWS = 10
 
 
@@ -41,13 +40,14 @@ class Entry:
 
 @dataclass(frozen=True)
 class Comparison:
+    place_alone: Entry
     rivals: Sequence[Entry]
     own: Entry
 
 
 def compare(study: Study, *, seed: int, progress: Progress = SILENT) -> Comparison:
     rows = study.rows
-    blocks = _spatial_blocks(rows, seed, progress)
+    blocks = _spatial_blocks(study, seed, progress)
 
     def scores(search: Search, folds: Ints | None, part: Progress) -> Scores | None:
         try:
@@ -56,53 +56,74 @@ def compare(study: Study, *, seed: int, progress: Progress = SILENT) -> Comparis
             progress.log(str(reason))
             return None
 
+    widths = [LocalShape(count / len(rows), 0, 0) for count in _NEIGHBOUR_COUNTS]
     searches = {
-        "OLS": _linear(lambda rows, places: fit_ols(rows.X, rows.y).predict(places.X)),
-        "GWR": _linear(_predict_gwr),
+        tr("The place alone, with no predictor"): Search(_learn_place, widths),
+        "OLS": Search(partial(_learn_linear, _predict_ols), _NOTHING_TO_TUNE),
+        "GWR": Search(partial(_learn_linear, _predict_gwr), _NOTHING_TO_TUNE),
         "XGBoost": plain_xgboost(coordinates=False, seed=seed),
         tr("XGBoost with coordinates"): plain_xgboost(coordinates=True, seed=seed),
     }
-    rivals = []
+    entries = []
     for done, (name, search) in enumerate(searches.items()):
-        part = progress.part(done / 8, (done + 1) / 8)
+        part = progress.part(done / 10, (done + 1) / 10)
         random = scores(search, study.folds, part.part(0, 0.5))
-        rivals.append(Entry(name, random, scores(search, blocks, part.part(0.5, 1))))
+        entries.append(Entry(name, random, scores(search, blocks, part.part(0.5, 1))))
     held_out = study.held_out
     if isinstance(study.model, PerFeatureModel):
-        # Leaving out one row at a time would give it more to learn from than its rivals have.
+        # Leaving out one place at a time would give it more to learn from than its rivals have.
         held_out = study.search.predict_folds(
             rows, study.folds, study.tuning, progress.part(0.5, 0.6)
         )
-    in_blocks = scores(study.search, blocks, progress.part(0.6, 1))
-    return Comparison(rivals, Entry("GWXGBoost", score(rows.y, held_out), in_blocks))
+    own = Entry(
+        "GWXGBoost", score(rows.y, held_out), scores(study.search, blocks, progress.part(0.6, 1))
+    )
+    return Comparison(entries[0], entries[1:], own)
 
 
 def plain_xgboost(*, coordinates: bool, seed: int) -> Search:
-    def inputs(places: Places) -> Floats:
-        return np.hstack([places.X, places.xy]) if coordinates else places.X
-
-    def learn(rows: Rows, places: Places, grid: Sequence[Settings], progress: Progress) -> Floats:
-        fit = partial(grow, inputs(rows), rows.categorical, rows.y, growth=_PLAIN_GROWTH, seed=seed)
-
-        def predict(run: tuple[Settings, list[int]]) -> Floats:
-            settings, stages = run
-            return fit(depth=settings.depth, count=settings.trees).predict(inputs(places), stages)
-
-        return np.vstack(fan_out(predict, longest_runs(grid), progress))
-
-    return Search(learn, _PLAIN_GRID)
+    return Search(partial(_learn_plain, coordinates, seed), _PLAIN_GRID)
 
 
-def _linear(predict: Callable[[Rows, Places], Floats]) -> Search:
+def _learn_plain(
+    coordinates: bool, seed: int, rows: Rows, places: Places, grid: Sequence[LocalShape]
+) -> Floats:
+    known, new = (np.hstack([p.X, p.xy]) if coordinates else p.X for p in (rows, places))
+    lines = []
+    for shape, stages in longest_runs(grid):
+        growth = Growth(shape.depth, 0.12, 64, 4, reg_lambda=3, subsample=0.7, colsample_bytree=0.7)
+        fit = fit_regressor(
+            known, rows.y, growth, shape.trees, seed=seed, categorical=rows.categorical
+        )
+        lines.append(fit.predict(new, stages))
+    return np.vstack(lines)
+
+
+def _learn_place(rows: Rows, places: Places, grid: Sequence[LocalShape]) -> Floats:
+    """A local intercept: the weighted mean of the nearest outcomes."""
+    tree, lines = KDTree(rows.xy), []
+    for shape in grid:
+        distance, near = tree.query(places.xy, k=neighbour_count(shape.share, len(rows)))
+        weights = kernel_weights(distance, just_beyond(distance[:, -1:]) / 2, "gaussian")
+        lines.append(np.average(rows.y[near], axis=1, weights=weights))
+    return np.array(lines)
+
+
+def _learn_linear(
+    predict: Callable[[Rows, Places], Floats],
+    rows: Rows,
+    places: Places,
+    grid: Sequence[LocalShape],
+) -> Floats:
     """A linear model gets gaps filled with training means, and a 0/1 column for each category."""
+    encoding = Encoding.learn(rows.X, rows.categorical, soften_tails=False)
+    known, new = (encoding.apply(part.X).filled for part in (rows, places))
+    numbers = np.zeros(known.shape[1], dtype=bool)
+    return predict(Rows(rows.xy, known, numbers, rows.y), Places(places.xy, new, numbers))[None]
 
-    def learn(rows: Rows, places: Places, grid: Sequence[Settings], progress: Progress) -> Floats:
-        encoding = Encoding.learn(rows.X, rows.categorical, soften_tails=False)
-        known, new = (encoding.apply(part.X).filled for part in (rows, places))
-        numbers = np.zeros(known.shape[1], dtype=bool)
-        return predict(Rows(rows.xy, known, numbers, rows.y), Places(places.xy, new, numbers))[None]
 
-    return Search(learn, _NOTHING_TO_TUNE)
+def _predict_ols(rows: Rows, places: Places) -> Floats:
+    return fit_ols(rows.X, rows.y).predict(places.X)
 
 
 def _predict_gwr(rows: Rows, places: Places) -> Floats:
@@ -111,11 +132,11 @@ def _predict_gwr(rows: Rows, places: Places) -> Floats:
     return predict_held_out(rows.xy, rows.X, rows.y, places.xy, places.X)
 
 
-def _spatial_blocks(rows: Rows, seed: int, progress: Progress) -> Ints | None:
-    blocks = block_folds(rows.xy, FOLDS, seed)
-    sizes = np.sort(np.unique(blocks, return_counts=True)[1])
+def _spatial_blocks(study: Study, seed: int, progress: Progress) -> Ints | None:
+    blocks = choose_folds(study.sites, FOLDS, seed, xy=study.rows.xy)
+    sizes = np.sort(np.bincount(blocks))
     # Tuning leaves out two blocks at a time.
     if len(sizes) >= FEWEST_FOLDS and sizes[:-2].sum() >= _FEWEST_TRAINING_ROWS:
         return blocks
-    progress.log(tr("The features are in too few places for a score on spatial blocks."))
+    progress.log(tr("The villages are in too few places for a score on spatial blocks."))
     return None

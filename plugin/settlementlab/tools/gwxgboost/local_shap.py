@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from ...stats.arrays import Bools, Floats, Ints
-from .trees import Trees, single_precision
+from ...stats.boosting import Booster, single_precision
 
 _LEAF_ROWS_AT_ONCE = 5_000_000
 
@@ -33,8 +33,8 @@ class _Nodes:
     right_categories: dict[int, list[int]]
 
     @classmethod
-    def read(cls, trees: Trees) -> "_Nodes":
-        model = json.loads(trees.booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+    def read(cls, booster: Booster) -> "_Nodes":
+        model = json.loads(booster.trees.save_raw("json"))["learner"]["gradient_booster"]["model"]
         sizes = [len(tree["parents"]) for tree in model["trees"]]
         roots = np.cumsum([0, *sizes[:-1]])
 
@@ -83,14 +83,14 @@ class _Nodes:
         return np.asarray((left[self.parent] != self.is_left[:, None]) & is_child[:, None])
 
 
-def contributions_at_place(trees: Trees, inputs: Floats, count: int) -> Floats:
+def contributions_at_place(booster: Booster, inputs: Floats, count: int) -> Floats:
     """One column for each of the first `count` inputs, then the baseline at the row's place."""
-    nodes = _Nodes.read(trees)
+    nodes = _Nodes.read(booster)
     paths = nodes.paths()
     step = max(_LEAF_ROWS_AT_ONCE // paths.shape[1], 1)
     blocks = np.split(single_precision(inputs), range(step, len(inputs), step))
-    values = trees.unit * np.vstack([_explain(nodes, paths, block, count) for block in blocks])
-    values[:, -1] += trees.mean
+    values = booster.unit * np.vstack([_explain(nodes, paths, block, count) for block in blocks])
+    values[:, -1] += booster.mean
     return np.asarray(values)
 
 

@@ -1,43 +1,49 @@
 """The report of geographically weighted XGBoost."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 import numpy as np
 
 from ...data.fields import Field
+from ...data.job import Job
 from ...data.sample import Sample
-from ...protocol.text import listed, tr
+from ...protocol.text import tr
 from ...report import charts, shap_charts
 from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import fixed, number, p_value, percent
 from ...report.maps import draw_map
-from ...report.styles import Style, diverging
-from ...stats.explanation import Explanation
+from ...report.styles import diverging
+from ...stats.explanation import importance
 from ...stats.moran import residual_moran
 from ...stats.scores import WEAKEST_R2, score
-from ..lookde.report import density_cautions
+from .. import contribution_report as shared
+from ..contributions import Contributions
+from ..evidence import Verdicts
 from .comparison import Comparison, Entry
 from .per_feature import PerFeatureModel
-from .rows import neighbour_count
-from .study import FOLDS, Study
-
-_MOST_MAPS = 11
+from .rows import FOLDS, neighbour_count
+from .settings import GwxgboostSettings
+from .study import Study
 
 
 def boosting_report(
-    sample: Sample, study: Study, comparison: Comparison, views: Sequence[Style], seed: int
+    job: Job[GwxgboostSettings],
+    sample: Sample,
+    study: Study,
+    comparison: Comparison,
+    found: Contributions,
+    verdicts: Verdicts,
 ) -> Report:
-    """`views` are the predictors' maps, the most important first, and then that of location."""
-    factors = study.explanation.factors
     held_out = score(sample.y, study.held_out)
-    fitted = score(sample.y, study.explanation.predicted)
+    fitted = score(sample.y, study.contributions.sum(axis=1))
     reach = np.median(
         study.rows.bandwidths(sample.xy[:: len(sample) // 500 + 1], study.tuning.best.share)
     )
     return Report(
-        finding=_finding(sample, factors, held_out.r2, comparison),
+        finding=[
+            *shared.finding(sample, found, verdicts),
+            *_skill(sample, held_out.r2, comparison),
+        ],
         headlines=[
+            verdicts.headline(),
             Headline("R²", fixed(held_out.r2, 3), tr("held-out")),
             Headline(tr("Mean absolute error"), number(held_out.mae), tr("held-out")),
             Headline("R²", fixed(fitted.r2, 3), tr("in-sample")),
@@ -48,55 +54,37 @@ def boosting_report(
             ),
         ],
         sections=[
-            _factors(sample, study),
-            _maps(sample, factors, views),
-            Section(
-                tr("How each factor acts"),
-                [
-                    tr("Dots spread up and down where the association differs between places."),
-                    shap_charts.dependence(
-                        factors, sample.predictors, sample.X, shown=factors.ranking[:6]
-                    ),
-                ],
-            ),
+            verdicts.section(),
+            _factors(sample, found),
+            *shared.map_section(sample, found),
+            *_curves(sample, found),
+            *shared.example_section(sample, found, job.villages),
             _comparison(comparison, study),
-            _diagnostics(sample, study, seed),
+            _diagnostics(sample, study, job.settings.seed),
         ],
     )
 
 
-def _finding(
-    sample: Sample, factors: Explanation, r2: float, comparison: Comparison
-) -> list[str | Caution]:
+def _skill(sample: Sample, r2: float, comparison: Comparison) -> list[str | Caution]:
     if r2 < WEAKEST_R2:
-        text = tr(
-            "These predictors say little or nothing about “{target}” in villages that the model "
-            "has not seen. The maps below may show only noise.",
-            target=sample.target_title,
-        )
-        return [Caution(text)]
+        return [
+            tr(
+                "In villages that it has not seen, the model predicts little or nothing of "
+                "“{target}” (R² {r2}).",
+                target=sample.target_title,
+                r2=fixed(r2, 2),
+            )
+        ]
+    alone = comparison.place_alone.random
     finding: list[str | Caution] = [
         tr(
             "In villages that it has not seen, the model accounts for {share} of the variation in "
-            "“{target}”. The factors that go with it most are, in order: {fields}. These are "
-            "associations, not proof of causes.",
+            "“{target}”. The place alone, with no predictor, accounts for {alone}.",
             share=percent(r2),
             target=sample.target_title,
-            fields=listed(sample.titles[column] for column in factors.ranking[:3]),
+            alone=percent(max(alone.r2, 0) if alone else 0),
         )
     ]
-    rivals = {entry.name: entry.random.r2 for entry in comparison.rivals if entry.random}
-    if rivals and comparison.own.random:
-        best = max(rivals, key=rivals.__getitem__)
-        finding.append(
-            tr(
-                "On the same folds it has an R² of {own}, against {other} for the best of the "
-                "simpler models, {model}.",
-                own=fixed(comparison.own.random.r2, 3),
-                other=fixed(rivals[best], 3),
-                model=best,
-            )
-        )
     blocks = comparison.own.blocks
     if blocks and blocks.r2 < r2 / 2:
         text = tr(
@@ -105,48 +93,46 @@ def _finding(
             r2=fixed(blocks.r2, 3),
         )
         finding.append(Caution(text))
-    return [*finding, *density_cautions(sample.target, sample.xy, sample.y)]
+    return finding
 
 
-def _factors(sample: Sample, study: Study) -> Section:
-    factors = study.explanation.factors
-    leading = study.explanation.leading_shares
-    rows = [
-        (
-            sample.titles[column],
-            factors.importance[column],
-            percent(leading[column]),
-            percent((factors.values[:, column] > 0).mean()),
-        )
-        for column in factors.ranking
+def _factors(sample: Sample, found: Contributions) -> Section:
+    values, sizes = found.explanation.values, importance(found.explanation)
+    leading = found.leading_shares
+
+    def shares(column: int) -> list[str | None]:
+        raises, firm = (values[:, column] > 0).mean(), np.mean(found.firm[column].values)
+        return [
+            percent(s) if found.admitted[column] else None for s in (leading[column], raises, firm)
+        ]
+
+    rows = [(sample.titles[column], sizes[column], *shares(column)) for column in found.order]
+    header = [
+        tr("Factor"),
+        tr("Mean size"),
+        tr("Leads in"),
+        tr("Raises the prediction in"),
+        tr("Refits agree on the sign in"),
     ]
-    header = [tr("Factor"), tr("Mean size"), tr("Leads in"), tr("Raises the prediction in")]
+    assert found.location_map
     caption = tr(
-        "Sizes are in the units of “{target}”, and shares are of villages. The place itself, "
-        "apart from any factor, has a mean size of {size}.",
+        "Each factor's contribution. Sizes are in the units of “{target}”. Shares are of villages, "
+        "and are given for supported factors. The place itself has a mean size of {size}.",
         target=sample.target_title,
-        size=number(np.abs(study.explanation.location).mean()),
+        size=number(np.abs(found.location_map.field.values).mean()),
     )
-    return Section(
-        tr("Which factors matter"),
-        [
-            shap_charts.importance_bars(factors, sample.titles),
-            shap_charts.beeswarm(factors, sample.predictors, sample.X),
-            Grid(header, rows, caption),
-        ],
-    )
+    blocks = [*shared.overview(sample, found), Grid(header, rows, caption)]
+    return Section(tr("Which factors matter"), blocks)
 
 
-def _maps(sample: Sample, factors: Explanation, views: Sequence[Style]) -> Section:
-    leading = zip(views, factors.ranking[:_MOST_MAPS], strict=False)
-    shown = [replace(style, title=sample.titles[column]) for style, column in leading]
-    shown.append(replace(views[-1], title=tr("The place itself")))
-    guide = tr(
-        "Red raises the prediction and blue lowers it. Each map has its own scale, and the most "
-        "important comes first. The layer has a style for every factor."
-    )
-    maps = [charts.chart(draw_map(sample.shapes, style, small=True)) for style in shown]
-    return Section(tr("Where they matter"), [guide, Gallery(maps)])
+def _curves(sample: Sample, found: Contributions) -> list[Section]:
+    if not len(shown := found.findings[: shared.MOST_CURVES]):
+        return []
+    blocks: list[Block] = [
+        tr("Dots spread up and down where the association differs between places."),
+        shap_charts.dependence(found.explanation, sample.predictors, sample.X, shown=shown),
+    ]
+    return [Section(tr("How each factor acts"), blocks)]
 
 
 def _comparison(comparison: Comparison, study: Study) -> Section:
@@ -155,7 +141,7 @@ def _comparison(comparison: Comparison, study: Study) -> Section:
         scores = [fixed(random.r2, 3), random.mse, random.mae] if random else [None] * 3
         return [entry.name, *scores, fixed(blocks.r2, 3) if blocks else None]
 
-    entries = [*comparison.rivals, comparison.own]
+    entries = [comparison.place_alone, *comparison.rivals, comparison.own]
     header = [tr("Model"), "R²", "MSE", "MAE", tr("R² on spatial blocks")]
     caption = tr(
         "All scores are held-out, on the same {folds} folds, and tuning never sees the fold being "
@@ -172,7 +158,9 @@ def _comparison(comparison: Comparison, study: Study) -> Section:
 
 def _diagnostics(sample: Sample, study: Study, seed: int) -> Section:
     errors = Field("error", tr("Observed minus held-out prediction"), sample.y - study.held_out)
-    moran = residual_moran(sample.xy, sample.y - study.held_out, seed=seed)
+    moran = residual_moran(
+        *map(sample.mean_by_place, (sample.xy, sample.y - study.held_out)), seed=seed
+    )
     axes = tr("Held-out prediction"), tr("Observed")
     fit = charts.scatter(study.held_out, sample.y, *axes, diagonal=True, width=charts.SMALL_WIDTH)
     blocks: list[Block] = [

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...stats.arrays import Bools, Floats, Ints
 from ...stats.kernels import adaptive_bandwidths, distances, kernel_weights
-from ...stats.progress import Progress
 
+FOLDS = 5
 # A row further than this many bandwidths would weigh under 5%, and is left out to save time.
 REACH = 2.5
 
@@ -48,22 +48,22 @@ class Rows(Places):
 
 
 @dataclass(frozen=True)
-class Settings:
+class LocalShape:
     share: float
     """The bandwidth as a share of the rows, so that it spans the same ground in every fold."""
     depth: int
     trees: int
 
 
-Learner = Callable[[Rows, Places, Sequence[Settings], Progress], Floats]
-"""Learns from the rows, and predicts at the places: one line for each of the settings."""
+Learner = Callable[[Rows, Places, Sequence[LocalShape]], Floats]
+"""Learns from the rows, and predicts at the places: one line for each shape."""
 
 
 def neighbour_count(share: float, rows: int) -> int:
     return min(max(round(share * rows), 2), rows)
 
 
-def longest_runs(grid: Sequence[Settings]) -> list[tuple[Settings, list[int]]]:
-    """Settings that differ only in their number of trees need one fit, read at several stages."""
+def longest_runs(grid: Sequence[LocalShape]) -> list[tuple[LocalShape, list[int]]]:
+    """Shapes that differ only in their number of trees need one fit, read at several stages."""
     runs = [list(run) for _, run in groupby(grid, key=lambda s: (s.share, s.depth))]
     return [(max(run, key=lambda s: s.trees), [s.trees for s in run]) for run in runs]

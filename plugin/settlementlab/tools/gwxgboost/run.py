@@ -7,78 +7,95 @@ import numpy as np
 from ...data.fields import Field, FieldList
 from ...data.job import Job
 from ...data.model_file import Model
+from ...data.model_state import from_state
 from ...data.predictors import check_some_vary
 from ...data.sample import Sample, take_sample
 from ...protocol.text import tr
 from ...report import styles
 from ...report.document import Report
-from ...report.formatting import number
 from ...stats.arrays import Floats
+from ...stats.explanation import explanation_of
 from ...stats.progress import Progress
-from ...stats.scores import WEAKEST_R2, score
-from ..result import Result, shap_fields
-from .anchored import AnchoredModel
-from .local_explanation import LocalExplanation
+from ...stats.scores import score
+from ..contributions import Contributions, MapRules, describe_contributions, signs_agree
+from ..evidence import judge_predictors
+from ..result import Result
+from .anchored import MeanOfFolds
+from .comparison import compare
 from .per_feature import PerFeatureModel
 from .rows import Places, Rows
+from .saved import SavedBoosting
 from .settings import GwxgboostSettings
 from .study import FEWEST_ROWS, Study, plan_search, require_few_places, run_study
 
 
 def run(job: Job[GwxgboostSettings]) -> Result:
+    settings = job.settings
     sample = take_sample(
-        job,
-        job.settings.predictors,
-        target="number",
-        gaps=True,
-        categories=True,
-        minimum=FEWEST_ROWS,
+        job, settings.predictors, target="number", gaps=True, categories=True, minimum=FEWEST_ROWS
     )
     _check_predictors(sample, job.progress)
-    method, seed = job.settings.method, job.settings.seed
-    given = {
-        "bandwidth": job.settings.bandwidth,
-        "depth": job.settings.max_depth,
-        "trees": job.settings.trees,
-    }
+    method, seed = settings.method, settings.seed
+    given = {"bandwidth": settings.bandwidth, "depth": settings.max_depth, "trees": settings.trees}
     search = plan_search(method, len(sample), seed=seed, **given)
+    verdicts = judge_predictors(job, sample, job.progress.part(0, 0.05))
     rows = Rows(_steady(sample.xy), sample.X, sample.categorical, sample.y)
-    studied = 0.4 if job.wants("REPORT") else 1.0
-    study = run_study(rows, method, search, seed=seed, progress=job.progress.part(0, studied))
-    cv_r2 = score(sample.y, study.held_out).r2
-    _log_choices(study, cv_r2, job.progress)
+    studied = 0.45 if job.wants("REPORT") else 1.0
+    study = run_study(
+        rows, sample.places, method, search, seed=seed, progress=job.progress.part(0.05, studied)
+    )
+    _log_choices(study, job.progress)
+    if job.wants("REPORT"):
+        comparing = job.progress.part(studied, 1, tr("Comparing with simpler models"))
+        comparison = compare(study, seed=seed, progress=comparing)
 
-    result = _explained(sample, study.explanation)
+    saved = SavedBoosting(study.model, MapRules.of(verdicts, settings.shared_scale))
+    result, found = _explained(sample, saved, study.contributions, study.refits)
     predicted, *explaining = result.fields
     held_out = Field("predicted_cv", tr("Held-out prediction"), study.held_out)
     residual = Field("residual", tr("Observed minus predicted"), sample.y - predicted.values)
 
     def report() -> Report:
-        from .comparison import compare
         from .report import boosting_report
 
-        comparing = job.progress.part(studied, 1, tr("Comparing with simpler models"))
-        comparison = compare(study, seed=seed, progress=comparing)
-        return boosting_report(sample, study, comparison, result.views, seed)
+        return boosting_report(job, sample, study, comparison, found, verdicts)
 
     return replace(
         result,
         report=report,
         fields=[predicted, held_out, residual, *explaining],
-        values={**result.values, "CV_R2": cv_r2, "BANDWIDTH": study.bandwidth},
-        model=lambda: Model({"method": method, **study.model.to_state()}, located=True, gaps=True),
+        values={
+            **result.values,
+            **verdicts.values(),
+            "CV_R2": score(sample.y, study.held_out).r2,
+            "BANDWIDTH": study.bandwidth,
+        },
+        sheets=verdicts.outputs(),
+        model=lambda: Model(
+            saved,
+            located=True,
+            gaps=True,
+            errors=sample.y - study.held_out,
+            verdicts=dict(zip(sample.names, verdicts.evidence.verdicts, strict=True)),
+        ),
     )
 
 
 def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
-    model: AnchoredModel | PerFeatureModel
-    if state["method"] == "anchored":
-        model = AnchoredModel.restore(state)
-    else:
+    saved = from_state(SavedBoosting, state)
+    if isinstance(saved.model, PerFeatureModel):
         require_few_places(len(sample))
-        model = PerFeatureModel.restore(state)
-    places = Places(_steady(sample.xy), sample.X, sample.categorical)
-    return _explained(sample, model.explain(places, job.progress))
+    fits = saved.model.contributions(_places(sample), job.progress)
+    return _explained(sample, saved, np.mean(fits, axis=0), fits)[0]
+
+
+def refit_predictions(sample: Sample, state: Mapping[str, Any]) -> list[Floats]:
+    refits = from_state(SavedBoosting, state).model.refits()
+    return [refit.predict(_places(sample))[0] for refit in refits]
+
+
+def _places(sample: Sample) -> Places:
+    return Places(_steady(sample.xy), sample.X, sample.categorical)
 
 
 def _steady(xy: Floats) -> Floats:
@@ -86,35 +103,41 @@ def _steady(xy: Floats) -> Floats:
     return np.round(xy, 2)
 
 
-def _explained(sample: Sample, explanation: LocalExplanation) -> Result:
+def _explained(
+    sample: Sample, saved: SavedBoosting, contributions: Floats, refits: list[Floats]
+) -> tuple[Result, Contributions]:
     """The fields and maps that need no observed outcome. The prediction comes first."""
-    target, factors = sample.target_title, explanation.factors
-    predicted = Field("predicted", tr("Predicted: {field}", field=target), explanation.predicted)
-    shap = shap_fields(sample, factors)
-    location = Field("shap_location", tr("Contribution of the place"), explanation.location)
-    base = Field("shap_base", tr("Baseline"), np.full(len(sample), factors.base))
-    names = np.array([*sample.names, None], dtype=object)
-    top_driver = Field("top_driver", tr("Leading factor"), names[explanation.leaders])
+    target, base = sample.target_title, saved.model.base(_places(sample))
+    values, at_place = contributions[:, :-1], contributions[:, -1]
+    explanation = explanation_of(values, at_place, sample.X, sample.names)
+    location = Field("shap_location", tr("Contribution of the place"), at_place - base)
+    agreed = signs_agree([contributions, *refits])[:, :-1]
+    found = describe_contributions(sample, explanation, agreed, saved.rules, location)
 
-    shares = explanation.leading_shares
-    style = styles.categorical(
-        top_driver,
-        tr("Leading factor for {field}", field=target),
-        levels=names[np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]].tolist(),
-        labels=dict(zip(sample.names, sample.titles, strict=True)),
-    )
-    mapped = [(shap[column], sample.titles[column]) for column in factors.ranking]
-    views = [
-        styles.diverging(field, tr("{factor}: contribution to {field}", factor=name, field=target))
-        for field, name in (*mapped, (location, tr("The place itself")))
-    ]
-    return Result(
+    title = tr("Predicted: {field}", field=target)
+    predicted = Field("predicted", title, contributions.sum(axis=1))
+    baseline = Field("shap_base", tr("Baseline"), np.full(len(sample), base))
+    names = np.array([*sample.names, None], dtype=object)
+    top_driver = Field("top_driver", tr("Leading factor"), names[found.leaders])
+    if (shares := found.leading_shares).any():
+        style = styles.categorical(
+            top_driver,
+            tr("Leading factor for {field}", field=target),
+            levels=names[np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]].tolist(),
+            labels=dict(zip(sample.names, sample.titles, strict=True)),
+        )
+    else:
+        title = tr("Predicted: {field} (no factor is supported)", field=target)
+        style = styles.sequential(predicted, title)
+    result = Result(
         sample=sample,
-        fields=[predicted, *shap, location, base, top_driver],
+        fields=[predicted, *found.shap, location, baseline, top_driver, *found.firm],
         style=replace(style, tip=[top_driver, predicted]),
-        views=views,
-        values={"SHAP_FIELDS": FieldList(shap)},
+        views=[*found.views, *filter(None, [found.location_map])],
+        values={"SHAP_FIELDS": FieldList(found.shap)},
+        explanation=lambda: explanation,
     )
+    return result, found
 
 
 def _check_predictors(sample: Sample, progress: Progress) -> None:
@@ -137,11 +160,11 @@ def _check_predictors(sample: Sample, progress: Progress) -> None:
             )
 
 
-def _log_choices(study: Study, cv_r2: float, progress: Progress) -> None:
+def _log_choices(study: Study, progress: Progress) -> None:
     best = study.tuning.best
     progress.log(
         tr(
-            "Bandwidth: {bandwidth} neighbours. Each local model has {trees} trees of depth "
+            "Bandwidth: {bandwidth} neighbours. Local models do best with {trees} trees of depth "
             "{depth}. Settings tried: {count}.",
             bandwidth=study.bandwidth,
             trees=best.trees,
@@ -149,19 +172,11 @@ def _log_choices(study: Study, cv_r2: float, progress: Progress) -> None:
             count=len(study.tuning.grid),
         )
     )
-    if isinstance(study.model, AnchoredModel):
+    if isinstance(study.model, MeanOfFolds):
         progress.log(
             tr(
-                "The global model has {trees} trees of one split. Local models: {anchors}.",
-                trees=study.model.overall.booster.num_boosted_rounds(),
-                anchors=len(study.model.anchors),
-            )
-        )
-    if cv_r2 < WEAKEST_R2:
-        progress.warn(
-            tr(
-                "The held-out R² is {r2}: the model predicts little or no better than the mean. "
-                "Do not rely on its SHAP maps.",
-                r2=number(cv_r2, 2),
+                "The result is the mean of {fits} fits, each with {anchors} local models.",
+                fits=len(study.model.members),
+                anchors=len(study.model.members[0].anchors),
             )
         )

@@ -5,6 +5,8 @@ from typing import Literal
 from ...protocol.messages import Plane
 from ...protocol.text import later
 from .. import common
+from ..evidence_settings import EvidenceSettings
+from ..forestshap.settings import SHARED_SCALE
 from ..parameters import (
     Choice,
     OptionalInteger,
@@ -12,7 +14,7 @@ from ..parameters import (
 from ..settings import Limit, VillageSettings
 
 
-class GwxgboostSettings(VillageSettings):
+class GwxgboostSettings(VillageSettings, EvidenceSettings):
     """
     >>> county = settlementlab.demodata(villages=150, messy=False).layer
     >>> boosted = settlementlab.gwxgboost(
@@ -24,7 +26,7 @@ class GwxgboostSettings(VillageSettings):
 
     title = later("Geographically weighted XGBoost with SHAP maps")
     summary = later("Maps how much each factor goes with the outcome, village by village.")
-    limit = Limit(rows=100_000, fields=100)
+    limit = Limit(rows=200_000, fields=100)
 
     input = common.villages()
     target = common.target()
@@ -33,24 +35,24 @@ class GwxgboostSettings(VillageSettings):
     method: Choice[Literal["anchored", "per_feature"]] = Choice(
         later("Method"),
         later(
-            "The per-feature form follows the published method. It is slower, less accurate, and "
-            "limited to 10,000 features."
+            "One model for each village is the published method. It is slower, less accurate, and "
+            "limited to 10,000 villages."
         ),
         {
             "anchored": later("Global model with blended local models"),
-            "per_feature": later("One model for each feature (as published)"),
+            "per_feature": later("One model for each village (as published)"),
         },
         advanced=True,
     )
     bandwidth = OptionalInteger(
         later("Bandwidth (neighbours)"),
-        later("How many villages count as near. Left empty, cross-validation chooses."),
+        later("How many villages count as near. Left empty, it follows from their number."),
         minimum=0,
         advanced=True,
     )
     max_depth = OptionalInteger(
         later("Tree depth"),
-        later("Deeper trees combine more factors. Left empty, cross-validation chooses."),
+        later("Deeper trees combine more factors. Left empty, the log states the depth."),
         minimum=0,
         maximum=8,
         advanced=True,
@@ -62,6 +64,7 @@ class GwxgboostSettings(VillageSettings):
         maximum=1000,
         advanced=True,
     )
+    shared_scale = SHARED_SCALE.but()
     seed = common.seed()
     prefix = common.prefix()
 

@@ -9,43 +9,53 @@ import numpy as np
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Floats, Ints
-from ...stats.folds import random_folds
+from ...stats.folds import choose_folds, splits
+from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
-from .anchored import NARROWEST_SHARE, AnchoredModel, fit_anchored, learn_anchored
-from .local_explanation import LocalExplanation
+from .anchored import NARROWEST_SHARE, AnchoredModel, MeanOfFolds, fit_anchored, learn_anchored
 from .per_feature import PerFeatureModel, learn_per_feature, leave_one_out
-from .rows import Rows, Settings, neighbour_count
+from .rows import FOLDS, LocalShape, Rows, neighbour_count
 from .tuning import Search, Tuning
 
 Method = Literal["anchored", "per_feature"]
 
-FOLDS = 5
 FEWEST_ROWS = 25
 # The per-feature form takes time in proportion to the square of the rows.
 MOST_PER_FEATURE_ROWS = 10_000
 
-_TREE_COUNTS = (10, 25, 45, 75, 120)
-_SHALLOW, _DEEP = 3, 6
-# The bandwidths to try, as shares of the rows, and the fewest neighbours worth trying. Per-feature
-# models do not see the coordinates, so they need narrower ones.
-_LADDERS = {"anchored": ((0.3, 0.12, 0.05, 0.02), 50), "per_feature": ((0.12, 0.04, 0.012), 10)}
+_DEPTH, _TREE_COUNTS = 4, (15, 27, 45, 75)
+_FEWEST_NEIGHBOURS = 50
+# Per-feature models do not see the coordinates, so their bandwidth matters, and is searched for.
+_PER_FEATURE_SHARES, _PER_FEATURE_FEWEST = (0.12, 0.04, 0.012), 10
+_PER_FEATURE_DEPTHS, _PER_FEATURE_TREE_COUNTS = (3, 6), (10, 25, 45, 75, 120)
 _PER_FEATURE_TRIALS = 40
 
 
 @dataclass(frozen=True)
 class Study:
+    """Contributions have one column for each predictor, then the baseline at the row's place."""
+
     rows: Rows
+    sites: Ints
+    """Equal for the rows of one place."""
     search: Search
     folds: Ints
     tuning: Tuning
     held_out: Floats
-    """From the folds, or in the per-feature form with each row left out in turn."""
-    model: AnchoredModel | PerFeatureModel
-    explanation: LocalExplanation
+    """From the folds, or in the per-feature form with each place left out in turn."""
+    model: MeanOfFolds | PerFeatureModel
+    contributions: Floats
+    refits: list[Floats]
+    """The contributions again, from models that saw other rows."""
 
     @property
     def bandwidth(self) -> int:
         return neighbour_count(self.tuning.best.share, len(self.rows))
+
+
+def default_share(rows: int) -> float:
+    """4 √n neighbours. Held-out error hardly depends on it, so a search would follow the seed."""
+    return float(np.clip(max(4 * np.sqrt(rows), _FEWEST_NEIGHBOURS) / rows, 2 * NARROWEST_SHARE, 1))
 
 
 def plan_search(
@@ -57,49 +67,65 @@ def plan_search(
     depth: int | None = None,
     trees: int | None = None,
 ) -> Search:
-    """Whatever is not given is searched for. The simplest settings come first, and win ties."""
+    """The simplest shapes come first, and win ties."""
     _check_size(method, rows, bandwidth)
-    ladder, fewest = _LADDERS[method]
-    shares = [share for share in ladder if share * rows >= fewest][-3:] or [min(fewest / rows, 1)]
-    if bandwidth:
-        shares = [bandwidth / rows]
-    shapes = [(shares[0], depth or _SHALLOW), *((share, depth or _DEEP) for share in shares)]
-    counts = [trees] if trees else _TREE_COUNTS
-    grid = [Settings(*shape, count) for shape in dict.fromkeys(shapes) for count in counts]
     if method == "anchored":
+        share = bandwidth / rows if bandwidth else default_share(rows)
+        grid = [LocalShape(share, depth or _DEPTH, n) for n in ([trees] if trees else _TREE_COUNTS)]
         return Search(partial(learn_anchored, seed=seed), grid)
+    shares = [share for share in _PER_FEATURE_SHARES if share * rows >= _PER_FEATURE_FEWEST]
+    shares = [bandwidth / rows] if bandwidth else shares or [_PER_FEATURE_FEWEST / rows]
+    shallow, deep = (depth or usual for usual in _PER_FEATURE_DEPTHS)
+    forms = dict.fromkeys([(shares[0], shallow), *((share, deep) for share in shares)])
+    counts = [trees] if trees else _PER_FEATURE_TREE_COUNTS
+    grid = [LocalShape(*form, count) for form in forms for count in counts]
     return Search(partial(learn_per_feature, seed=seed), grid, _PER_FEATURE_TRIALS)
 
 
 def run_study(
-    rows: Rows, method: Method, search: Search, *, seed: int, progress: Progress = SILENT
+    rows: Rows,
+    sites: Ints,
+    method: Method,
+    search: Search,
+    *,
+    seed: int,
+    progress: Progress = SILENT,
 ) -> Study:
-    folds = random_folds(len(rows), FOLDS, seed)
-    tuned, scored = (0.65, 0.85) if method == "anchored" else (0.5, 0.75)
-    tuning = search.tune(rows, folds, progress.part(0, tuned, tr("Choosing the settings")))
-    scoring = progress.part(tuned, scored, tr("Predicting held-out features"))
-    model: AnchoredModel | PerFeatureModel
+    folds = choose_folds(sites, FOLDS, seed)
+    tuning = search.tune(rows, folds, progress.part(0, 0.5, tr("Choosing the settings")))
+    fitting = progress.part(0.5, 1, tr("Calculating SHAP values"))
+    model: MeanOfFolds | PerFeatureModel
     if method == "anchored":
-        held_out = search.predict_folds(rows, folds, tuning, scoring.part(0, 0.8))
-        model = fit_anchored(rows, tuning.best, seed=seed, progress=scoring.part(0.8, 1))
+        seeds = np.random.SeedSequence(seed).generate_state(FOLDS).tolist()
+        jobs = list(zip((train for train, _ in splits(folds)), tuning.by_fold, seeds, strict=True))
+        fitted = fan_out(partial(_fit_member, rows), jobs, fitting)
+        model, refits = MeanOfFolds([member for member, _ in fitted]), [fit for _, fit in fitted]
+        contributions = np.mean(refits, axis=0)
+        held_out = np.choose(folds, [fit.sum(axis=1) for fit in refits])
     else:
-        settings = [tuning.by_fold[fold] for fold in folds]
-        held_out = leave_one_out(rows, settings, seed=seed, progress=scoring)
-        model = PerFeatureModel(rows, tuning.best, seed)
-    explanation = model.explain(rows, progress.part(scored, 1, tr("Calculating SHAP values")))
-    return Study(rows, search, folds, tuning, held_out, model, explanation)
+        shapes = [tuning.by_fold[fold] for fold in folds]
+        refits = [leave_one_out(rows, sites, shapes, seed=seed + 1, progress=fitting.part(0, 0.5))]
+        model, held_out = PerFeatureModel(rows, tuning.best, seed), refits[0].sum(axis=1)
+        (contributions,) = model.contributions(rows, fitting.part(0.5, 1))
+    return Study(rows, sites, search, folds, tuning, held_out, model, contributions, refits)
 
 
 def require_few_places(count: int) -> None:
     if count > MOST_PER_FEATURE_ROWS:
         raise Refusal(
             tr(
-                "One model for each feature would take hours for {count:,} features; the limit "
+                "One model for each village would take hours for {count:,} villages; the limit "
                 "is {limit:,}. Use the default method.",
                 count=count,
                 limit=MOST_PER_FEATURE_ROWS,
             )
         )
+
+
+def _fit_member(rows: Rows, job: tuple[Ints, LocalShape, int]) -> tuple[AnchoredModel, Floats]:
+    train, shape, seed = job
+    member = fit_anchored(rows.take(train), shape, seed=seed)
+    return member, member.contributions(rows)
 
 
 def _check_size(method: Method, rows: int, bandwidth: int | None) -> None:
@@ -109,7 +135,7 @@ def _check_size(method: Method, rows: int, bandwidth: int | None) -> None:
     if bandwidth and not fewest <= bandwidth <= rows:
         raise Refusal(
             tr(
-                "With {rows} usable features the bandwidth must be from {fewest} to {rows} "
+                "With {rows} usable villages the bandwidth must be from {fewest} to {rows} "
                 "neighbours, not {bandwidth}. Change it, or leave it empty.",
                 rows=rows,
                 fewest=fewest,

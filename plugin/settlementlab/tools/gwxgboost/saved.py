@@ -1,0 +1,27 @@
+"""What a model file holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..contributions import MapRules
+from .anchored import MeanOfFolds
+from .per_feature import PerFeatureModel
+
+
+@dataclass(frozen=True)
+class SavedBoosting:
+    model: MeanOfFolds | PerFeatureModel
+    rules: MapRules
+
+    @staticmethod
+    def upgrade(state: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Format 1 has the parts of one model, beside the name of its method."""
+        if "method" not in state:
+            return state
+        if state["method"] == "anchored":
+            anchors = {"xy": state["anchors"], "bandwidths": state["bandwidths"]}
+            member = {"overall": state["global"], "anchors": anchors, "local": state["local"]}
+            return {"model": {"members": [member]}, "rules": {}}
+        parts = {name: state[name] for name in ("rows", "settings", "seed")}
+        return {"model": {**parts, "drawn_by": "xgboost"}, "rules": {}}
