@@ -37,7 +37,7 @@ def text_format(size: float, *, bold: bool = False, halo: bool = False) -> QgsTe
     text.setForcedBold(bold)
     text.setColor(QColor(_INK))
     text.buffer().setEnabled(halo)
-    text.buffer().setSize(0.6)
+    text.buffer().setSize(0.75)
     return text
 
 
@@ -53,7 +53,7 @@ def memory_layer(message: Mapping[str, Any], name: str) -> QgsVectorLayer:
 
 
 def name_villages(layer: QgsVectorLayer, *, this_page_only: bool) -> None:
-    _label(layer, f'if({_ON_THIS_PAGE}, "village", NULL)' if this_page_only else '"village"', 7)
+    _label(layer, f'if({_ON_THIS_PAGE}, "village", NULL)' if this_page_only else '"village"', 8)
 
 
 def draw_borders(layer: QgsVectorLayer, *, lines: bool = True, named: bool = False) -> None:
@@ -85,10 +85,9 @@ def _label(layer: QgsVectorLayer, expression: str, size: float, bold: bool = Fal
     settings.setFormat(text_format(size, bold=bold, halo=True))
     if layer.geometryType() == Qgis.GeometryType.Polygon:
         settings.placement = Qgis.LabelPlacement.Horizontal
-        settings.setPolygonPlacementFlags(
-            Qgis.LabelPolygonPlacementFlag.AllowPlacementInsideOfPolygon
-            | Qgis.LabelPolygonPlacementFlag.AllowPlacementOutsideOfPolygon
-        )
+        flag = Qgis.LabelPolygonPlacementFlag
+        anywhere = flag.AllowPlacementInsideOfPolygon | flag.AllowPlacementOutsideOfPolygon
+        settings.setPolygonPlacementFlags(Qgis.LabelPolygonPlacementFlags(anywhere))
     else:
         settings.placement, settings.dist = Qgis.LabelPlacement.OrderedPositionsAroundPoint, 1.5
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))

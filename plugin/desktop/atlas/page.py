@@ -17,6 +17,7 @@ from qgis.core import (
     QgsLayoutPoint,
     QgsLayoutSize,
     QgsLegendRenderer,
+    QgsLegendStyle,
     QgsPrintLayout,
     QgsProject,
     QgsVectorLayer,
@@ -88,8 +89,8 @@ def _legend(layout: QgsPrintLayout, view: QgsLayoutItemMap, villages: QgsVectorL
     legend.setAutoUpdateModel(False)
     legend.model().rootGroup().removeAllChildren()
     node = legend.model().rootGroup().addLayer(villages)
-    QgsLegendRenderer.setNodeLegendStyle(node, Qgis.LegendComponent.Hidden)
-    legend.rstyle(Qgis.LegendComponent.SymbolLabel).setTextFormat(text_format(8.5))
+    QgsLegendRenderer.setNodeLegendStyle(node, QgsLegendStyle.Style.Hidden)
+    legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setTextFormat(text_format(8.5))
     legend.setBackgroundEnabled(False)
     _place(layout, legend, _SIDE, _TOP - 2)
 

@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin.desktop.atlas.printing import LAYERS, printed_maps
+from ..plugin.settlementlab.protocol.text import tr
+from ..plugin.settlementlab.tools.handover.settings import HandoverSettings
+from .framework.algorithm import WorkerAlgorithm
+from .framework.declaration import Declaration, Group
+from .framework.destinations import Place
+from .framework.outputs import FolderOutput, LayerOutput
+from .framework.run import Run
+
+
+def declare() -> Declaration:
+    return Declaration(
+        settings=HandoverSettings,
+        group=Group.HAND_OVER,
+        when=tr(
+            "Use it when a result is ready to be sent to a government or a journal. The workflows "
+            "end with it."
+        ),
+        reading=tr(
+            "The Word report opens with a page for decision makers; methods, checks and lists "
+            "follow. The workbook has a row for each village, a sheet for each township, and "
+            "every table. A classification also gets forms for checking in the field. Each "
+            "figure is there as SVG and PNG, and the atlas as PDF and as a layout template."
+        ),
+        tags=tr("Word, Excel, PDF, atlas, report, export, print"),
+        outputs=[
+            FolderOutput(
+                "FOLDER",
+                tr("Folder for the pack"),
+                tr("An earlier pack is never replaced."),
+                required=True,
+            ),
+            LayerOutput(
+                "TOWNSHIPS",
+                tr("Township borders"),
+                tr("Dissolved from the villages. Among points they are approximate."),
+            ),
+        ],
+    )
+
+
+class Algorithm(WorkerAlgorithm):
+    """Only QGIS can print its own styles, so the atlas is added to the worker's files here."""
+
+    also_wanted = LAYERS
+
+    def complete(self, run: Run, reply: dict[str, Any], places: dict[str, Place]) -> None:
+        run.feedback.setProgressText(tr("Printing the maps"))
+        title, plane = (reply["values"].pop(name) for name in ("TITLE", "PLANE"))
+        reply["folders"]["FOLDER"].update(printed_maps(reply["layers"], title, plane, run.feedback))

@@ -1,0 +1,49 @@
+"""What only QGIS adds to a pack: the printed maps and their template."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from qgis.core import (
+    QgsLayoutItemLabel,
+    QgsLayoutItemLegend,
+    QgsLayoutItemPicture,
+    QgsLayoutItemScaleBar,
+    QgsPrintLayout,
+    QgsProject,
+    QgsReadWriteContext,
+)
+from qgis.PyQt.QtXml import QDomDocument
+
+from support.in_qgis import cells, make_layer, run
+
+
+def pages(path):
+    return len(re.findall(rb"/Type /Page\b", path.read_bytes()))
+
+
+def test_a_saved_result_gives_a_page_for_each_township_and_a_template_that_loads(tmp_path):
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(0, 9000, (45, 2))
+    towns = np.array(["东乡", "O'Neil", "[% 1+1 %]"])[(xy[:, 0] // 3000).astype(int)].tolist()
+    columns = {"a": xy[:, 0], "b": rng.uniform(size=45), "town": towns}
+    saved = {"OUTPUT": tmp_path / "index.gpkg", "REPORT": tmp_path / "index.html"}
+    run("entropyindex", INPUT=make_layer(columns, xy=xy), FIELDS=["a", "b"], **saved)
+
+    given = {"GROUP": "town", "HEADING": "[% 2+2 %]", "TOWNSHIPS": "memory:"}
+    results = run("handover", INPUT=saved["OUTPUT"], FOLDER=tmp_path / "pack", **given)
+    folder = Path(results["FOLDER"])
+    assert (pages(folder / "County map.pdf"), pages(folder / "Township atlas.pdf")) == (1, 3)
+    assert sorted(cells(results["TOWNSHIPS"], "group")) == sorted(set(towns))
+    assert "Entropy-weighted index" in (folder / "Report.html").read_text(encoding="utf-8")
+
+    template, project = QDomDocument(), QgsProject()
+    template.setContent((folder / "Map layout.qpt").read_bytes())
+    layout = QgsPrintLayout(project)
+    items, loaded = layout.loadFromTemplate(template, QgsReadWriteContext())
+    assert loaded
+    assert {QgsLayoutItemLegend, QgsLayoutItemScaleBar, QgsLayoutItemPicture} <= set(
+        map(type, items)
+    )
+    texts = [item.currentText() for item in items if isinstance(item, QgsLayoutItemLabel)]
+    assert any("2+2" in text for text in texts)
