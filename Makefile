@@ -5,7 +5,7 @@ PYTEST := pytest --numprocesses auto --maxprocesses 4
 COMPILE := $(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
 	--only-binary :all: --no-header --no-annotate
 
-.PHONY: demo test test-all lint format bench package workflows reference translations pins check-pins
+.PHONY: demo test test-all test-windows test-debian lint format bench package workflows reference translations pins check-pins
 
 demo:
 	$(QGIS) python scripts/demo.py
@@ -16,6 +16,13 @@ test:
 
 test-all: test
 	$(QGIS) $(PYTEST) tests/in_qgis -m matrix
+
+# These two need Linux, root and debootstrap. They are among the steps of a release.
+test-windows:
+	scripts/platforms/test-windows
+
+test-debian:
+	scripts/platforms/test-debian
 
 lint:
 	$(DEV) ruff check .
