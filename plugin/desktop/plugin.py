@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsApplication
 
 from ...processing_providers.provider import PROVIDER_ID, SettlementLabProvider
-from . import language
+from . import language, scheduler_setting
 from .runtime.launch import warm_up
 from .runtime.workers import POOL
 
@@ -31,10 +31,12 @@ class SettlementLabPlugin:
 
         self.initProcessing()
         self._menu = Menu(self._iface)
+        scheduler_setting.show_setting(self._provider)
 
     def unload(self) -> None:
         POOL.dismiss()
         if self._menu is not None:
+            scheduler_setting.hide_setting()
             self._menu.remove()
             self._menu = None
         if self._provider is not None:

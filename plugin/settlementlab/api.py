@@ -38,6 +38,7 @@ _OPTIONS = {
     "raster": (False, "Whether to make the raster, where the algorithm has one."),
     "language": ("en", 'Of the report, titles and messages: "en" or "zh_CN".'),
     "threads": (None, "The most cores to use. None means all."),
+    "scheduler": ("", "The address of a Dask scheduler to send independent fits to."),
 }
 _TYPES = {
     kinds.Sources: "list of GeoDataFrame",
@@ -153,7 +154,8 @@ def _run(kind: type[Settings], given: dict[str, Any]) -> Analysis:
     layers = (p for p in kind.parameters() if isinstance(p, kinds.Layer))
     with text.speaking(options["language"]):
         settings = kind(**{**given, **{p.keyword: _tables(p, given[p.keyword]) for p in layers}})
-        outcome = analyse(settings, Request(wanted, threads, {"Settlement Lab": __version__}, send))
+        versions = {"Settlement Lab": __version__}
+        outcome = analyse(settings, Request(wanted, threads, versions, send, options["scheduler"]))
     tables = {name: _frame(layer, given.get("input")) for name, layer in outcome.layers.items()}
     layer = tables.pop("OUTPUT")
     layer.attrs[record.KEY] = record.dump_records(outcome.records)

@@ -19,6 +19,7 @@ from ...plugin.desktop.about import icon_path, version
 from ...plugin.desktop.layers.formats import rehearse
 from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker, thread_count, warm_up
+from ...plugin.desktop.scheduler_setting import scheduler_address
 from ...plugin.settlementlab.protocol.errors import Refusal
 from ...plugin.settlementlab.protocol.messages import JobMessage
 from ...plugin.settlementlab.protocol.text import language, tr
@@ -196,6 +197,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
             "algorithm": self.name(),
             "locale": language(),
             "threads": threads,
+            "scheduler": scheduler_address(),
             "values": values,
             "destinations": {**dict.fromkeys(self.also_wanted, ""), **destinations},
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},

@@ -21,7 +21,9 @@ def call(*command):
 
 def run(name, **inputs):
     given = [f"{key}={value}" for key, value in inputs.items()]
-    answer = json.loads(call("qgis_process", "run", f"settlementlab:{name}", "--json", "--", *given))
+    answer = json.loads(
+        call("qgis_process", "run", f"settlementlab:{name}", "--json", "--", *given)
+    )
     assert "Traceback" not in json.dumps(answer.get("log")), answer["log"]
     return answer["results"]
 

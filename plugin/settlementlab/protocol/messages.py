@@ -53,6 +53,7 @@ class JobMessage(TypedDict):
     algorithm: str
     locale: str
     threads: int
+    scheduler: str
     values: dict[str, Any]
     """By keyword. A layer is a `TableMessage`."""
     destinations: dict[str, str]

@@ -21,6 +21,7 @@ from ..protocol.record import RunRecord
 from ..protocol.text import tr
 from ..report.document import Caution, Document
 from ..report.packing import pack_document
+from ..stats.cluster import using_cluster
 from ..stats.progress import Progress
 from .finished_report import finish_report
 from .layers import Finished, finish_features, finish_raster, finish_sheet, in_ticked_order
@@ -39,6 +40,8 @@ class Request:
     threads: int
     versions: Mapping[str, str]
     send: Callable[[str, float | str], None]
+    scheduler: str = ""
+    """The address of a Dask scheduler."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,10 @@ def analyse(settings: Settings, request: Request) -> Outcome:
     job = _job(settings, request, Progress(send, end=_METHOD_SHARE))
     algorithm = importlib.import_module(f".{settings.id()}.run", __package__)
     try:
-        with parallel_config(backend="threading", n_jobs=request.threads):
+        with (
+            parallel_config(backend="threading", n_jobs=request.threads),
+            using_cluster(request.scheduler),
+        ):
             result = algorithm.run(job)
             job.progress.reach(1)
             return _finish(job, result, log, request.versions)

@@ -14,7 +14,9 @@ from .reply import build_reply, read_settings
 def run_job(folder: Path, send: Callable[[str, float | str], None]) -> None:
     message: JobMessage = wire.decode(wire.read(folder / wire.JOB_FILE))
     use_language(message["locale"])
-    request = Request(message["destinations"], message["threads"], message["versions"], send)
+    request = Request(
+        message["destinations"], message["threads"], message["versions"], send, message["scheduler"]
+    )
     try:
         reply = build_reply(message, analyse(read_settings(message), request))
         wire.write(folder / wire.REPLY_FILE, wire.encode(reply))

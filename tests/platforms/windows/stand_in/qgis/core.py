@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -27,7 +28,7 @@ class QgsProcessingFeedback:
         self.pushInfo = self.pushConsoleInfo = self.pushDebugInfo = self._log
 
     def _log(self, line):
-        print(ascii(line))
+        sys.stdout.write(f"{line!a}\n")
         self.lines.append(line)
 
     def setProgressText(self, stage):
