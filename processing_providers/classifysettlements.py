@@ -23,8 +23,8 @@ def declare() -> Declaration:
         reading=tr(
             "“class_final” is the given type, or else the predicted one. Identify a village to see "
             "the confidence and the three main reasons, each with the percentage points that it "
-            "adds. Hatched villages are worth a field visit. The accuracy was measured on "
-            "villages that the model had not seen."
+            "adds. Hatched villages are worth a field visit. Where “applies” is 0, a village is "
+            "far from the labelled ones or unlike them, and its type is less sure."
         ),
         tags=tr("classify, typology, settlement type, ensemble, machine learning, SHAP, SMOTE"),
         outputs=[
@@ -41,7 +41,8 @@ def declare() -> Declaration:
                 tr("SHAP values"),
                 tr("Each predictor's contribution, for every village and type."),
             ),
-            Value("CV_ACCURACY", tr("Accuracy, held-out")),
+            Value("CV_ACCURACY", tr("Accuracy to count on for the unlabelled villages, held-out")),
+            Value("LABELLED_ACCURACY", tr("Accuracy among the labelled villages, held-out")),
             Value("CV_MACRO_F1", tr("Macro-F1, held-out")),
             Value("REVIEW_COUNT", tr("Villages to check in the field")),
             TextValue("CLASS_FIELD", tr("Name of the field with the final type")),

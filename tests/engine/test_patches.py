@@ -4,7 +4,7 @@ import shapely
 from scipy import ndimage
 
 from settlementlab.stats.neighbours import contiguity, from_pairs
-from settlementlab.tools.summarizeclasses.patches import composition, find_patches
+from settlementlab.tools.summarizeclasses.patches import find_patches
 
 
 def test_a_row_of_seven_villages_worked_by_hand():
@@ -25,8 +25,3 @@ def test_random_classes_on_a_grid(seed):
     expected = [ndimage.label(grid == label, np.ones((3, 3)))[1] for label in range(3)]
     assert [pattern.patches for pattern in found.by_class] == expected
     assert found.overall.like_share == pytest.approx(found.overall.like_by_chance, abs=0.03)
-
-
-def test_composition_counts_the_unclassified_last():
-    counts = composition(np.array([0, 0, 1, 1]), np.array([1, -1, 0, 0]), 2, 2)
-    assert counts.tolist() == [[0, 1, 1], [2, 0, 0]]

@@ -1,8 +1,66 @@
-"""The colours of settlement types, the same on every map and chart."""
+"""The colours of settlement types, the same on every map and chart, and from run to run."""
 
+import re
+import zlib
+from collections.abc import Sequence
+
+from ..data.labels import Label, label_key
+from ..protocol.record import RunRecord
 from . import colours
 
+# Okabe and Ito's, a third paler, so that black hatching stands out on each.
+_POLICY = {
+    "#eebf55": ("集聚提升", "agglomerationupgrading"),
+    "#dda6c4": ("城郊融合", "urbanperipheryintegration"),
+    "#55bea2": ("特色保护", "characteristicprotection"),
+    "#55a1cc": ("搬迁撤并", "relocationconsolidation"),
+}
+# Each is the furthest in CIELAB from those before it, the four above and the grey of no result.
+_OTHERS = (
+    *("#bb5522", "#bb4499", "#668811", "#aaff99", "#77ffff", "#6677dd", "#ff7777", "#997766"),
+    *("#008866", "#dd88ee", "#eeeebb", "#99bb55", "#bb8822", "#ffddff", "#00eebb", "#ffbb99"),
+    *("#99aaff", "#33aa55", "#886699", "#bb5566", "#eeee77", "#889966", "#00ccee"),
+)
+_FIRST = (*_POLICY, "#bb5522", "#eeee77", "#886699", "#77ffff", "#668811", "#ff7777")
+_MAPS_OF_TYPES = ("class_final", "class_pred", "class")
 
-def class_colours(count: int) -> list[str]:
-    """A third paler than the usual ones, so that black hatching stands out on each."""
-    return [colours.ramp((colour, "#ffffff"), 4)[1] for colour in colours.distinct(count)]
+
+def class_colours(types: Sequence[Label], records: Sequence[RunRecord] = ()) -> list[str]:
+    """A type's colour follows from its name, or from an earlier map of the same layer.
+
+    Only where two names ask for one colour does the later in the alphabet take the next free one.
+    """
+    keys = [label_key(label) for label in types]
+    earlier = {
+        label_key(entry["value"]): entry["colour"]
+        for run in records
+        for style in run.styles
+        if style["field"] in map(run.results.get, _MAPS_OF_TYPES)
+        for entry in style["classes"]
+    }
+    chosen: dict[str, str] = {}
+    for wish in (_policy_colour, earlier.get, _own_colour):
+        for key in sorted(keys):
+            if (colour := wish(key)) and colour not in chosen.values():
+                chosen.setdefault(key, colour)
+    for key in sorted(set(keys) - set(chosen)):
+        start = _slot(key)
+        spare = (*_OTHERS[start:], *_OTHERS[:start], *colours.distinct(len(keys)))
+        chosen[key] = next(colour for colour in spare if colour not in chosen.values())
+    return [chosen[key] for key in keys]
+
+
+def _policy_colour(key: str) -> str | None:
+    bare = re.sub(r"[\W_]+|[类型]$", "", key)
+    return next((colour for colour, names in _POLICY.items() if bare in names), None)
+
+
+def _own_colour(key: str) -> str:
+    """Types 1, 2, 3 or A, B, C take the colours that are easiest to tell apart."""
+    if re.fullmatch("[0-9a-j]", key):
+        return _FIRST[int(key) - 1 if key.isdigit() else ord(key) - ord("a")]
+    return _OTHERS[_slot(key)]
+
+
+def _slot(key: str) -> int:
+    return zlib.crc32(key.encode()) % len(_OTHERS)

@@ -31,7 +31,7 @@ SCENES: dict[str, dict[str, Any]] = {
     "mgwr": _MODEL,
     "forestshap": _MODEL,
     "gwxgboost": _MODEL,
-    "classifysettlements": {"target": "type", "predictors": _FIELDS},
+    "classifysettlements": {"target": "type", "predictors": _FIELDS, "members": 7},
 }
 """The settings, beside the layer, of each algorithm that is rehearsed."""
 

@@ -3,7 +3,7 @@
 from enum import Enum
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+import pandas as pd
 
 from ...stats.arrays import Bools, Floats, Ints
 
@@ -24,32 +24,38 @@ def row_weights(y: Ints, balancing: Balancing) -> Floats:
     return np.asarray(weights / weights.mean())
 
 
-def smote(X: Floats, y: Ints, space: Floats, categorical: Bools, seed: int) -> tuple[Floats, Ints]:
-    """The rows, then synthetic ones that bring each class up to the largest.
-
-    A synthetic row lies between a real one and a neighbour of its class, found in `space`.
-    Categories, 0/1 fields and gaps cannot be interpolated: they come from the nearer of the two.
-    """
-    rng = np.random.default_rng(seed)
-    copied = categorical | np.array([len(np.unique(c[~np.isnan(c)])) <= 2 for c in X.T])
-    sizes = np.bincount(y)
-    rows, labels = [X], [y]
-    for label in np.flatnonzero((sizes > 0) & (sizes < sizes.max())):
-        members = np.flatnonzero(y == label)
-        wanted = sizes.max() - sizes[label]
-        start = rng.integers(len(members), size=wanted)
-        neighbours = _nearest_others(space[members])
-        end = neighbours[start, rng.integers(neighbours.shape[1], size=wanted)]
-        first, second, step = X[members[start]], X[members[end]], rng.random((wanted, 1))
-        between = first + step * (second - first)
-        nearer = np.where(step < 0.5, first, second)
-        rows.append(np.where(copied | np.isnan(between), nearer, between))
-        labels.append(np.full(wanted, label))
-    return np.vstack(rows), np.concatenate(labels)
+def typical_values(X: Floats, categorical: Bools, *, mean: bool) -> Floats:
+    """Each predictor's median or mean, or the commonest value of a category or a 0/1 field."""
+    table = pd.DataFrame(X)
+    middle = table.mean() if mean else table.median()
+    return np.nan_to_num(np.where(_nominal(X, categorical), table.mode().iloc[0], middle))
 
 
-def _nearest_others(space: Floats) -> Ints:
-    if len(space) == 1:
-        return np.zeros((1, 1), dtype=np.int64)
-    search = NearestNeighbors(n_neighbors=min(SMOTE_NEIGHBOURS, len(space) - 1)).fit(space)
-    return np.asarray(search.kneighbors(return_distance=False))
+def smote(X: Floats, y: Ints, categorical: Bools, seed: int) -> tuple[Floats, Ints]:
+    """The rows, which have no gaps, then synthetic ones that bring each class up to the largest."""
+    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
+
+    nominal, sizes = _nominal(X, categorical), np.bincount(y)
+    small = np.flatnonzero((sizes > 1) & (sizes < sizes.max()))
+    if len(small):
+        options = {
+            "sampling_strategy": dict.fromkeys(small, sizes.max()),
+            "k_neighbors": min(SMOTE_NEIGHBOURS, sizes[small].min() - 1),
+            "random_state": seed,
+        }
+        if nominal.all() or not nominal.any():
+            sampler = (SMOTEN if nominal.all() else SMOTE)(**options)
+        else:
+            sampler = SMOTENC(np.flatnonzero(nominal).tolist(), **options)
+        # Neighbours are found by distance, so no predictor's unit may outweigh another's.
+        scale = np.where(nominal, 1, X.std(axis=0))
+        scaled, y = sampler.fit_resample(X / scale, y)
+        X = np.vstack([X, scaled[len(X) :].astype(float) * scale])
+    # A class of one has no neighbour to move towards, and is copied.
+    rows, labels = RandomOverSampler(random_state=seed).fit_resample(X, y)
+    return rows, labels
+
+
+def _nominal(X: Floats, categorical: Bools) -> Bools:
+    """Predictors with no values between those that they take."""
+    return np.asarray(categorical | (pd.DataFrame(X).nunique().to_numpy() <= 2))

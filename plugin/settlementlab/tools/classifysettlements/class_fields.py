@@ -1,70 +1,23 @@
-"""A classification in the user's own words: its result fields, its table and its map."""
+"""A classification's result fields, its table of SHAP values and its maps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ...data.fields import Field
-from ...data.labels import Label
 from ...data.sample import Sample
+from ...data.villages import Villages
 from ...protocol.text import tr
 from ...report import styles
-from ...report.class_colours import class_colours
-from ...report.formatting import number
 from ...report.sheet import Sheet
-from ...stats.arrays import Bools, Floats, Ints, Objects
-from ...stats.explanation import Explanation
-from ..result import shap_fields
+from ...stats.arrays import Objects
 from .classifier import Classified
+from .wording import Wording
 
 REASONS = 3
-
-
-@dataclass(frozen=True)
-class Wording:
-    """`thirds` has the two values that cut each predictor's labelled values into thirds."""
-
-    classes: Sequence[Label]
-    titles: Sequence[str]
-    thirds: Floats
-    yes_no: Bools
-
-    @classmethod
-    def learn(cls, sample: Sample) -> "Wording":
-        known = [column[~np.isnan(column)] for column in sample.X[sample.classes.codes >= 0].T]
-        return cls(
-            classes=list(sample.classes.levels),
-            titles=sample.titles,
-            thirds=np.array(
-                [np.quantile(k if len(k) else [np.nan], [1 / 3, 2 / 3]) for k in known]
-            ),
-            yes_no=np.array([set(np.unique(k)) == {0, 1} for k in known]),
-        )
-
-    @property
-    def class_names(self) -> list[str]:
-        return [str(label) for label in self.classes]
-
-    def labels(self, codes: Ints) -> Objects:
-        return np.array([*self.classes, None], dtype=object)[codes]
-
-    def describe(self, sample: Sample, row: int, column: int) -> str:
-        title, value = self.titles[column], float(sample.X[row, column])
-        levels = sample.predictors[column].levels
-        if np.isnan(value):
-            return tr("{field}: no value", field=title)
-        if levels is not None:
-            return tr("{field}: {value}", field=title, value=levels[int(value)])
-        if self.yes_no[column] and value in (0, 1):
-            return tr("{field}: yes", field=title) if value else tr("{field}: no", field=title)
-        low, high = self.thirds[column]
-        shown = number(value, trim=True)
-        if value < low or value == low < high:
-            return tr("{field}: {value}, low", field=title, value=shown)
-        if value > high or value == high > low:
-            return tr("{field}: {value}, high", field=title, value=shown)
-        return tr("{field}: {value}, typical", field=title, value=shown)
+# A smaller contribution would be shown as 0.0 points.
+_LEAST_REASON = 0.0005
 
 
 def prediction_fields(
@@ -74,8 +27,8 @@ def prediction_fields(
     names = np.array(wording.class_names, dtype=object)
     likeliest_first = np.argsort(-result.probabilities, axis=1, kind="stable")
     sets = [
-        ";".join(names[order[:size]])
-        for order, size in zip(likeliest_first, result.sets.sum(axis=1), strict=True)
+        ";".join(names[order[plausible[order]]])
+        for order, plausible in zip(likeliest_first, result.sets, strict=True)
     ]
     fields = [
         Field("class_pred", tr("Predicted type"), wording.labels(result.predicted)),
@@ -106,7 +59,7 @@ def _reason_fields(sample: Sample, result: Classified, wording: Wording) -> list
     strongest = np.argsort(-contributions, axis=1, kind="stable")[:, :REASONS]
     texts = np.full((len(sample), REASONS), None, dtype=object)
     for (row, rank), column in np.ndenumerate(strongest):
-        if rank and contributions[row, column] < 1e-9:
+        if rank and contributions[row, column] < _LEAST_REASON:
             continue
         texts[row, rank] = tr(
             "{reason} ({points} points)",
@@ -119,28 +72,47 @@ def _reason_fields(sample: Sample, result: Classified, wording: Wording) -> list
     ]
 
 
-def shap_sheet(sample: Sample, ids: Ints, result: Classified, wording: Wording) -> Sheet:
-    """A row for each feature and class, in the layer's order."""
+def shap_sheet(sample: Sample, villages: Villages, result: Classified, wording: Wording) -> Sheet:
+    """A row for each village and class, in the layer's order."""
     order, class_count = np.argsort(sample.rows), len(wording.classes)
-    values = np.stack([explanation.values[order] for explanation in result.explanations], axis=1)
-    bases = [explanation.base for explanation in result.explanations]
-    explained = Explanation(0.0, values.reshape(-1, len(sample.names)))
+    rows = sample.rows[order]
     return Sheet.of(
         [
-            Field("feature", tr("Feature id"), np.repeat(ids[sample.rows[order]], class_count)),
+            Field("feature", tr("Feature id"), np.repeat(villages.table.ids[rows], class_count)),
+            *villages.columns(np.repeat(rows, class_count)),
             Field("class", tr("Type"), wording.labels(np.tile(np.arange(class_count), len(order)))),
             Field("p", tr("Probability"), result.probabilities[order].ravel()),
-            Field("shap_base", tr("Base probability"), np.tile(bases, len(order))),
-            *shap_fields(sample, explained),
+            Field("shap_base", tr("Base probability"), result.base[order].ravel()),
+            *(
+                Field(
+                    f"shap_{predictor.name}",
+                    tr("Contribution of {field}", field=predictor.title),
+                    result.shap[order, column].ravel(),
+                    of=predictor.name,
+                )
+                for column, predictor in enumerate(sample.predictors)
+            ),
         ]
     )
 
 
-def class_style(mapped: Field, fields: Mapping[str, Field], wording: Wording) -> styles.Style:
-    told = ["class_pred", "class_conf", "reason_1", "reason_2", "reason_3", "review_why"]
-    palette = class_colours(len(wording.classes))
+def class_style(
+    mapped: Field, fields: Mapping[str, Field], wording: Wording, palette: Sequence[str]
+) -> styles.Style:
+    told = ["review_why", "class_pred", "class_conf", "reason_1", "reason_2", "reason_3"]
     return replace(
         styles.categorical(mapped, tr("Settlement type"), levels=wording.classes, palette=palette),
         flagged=styles.Mark(fields["review"], 1, tr("Check in the field")),
         tip=[mapped, *(fields[name] for name in told if fields[name] is not mapped)],
+    )
+
+
+def applies_style(applies: Field) -> styles.Style:
+    labels = {1: tr("Among and like the labelled villages"), 0: tr("Far from them, or unlike them")}
+    return styles.categorical(
+        applies,
+        tr("Where the model applies"),
+        levels=[1, 0],
+        labels=labels,
+        palette=["#b7d8ea", "#ec835d"],
     )

@@ -1,105 +1,127 @@
-"""The final model: training it, and what it says of each feature."""
+"""The final model, and what it says of each village."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ...stats.arrays import Bools, Floats, Ints
-from ...stats.explanation import Explanation
+from ...stats.encoding import Encoding
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
-from .ensemble import Ensemble, Recipe
+from .ensemble import Ensemble, Member, Recipe
 from .familiarity import Familiarity
-from .shapley import Walks, explain, representative_rows
-from .validation import Validation
+from .shapley import Walks, explain
+from .validation import Examples, Validation
+from .wording import Wording
 
 COVERAGE = 0.9
+# With fewer labels, one wrong label would set a type's threshold, and put it in every set.
+FEWEST_FOR_OWN_THRESHOLD = 20
 # A held-out prediction disputes a label from this probability up.
 DISPUTE_CONFIDENCE = 0.7
-
-_SHAP_PREDICTIONS = 1_200_000
-_FEWEST_WALKS, _MOST_WALKS = 8, 64
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """A class is in a feature's conformal set when its probability reaches `set_threshold`."""
+    """What a model file holds. docs/survey-files.md describes it."""
 
-    ensemble: Ensemble
-    set_threshold: float
+    encoding: Encoding
+    members: list[Member]
+    set_threshold: Floats
+    """For each class, the probability from which it is in a village's conformal set."""
     familiarity: Familiarity
     walks: Walks
+    wording: Wording
+    fill: Floats | None = None
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return Ensemble(self.encoding, self.members, self.fill)
 
 
 @dataclass(frozen=True)
 class Classified:
+    """`base` plus the sum of `shap`, rows x predictors x classes, is `probabilities`."""
+
     probabilities: Floats
-    sets: Bools
+    shap: Floats
+    base: Floats
+    set_threshold: Floats
     unfamiliar: Bools
-    explanations: list[Explanation]
 
     @property
     def predicted(self) -> Ints:
         return np.asarray(self.probabilities.argmax(axis=1))
 
     @property
+    def sets(self) -> Bools:
+        """The likeliest class is always in, so no set is empty."""
+        likeliest = self.probabilities.max(axis=1, keepdims=True)
+        return np.asarray(self.probabilities >= np.minimum(likeliest, self.set_threshold))
+
+    @property
     def contributions(self) -> Floats:
-        """Each feature's SHAP values for its own predicted class."""
-        by_class = np.stack([explanation.values for explanation in self.explanations])
-        return np.asarray(by_class[self.predicted, np.arange(len(self.probabilities))])
+        """Each village's SHAP values for its own predicted class."""
+        return np.asarray(self.shap[np.arange(len(self.shap)), :, self.predicted])
 
 
-def affordable_walks(rows: int, predictors: int) -> int:
-    """An even number of SHAP walks, within a fixed budget of predictions where that is possible."""
-    pairs = _SHAP_PREDICTIONS // (2 * rows * predictors)
-    return int(np.clip(2 * pairs, _FEWEST_WALKS, _MOST_WALKS))
-
-
-def train(
-    X: Floats,
-    y: Ints,
-    categorical: Bools,
-    validation: Validation,
-    *,
-    recipe: Recipe,
-    walk_count: int,
-    progress: Progress = SILENT,
-) -> Classifier:
-    """Refits the members that `validation` chose, on all the labelled rows."""
-    data = recipe.prepare(X, y, categorical)
-    names = list(validation.weights)
-    fitted = fan_out(lambda name: recipe.fit(name, data), names, progress)
-    members = dict(zip(names, fitted, strict=True))
-    ensemble = Ensemble(data.design.encoding, members, validation.weights)
-    background = representative_rows(X, ensemble.probabilities(X), walk_count)
-    return Classifier(
-        ensemble=ensemble,
-        set_threshold=conformal_threshold(validation.held_out[np.arange(len(y)), y]),
-        familiarity=Familiarity.learn(X, ensemble.encoding),
-        walks=Walks.draw(X[background], recipe.seed),
-    )
+def fit_ensemble(
+    examples: Examples, weights: dict[str, float], recipe: Recipe, progress: Progress = SILENT
+) -> Ensemble:
+    data = recipe.prepare(examples.X, examples.y, examples.categorical)
+    fitted = fan_out(partial(recipe.fit, data), list(weights), progress)
+    return Ensemble.of(data, dict(zip(weights, fitted, strict=True)), weights)
 
 
 def classify(model: Classifier, X: Floats, progress: Progress = SILENT) -> Classified:
-    probabilities = model.ensemble.probabilities(X)
+    shap, base = explain(model.ensemble, X, model.walks, progress)
     return Classified(
-        probabilities=probabilities,
-        sets=conformal_sets(probabilities, model.set_threshold),
-        unfamiliar=model.familiarity.unfamiliar(X, model.ensemble.encoding),
-        explanations=explain(model.ensemble.probabilities, X, model.walks, progress),
+        probabilities=model.ensemble.probabilities(X),
+        shap=shap,
+        base=np.tile(base, (len(X), 1)),
+        set_threshold=model.set_threshold,
+        unfamiliar=model.familiarity.unfamiliar(X, model.encoding),
     )
 
 
-def conformal_threshold(of_given: Floats) -> float:
-    """From the held-out probability of each given label, with the finite-sample correction."""
-    may_miss = int((len(of_given) + 1) * (1 - COVERAGE) + 1e-9)
-    return float(np.sort(of_given)[may_miss - 1]) if may_miss else 0.0
-
-
-def conformal_sets(probabilities: Floats, threshold: float) -> Bools:
-    """The likeliest class is always in, so no set is empty."""
-    return np.asarray(probabilities >= probabilities.max(axis=1, keepdims=True).clip(max=threshold))
+def conformal_thresholds(examples: Examples, held_out: Sequence[Floats]) -> Floats:
+    """For each class, the probability that 90% of its labels reached, in each cross-validation."""
+    rows = np.unique(examples.places, return_index=True)[1]
+    y = examples.y[rows]
+    thresholds = np.ones(examples.class_count)
+    for probabilities in held_out:
+        for label in range(examples.class_count):
+            own = y == label
+            reached = probabilities[rows, y][own | (own.sum() < FEWEST_FOR_OWN_THRESHOLD)]
+            may_miss = int((len(reached) + 1) * (1 - COVERAGE) + 1e-9)
+            thresholds[label] = min(thresholds[label], np.r_[0, np.sort(reached)][may_miss])
+    return thresholds
 
 
 def disputed(held_out: Floats, y: Ints) -> Bools:
     return np.asarray((held_out.argmax(axis=1) != y) & (held_out.max(axis=1) >= DISPUTE_CONFIDENCE))
+
+
+def as_held_out(
+    result: Classified, X: Floats, rows: Ints, doubted: Bools, validation: Validation, walks: Walks
+) -> Classified:
+    """With the `doubted` among the labelled `rows` told by the models that never saw them.
+
+    The final model has learned their labels, so it would contradict the doubt.
+    """
+    probabilities, shap, base = result.probabilities.copy(), result.shap.copy(), result.base.copy()
+    probabilities[rows[doubted]] = validation.held_out[doubted]
+    shap[rows[doubted]] = base[rows[doubted]] = 0
+    folds = [(fold, rows[fold.test[doubted[fold.test]]]) for fold in validation.folds]
+    folds = [(fold, own) for fold, own in folds if len(own)]
+    explained = fan_out(partial(_explain_fold, walks), [(f.ensemble, X[own]) for f, own in folds])
+    for (fold, own), (values, fold_base) in zip(folds, explained, strict=True):
+        shap[np.ix_(own, np.arange(X.shape[1]), fold.classes)] = values
+        base[np.ix_(own, fold.classes)] = fold_base
+    return replace(result, probabilities=probabilities, shap=shap, base=base)
+
+
+def _explain_fold(walks: Walks, fold: tuple[Ensemble, Floats]) -> tuple[Floats, Floats]:
+    return explain(*fold, walks)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stats.arrays import Bools, Floats, Ints
-from ...stats.encoding import Encoding
-from .balancing import Balancing, row_weights, smote
+from ...stats.encoding import Design, Encoding
+from .balancing import Balancing, row_weights, smote, typical_values
 from .learners import LEARNERS, PUBLISHED, QUICK, Training
-from .predictors import Predictor
+from .members import Fitted, probabilities_of
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,13 @@ class Recipe:
     def prepare(self, X: Floats, y: Ints, categorical: Bools) -> Training:
         """Everything learned ahead of the fit, from these rows alone."""
         encoding = Encoding.learn(X, categorical, soften_tails=not self.published)
+        fill = None
         if self.balancing is Balancing.SMOTE:
-            X, y = smote(X, y, encoding.apply(X).filled, categorical, self.seed)
-        return Training(encoding.apply(X), y, row_weights(y, self.balancing), self.seed)
+            fill = typical_values(X, categorical, mean=self.published)
+            X, y = smote(np.where(np.isnan(X), fill, X), y, categorical, self.seed)
+        return Training(encoding.apply(X), y, row_weights(y, self.balancing), self.seed, fill)
 
-    def fit(self, name: str, data: Training) -> Predictor:
+    def fit(self, data: Training, name: str) -> Fitted:
         settings = dict((PUBLISHED if self.published else QUICK)[name])
         if self.balancing in (Balancing.WEIGHTS, Balancing.MILD_WEIGHTS):
             settings.pop("class_weight", None)  # The rows carry their weights already.
@@ -35,19 +37,30 @@ class Recipe:
 
 
 @dataclass(frozen=True)
+class Member:
+    name: str
+    weight: float
+    parts: Fitted
+
+
+@dataclass(frozen=True)
 class Ensemble:
     encoding: Encoding
-    members: dict[str, Predictor]
-    weights: dict[str, float]
+    members: list[Member]
+    fill: Floats | None = None
+    """What stands in each predictor's gaps, if the members were trained without any."""
+
+    @classmethod
+    def of(cls, data: Training, fitted: dict[str, Fitted], weights: dict[str, float]) -> "Ensemble":
+        members = [Member(name, weight, fitted[name]) for name, weight in weights.items()]
+        return cls(data.design.encoding, members, data.fill)
+
+    def design(self, X: Floats) -> Design:
+        return self.encoding.apply(X if self.fill is None else np.where(np.isnan(X), self.fill, X))
 
     def probabilities(self, X: Floats) -> Floats:
-        design = self.encoding.apply(X)
-        votes = {name: member.probabilities(design) for name, member in self.members.items()}
-        return vote(votes, self.weights)
-
-
-def vote(probabilities: dict[str, Floats], weights: dict[str, float]) -> Floats:
-    return np.asarray(sum(weight * probabilities[name] for name, weight in weights.items()))
+        design = self.design(X)
+        return np.asarray(sum(m.weight * probabilities_of(m.parts, design) for m in self.members))
 
 
 def choose_members(scores: dict[str, float], count: int) -> dict[str, float]:

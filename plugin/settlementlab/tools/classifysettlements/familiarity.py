@@ -1,11 +1,11 @@
-"""Whether a feature resembles those that a model was trained on."""
+"""Whether a village resembles those that a model was trained on."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from ...stats.arrays import Bools, Floats
+from ...stats.arrays import Bools, Floats, Ints
 from ...stats.encoding import Encoding
 
 # Of n new values, about 2 lie outside the range of n earlier ones by chance, but only just.
@@ -25,9 +25,12 @@ class Familiarity:
     most_gaps: int
 
     @classmethod
-    def learn(cls, X: Floats, encoding: Encoding) -> "Familiarity":
-        examples = encoding.apply(X[:: 1 + len(X) // _MOST_EXAMPLES]).filled
-        apart, _ = NearestNeighbors(n_neighbors=1).fit(np.unique(examples, axis=0)).kneighbors()
+    def learn(cls, X: Floats, places: Ints, encoding: Encoding) -> "Familiarity":
+        one_each = np.unique(places, return_index=True)[1]
+        examples = encoding.apply(X[one_each[:: 1 + len(one_each) // _MOST_EXAMPLES]]).filled
+        different = np.unique(examples, axis=0)
+        search = NearestNeighbors(n_neighbors=1).fit(different)
+        apart = search.kneighbors()[0] if len(different) > 1 else np.zeros(1)
         return cls(
             lowest=np.fmin.reduce(X),
             highest=np.fmax.reduce(X),

@@ -9,10 +9,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from ...stats.arrays import Floats, Ints
+from ...stats.arrays import Bools, Floats, Ints
+from ...stats.boosting import Growth, fit_classifier
 from ...stats.encoding import Design
-from ...stats.folds import stratified_folds
-from .predictors import CatBoost, Forest, Kernel, LightGBM, Linear, Predictor, XGBoost
+from ...stats.folds import choose_folds
+from ...stats.forest.trees import Trees
+from .members import CatBoost, Fitted, Kernel, LightGBM, Linear
 
 Settings = dict[str, Any]
 
@@ -27,7 +29,7 @@ QUICK: dict[str, Settings] = {
         "learning_rate": 0.08,
         "max_depth": 4,
         "subsample": 0.8,
-        "colsample_bynode": 0.4,
+        "colsample_bytree": 0.7,
         "max_bin": 64,
     },
     "lightgbm": {
@@ -56,6 +58,8 @@ PUBLISHED: dict[str, Settings] = {
 
 # An SVM's time grows with the square of its rows.
 SVM_ROWS = 4000
+# A tree's size grows with the rows that it draws.
+FOREST_DRAWS = 5000
 # CatBoost keeps its logger and its interrupt handler in globals while it trains.
 _ONE_CATBOOST = threading.Lock()
 
@@ -68,19 +72,20 @@ class Training:
     y: Ints
     weights: Floats
     seed: int
+    fill: Floats | None = None
 
     @property
     def class_count(self) -> int:
         return int(self.y.max()) + 1
 
 
-def _logistic(data: Training, settings: Settings) -> Predictor:
+def _logistic(data: Training, settings: Settings) -> Fitted:
     from sklearn.linear_model import LogisticRegression
 
     return _linear(LogisticRegression(**settings).fit(data.design.filled, data.y, data.weights))
 
 
-def _lda(data: Training, settings: Settings) -> Predictor:
+def _lda(data: Training, settings: Settings) -> Fitted:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
     priors = np.bincount(data.y, data.weights) / data.weights.sum()
@@ -95,12 +100,12 @@ def _linear(model: Any) -> Linear:
     return Linear(np.ascontiguousarray(coefficients.T), intercepts)
 
 
-def _svm(data: Training, settings: Settings) -> Predictor:
+def _svm(data: Training, settings: Settings) -> Fitted:
     """Margins become probabilities at a temperature fitted on a held-back quarter of the rows."""
     rows = data.design.filled
-    kept = stratified_folds(data.y, -(-len(rows) // SVM_ROWS), data.seed) == 0
+    kept = _one_part(data.y, -(-len(rows) // SVM_ROWS), data.seed)
     held = np.zeros_like(kept)
-    held[kept] = stratified_folds(data.y[kept], 4, data.seed) == 0
+    held[kept] = _one_part(data.y[kept], 4, data.seed)
     margins = _one_against_rest(data, np.flatnonzero(kept & ~held), settings).margins(rows[held])
 
     def loss(sharpness: float) -> float:
@@ -112,6 +117,10 @@ def _svm(data: Training, settings: Settings) -> Predictor:
     return replace(
         model, coefficients=sharpness * model.coefficients, intercepts=sharpness * model.intercepts
     )
+
+
+def _one_part(y: Ints, parts: int, seed: int) -> Bools:
+    return np.asarray(choose_folds(np.arange(len(y)), parts, seed, classes=y) == 0)
 
 
 def _one_against_rest(data: Training, chosen: Ints, settings: Settings) -> Kernel:
@@ -130,39 +139,21 @@ def _one_against_rest(data: Training, chosen: Ints, settings: Settings) -> Kerne
     return Kernel(rows[support], np.array([gamma]), coefficients[support], intercepts)
 
 
-def _forest(data: Training, settings: Settings) -> Predictor:
+def _forest(data: Training, settings: Settings) -> Fitted:
     from sklearn.ensemble import RandomForestClassifier
 
-    model = RandomForestClassifier(random_state=data.seed, n_jobs=1, **settings)
-    model.fit(data.design.filled, data.y, data.weights)
-    return forest_arrays(model)
+    draws = min(len(data.y), FOREST_DRAWS)
+    model = RandomForestClassifier(max_samples=draws, random_state=data.seed, n_jobs=1, **settings)
+    return Trees.of_scikit_learn(model.fit(data.design.filled, data.y, data.weights))
 
 
-def forest_arrays(model: Any) -> Forest:
-    trees = [estimator.tree_ for estimator in model.estimators_]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
-    return Forest(
-        roots=roots,
-        children=np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]),
-        columns=np.concatenate([tree.feature for tree in trees]).clip(0),
-        thresholds=np.concatenate([tree.threshold for tree in trees]),
-        shares=np.vstack([tree.value[:, 0] for tree in trees]),
-    )
+def _xgboost(data: Training, settings: Settings) -> Fitted:
+    growth = Growth(**{key: value for key, value in settings.items() if key != "rounds"})
+    rows, rounds = data.design.with_gaps, settings["rounds"]
+    return fit_classifier(rows, data.y, growth, rounds, seed=data.seed, weights=data.weights)
 
 
-def _xgboost(data: Training, settings: Settings) -> Predictor:
-    import xgboost
-
-    options = {"objective": "multi:softprob", "num_class": data.class_count, **settings}
-    rounds = options.pop("rounds")
-    table = xgboost.DMatrix(data.design.with_gaps, data.y, weight=data.weights, nthread=1)
-    booster = xgboost.train({**options, "seed": data.seed, "nthread": 1}, table, rounds)
-    return XGBoost(bytes(booster.save_raw("ubj")))
-
-
-def _lightgbm(data: Training, settings: Settings) -> Predictor:
+def _lightgbm(data: Training, settings: Settings) -> Fitted:
     import lightgbm
 
     options = {
@@ -182,7 +173,7 @@ def _lightgbm(data: Training, settings: Settings) -> Predictor:
     return LightGBM(lightgbm.train(options, table).model_to_string().encode())
 
 
-def _catboost(data: Training, settings: Settings) -> Predictor:
+def _catboost(data: Training, settings: Settings) -> Fitted:
     import catboost
 
     model = catboost.CatBoostClassifier(
@@ -198,7 +189,7 @@ def _catboost(data: Training, settings: Settings) -> Predictor:
     return CatBoost(bytes(model._serialize_model()))
 
 
-LEARNERS: dict[str, Callable[[Training, Settings], Predictor]] = {
+LEARNERS: dict[str, Callable[[Training, Settings], Fitted]] = {
     "logistic": _logistic,
     "lda": _lda,
     "svm": _svm,

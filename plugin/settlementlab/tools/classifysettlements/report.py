@@ -1,106 +1,149 @@
 """The report of `classifysettlements`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ...data.sample import Sample
+from ...data.fields import Field
+from ...data.job import Job
 from ...protocol.text import listed, tr
 from ...report import charts, colours, shap_charts
 from ...report.class_charts import stacked_bars
-from ...report.class_colours import class_colours
 from ...report.document import Block, Caution, Grid, Headline, Report, Section
-from ...report.formatting import number, percent
-from ...stats.arrays import Ints, Objects
-from .class_fields import Wording
+from ...report.formatting import fixed, number, percent
+from ...report.maps import draw_map
+from ...report.sheet import Sheet
+from ...report.styles import Style
+from ...stats.arrays import Ints
+from ...stats.explanation import explanation_of
+from ..whereabouts import Whereabouts, sentences, some_of
 from .class_scores import model_titles
-from .classifier import Classified
+from .classifier import FEWEST_FOR_OWN_THRESHOLD
 from .metrics import Estimate, Rates
-from .validation import Validation
+from .study import Study
 
 _BASELINES = ("majority", "chance")
+_SWARM_DOTS, _SWARM_PREDICTORS = 400, 6
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """`ids`, `result` and `review_why` follow the rows of `sample`."""
-
-    sample: Sample
-    ids: Ints
-    result: Classified
-    wording: Wording
-    review_why: Objects
-    validation: Validation
-    fold_text: str
-
-    @property
-    def importance(self) -> np.ndarray:
-        """Predictors x classes."""
-        return np.column_stack([explanation.importance for explanation in self.result.explanations])
-
-
-def classification_report(outcome: Outcome) -> Report:
-    scores = outcome.validation.ensemble
+def classification_report(
+    job: Job[object], study: Study, applies: Style, palette: Sequence[str]
+) -> Report:
+    accuracy, f1 = study.accuracy, study.validation.ensemble.macro.f1
 
     def held_out(estimate: Estimate, show: str) -> str:
         low, high = (format(end, show) for end in (estimate.low, estimate.high))
         return tr("held-out; 95% interval {low} to {high}", low=low, high=high)
 
+    detail = held_out(accuracy, ".0%")
+    if study.shift:
+        detail = tr("held-out; a cautious figure for the unlabelled villages")
+    reach = [Section(applies.title, _where_it_applies(job, study, applies))]
     return Report(
-        finding=_finding(outcome),
+        finding=_finding(job, study),
         headlines=[
-            Headline(
-                tr("Accuracy"), percent(scores.accuracy.value), held_out(scores.accuracy, ".0%")
-            ),
-            Headline(
-                tr("Macro-F1"), f"{scores.macro.f1.value:.2f}", held_out(scores.macro.f1, ".2f")
-            ),
-            Headline(tr("Newly classified"), number(np.sum(outcome.sample.classes.codes < 0))),
-            Headline(tr("To check in the field"), number(np.sum(outcome.review_why != ""))),
+            Headline(tr("Accuracy"), percent(accuracy.value), detail),
+            Headline(tr("Macro-F1"), fixed(f1.value, 2), held_out(f1, ".2f")),
+            Headline(tr("Newly classified"), number(np.sum(~study.labelled))),
+            Headline(tr("To check in the field"), number(np.sum(study.review_why != ""))),
         ],
         sections=[
-            Section(tr("How well each type is recognised"), _by_class(outcome)),
-            Section(tr("The models compared"), _comparison(outcome)),
-            Section(tr("What goes with each type"), _reasons(outcome)),
-            Section(tr("Villages to check in the field"), _review(outcome)),
+            *([] if study.applies.all() else reach),
+            Section(tr("Villages to check in the field"), _review(job, study)),
+            Section(tr("How well each type is recognised"), _by_class(study)),
+            Section(tr("What the model goes by"), _reasons(study, palette)),
+            Section(tr("The models compared"), _comparison(study)),
         ],
     )
 
 
-def _finding(outcome: Outcome) -> list[str | Caution]:
-    validation, labelled = outcome.validation, outcome.sample.classes.codes >= 0
-    accuracy, commonest = validation.ensemble.accuracy, validation.scores["majority"].accuracy
-    leading = np.argsort(-outcome.importance.sum(axis=1), kind="stable")[:3]
-    finding: list[str | Caution] = [
-        tr(
-            "The model learned from {labelled} villages with a type, and classified {others} "
-            "more. Tested on villages that it had not seen, it was right for {accuracy}; always "
-            "answering the commonest type is right for {baseline}.",
-            labelled=number(labelled.sum()),
-            others=number((~labelled).sum()),
-            accuracy=percent(accuracy.value),
-            baseline=percent(commonest.value),
-        )
-    ]
-    if not validation.beats_chance:
+def _finding(job: Job[object], study: Study) -> list[str | Caution]:
+    """What was found, how sure it is, and what to do."""
+    names, sizes = study.model.wording.class_names, np.bincount(study.final)
+    found = tr(
+        "{labelled} villages had a type, and {others} more have now been given one. In all: "
+        "{types}.",
+        labelled=number(study.labelled.sum()),
+        others=number((~study.labelled).sum()),
+        types=some_of([_counted(names[k], sizes[k]) for k in np.argsort(-sizes, kind="stable")]),
+    )
+    if not study.validation.beats_chance:
         text = tr("The test does not show the model to be better than chance. Do not rely on it.")
-        return [Caution(text), *finding]
-    titles = listed(outcome.wording.titles[column] for column in leading)
-    finding.append(tr("The type is most strongly associated with: {fields}.", fields=titles))
-    if accuracy.value >= 0.99:
+        return [Caution(text), found, _how_sure(study)]
+    finding: list[str | Caution] = [found, _how_sure(study), _what_to_do(job, study)]
+    among, commonest = (study.validation.scores[n].accuracy for n in ("ensemble", "majority"))
+    if among.value >= 0.99:
         text = tr("The score is nearly perfect. Check that no predictor merely restates the type.")
         finding.append(Caution(text))
-    if accuracy.low <= commonest.value:
+    if study.accuracy.low <= commonest.value:
         text = tr("The model is not clearly more accurate than the commonest type alone.")
         finding.append(Caution(text))
-    if (~labelled).any() and (unlike := outcome.result.unfamiliar[~labelled].mean()) > 0.1:
-        text = tr(
-            "{share} of the unlabelled villages are unlike any labelled one. The accuracy may "
-            "not hold for them.",
-            share=percent(unlike),
-        )
-        finding.append(Caution(text))
     return finding
+
+
+def _how_sure(study: Study) -> str:
+    among, commonest = (study.validation.scores[n].accuracy for n in ("ensemble", "majority"))
+    tested = tr(
+        "Tested on labelled villages that it had not seen, the model was right for {accuracy}; "
+        "always answering the commonest type is right for {baseline}.",
+        accuracy=percent(among.value),
+        baseline=percent(commonest.value),
+    )
+    if study.shift is None:
+        return tested
+    causes = {
+        "place": tr("Many of the unlabelled villages lie far from any labelled one."),
+        "predictors": tr("The unlabelled villages differ in their values from the labelled ones."),
+    }
+    expected = tr(
+        "How many of the new types are right cannot be known without visits: tests suggest {low} "
+        "to {high}, so count on no more than {low}.",
+        low=percent(study.accuracy.low),
+        high=percent(study.accuracy.high),
+    )
+    return sentences(causes[study.shift.kind], expected, tested)
+
+
+def _what_to_do(job: Job[object], study: Study) -> str:
+    place, marked = Whereabouts.of(job.villages, study.sample), _most_doubtful_first(study)
+    told = [tr("No village needs a check.")]
+    if len(marked):
+        told = [tr("Villages to check in the field before deciding: {count:,}.", count=len(marked))]
+        if townships := place.townships(marked)[:3]:
+            told.append(tr("The townships with most are {names}.", names=listed(townships)))
+        if villages := place.village_names(marked):
+            told.append(tr("Begin with {villages}.", villages=listed(villages)))
+    if study.shift and (townships := place.townships(np.flatnonzero(study.shift.apart))):
+        told.append(
+            tr(
+                "To be surer, label some villages in {townships}, and run this again.",
+                townships=some_of(townships, 3),
+            )
+        )
+    return sentences(*told)
+
+
+def _counted(name: str, count: int) -> str:
+    return tr("{name} ({code})", name=name, code=number(count))
+
+
+def _where_it_applies(job: Job[object], study: Study, style: Style) -> list[Block]:
+    blocks: list[Block] = [
+        tr(
+            "The scores by type, and the 90% of the plausible types, hold for villages among and "
+            "like the labelled ones. Unlabelled villages that are not: {count:,} of {total:,}. "
+            "They have 0 in the field “applies”.",
+            count=np.sum(~study.applies),
+            total=np.sum(~study.labelled),
+        )
+    ]
+    if study.shift and job.input.geometry in ("point", "polygon"):
+        shapes, in_metres = job.drawable_shapes()
+        if any(shape is not None for shape in shapes[study.sample.rows]):
+            figure = draw_map(shapes[study.sample.rows], style, in_metres=in_metres)
+            blocks.append(charts.chart(figure))
+    return blocks
 
 
 def _with_interval(estimate: Estimate) -> str:
@@ -111,12 +154,12 @@ def _rates(rates: Rates) -> list[str]:
     return [_with_interval(estimate) for estimate in (rates.precision, rates.recall, rates.f1)]
 
 
-def _by_class(outcome: Outcome) -> list[Block]:
-    scores, names = outcome.validation.ensemble, outcome.wording.class_names
-    given = outcome.sample.classes.codes
+def _by_class(study: Study) -> list[Block]:
+    scores, names = study.validation.ensemble, study.model.wording.class_names
+    given = study.sample.classes.codes
     counts = [
         np.bincount(codes, minlength=len(names))
-        for codes in (given[given >= 0], outcome.result.predicted[given < 0])
+        for codes in (given[given >= 0], study.result.predicted[given < 0])
     ]
     rows = [
         [name, *sizes, *_rates(rates)]
@@ -154,8 +197,8 @@ def _by_class(outcome: Outcome) -> list[Block]:
     ]
 
 
-def _comparison(outcome: Outcome) -> list[Block]:
-    validation, titles = outcome.validation, model_titles()
+def _comparison(study: Study) -> list[Block]:
+    validation, titles = study.validation, model_titles()
     scores, weights = validation.scores, validation.weights
     candidates = [name for name in titles if name not in ("ensemble", *_BASELINES)]
     candidates.sort(key=lambda name: -scores[name].macro.f1.value)
@@ -176,14 +219,14 @@ def _comparison(outcome: Outcome) -> list[Block]:
     ]
     by_class = [
         [label, titles[name], *_rates(scores[name].by_class[index])]
-        for index, label in enumerate(outcome.wording.class_names)
+        for index, label in enumerate(study.model.wording.class_names)
         for name in order
     ]
     return [
-        outcome.fold_text,
+        study.fold_text,
         tr(
-            "Each fold's models were chosen and weighted by the other folds' scores. The intervals "
-            "treat villages as independent, and hold for villages like the labelled ones."
+            "Each fold's models were chosen and weighted by the other folds' scores. The scores "
+            "hold for villages among and like the labelled ones."
         ),
         charts.chart(chart, tr("Dark blue models vote in the ensemble. Lines are 95% intervals.")),
         Grid(
@@ -196,61 +239,86 @@ def _comparison(outcome: Outcome) -> list[Block]:
     ]
 
 
-def _reasons(outcome: Outcome) -> list[Block]:
-    wording, sample, importance = outcome.wording, outcome.sample, outcome.importance
+def _reasons(study: Study, palette: Sequence[str]) -> list[Block]:
+    wording, sample, shap = study.model.wording, study.sample, study.result.shap
+    importance = np.abs(shap).mean(axis=0)
     shown = np.argsort(-importance.sum(axis=1), kind="stable")[: shap_charts.MOST_PREDICTORS]
     overall = stacked_bars(
         [wording.titles[column] for column in shown],
         100 * importance[shown],
         wording.class_names,
-        class_colours(len(wording.classes)),
+        palette,
         tr("Mean size of contribution (SHAP), in percentage points"),
     )
     blocks: list[Block] = [
         tr(
             "SHAP splits each village's probability of a type into a contribution from each "
-            "factor. These are associations in the final model, not causes."
+            "factor. It shows what the model goes by. It is no test: even a factor that has "
+            "nothing to do with the types gets a short bar."
         ),
-        charts.chart(overall, tr("The longer the bar, the more the types depend on that factor.")),
+        charts.chart(overall, tr("The longer the bar, the more the model goes by that factor.")),
     ]
-    for name, explanation in zip(wording.class_names, outcome.result.explanations, strict=True):
-        swarm = shap_charts.beeswarm(explanation, sample.predictors, sample.X, most=8, title=name)
+    rows = slice(None, None, -(-len(sample) // _SWARM_DOTS))
+    for label, name in enumerate(wording.class_names):
+        X, base = sample.X[rows], study.result.base[rows, label]
+        explanation = explanation_of(shap[rows, :, label], base, X, sample.names)
+        swarm = shap_charts.beeswarm(
+            explanation, sample.predictors, X, most=_SWARM_PREDICTORS, title=name
+        )
         caption = tr("Red dots on the right: high values make “{name}” likelier.", name=name)
         blocks.append(replace(swarm, caption=caption))
     return blocks
 
 
-def _review(outcome: Outcome) -> list[Block]:
-    result, wording, given = outcome.result, outcome.wording, outcome.sample.classes.codes
-    marked = np.flatnonzero(outcome.review_why != "")
+def _most_doubtful_first(study: Study) -> Ints:
+    """Disputed labels, the surest dispute first; then unfamiliar villages; then the least sure."""
+    confidence, labelled = study.result.probabilities.max(axis=1), study.labelled
+    keys = (
+        np.where(labelled, -confidence, confidence),
+        labelled | ~study.result.unfamiliar,
+        ~labelled,
+    )
+    order = np.lexsort(keys)
+    return order[study.review_why[order] != ""]
+
+
+def _review(job: Job[object], study: Study) -> list[Block]:
+    result, wording, labelled = study.result, study.model.wording, study.labelled
+    marked = _most_doubtful_first(study)
     if not len(marked):
         return [tr("No village needs a check.")]
-    confidence, disputed = result.probabilities.max(axis=1), given >= 0
-    unlike = result.unfamiliar & ~disputed
-    urgency = np.where(disputed, 0, np.where(unlike, 1, 2))
-    types = wording.labels(np.where(disputed, given, result.predicted))
-    rows = [
-        [
-            str(outcome.ids[row]),
-            str(types[row]),
-            None if disputed[row] else percent(confidence[row]),
-            outcome.review_why[row],
-        ]
-        for row in marked[np.lexsort((confidence[marked], urgency[marked]))]
+    rows, villages = study.sample.rows[marked], job.villages
+    columns = villages.columns(rows)
+    if not (villages.name_field or villages.key_field):
+        columns.insert(0, Field("village", tr("Village"), list(map(villages.describe, rows))))
+    listing = [
+        *columns,
+        Field("given", tr("Given type"), wording.labels(study.sample.classes.codes[marked])),
+        Field("predicted", tr("Predicted type"), wording.labels(result.predicted[marked])),
+        Field(
+            "sure", tr("Confidence"), list(map(percent, result.probabilities[marked].max(axis=1)))
+        ),
+        Field("why", tr("Why check"), study.review_why[marked]),
     ]
-    counts = np.bincount(urgency[marked], minlength=3)
-    return [
+    disputed, unlike = labelled[marked].sum(), (result.unfamiliar & ~labelled).sum()
+    told = [
         tr(
             "Given labels that the model confidently disputes: {disputed}. Villages unlike any "
             "labelled one: {unlike}. Villages with more than one plausible type: {ambiguous}. "
-            "For about 90% of unlabelled villages, the true type is among the plausible ones.",
-            disputed=counts[0],
-            unlike=counts[1],
-            ambiguous=counts[2],
-        ),
-        Grid(
-            [tr("Feature id"), tr("Type"), tr("Confidence"), tr("Why check")],
-            rows,
-            tr("The most doubtful first."),
-        ),
+            "Where the model applies, about 90% of each type's villages have it among their "
+            "plausible types.",
+            disputed=disputed,
+            unlike=unlike,
+            ambiguous=len(marked) - disputed - unlike,
+        )
     ]
+    sizes = np.bincount(study.sample.classes.codes[labelled])
+    if len(few := np.flatnonzero(sizes < FEWEST_FOR_OWN_THRESHOLD)):
+        told.append(
+            tr(
+                "That does not hold for {types}, with fewer than {count} labelled villages.",
+                types=listed(wording.class_names[label] for label in few),
+                count=FEWEST_FOR_OWN_THRESHOLD,
+            )
+        )
+    return [sentences(*told), Grid.of(Sheet.of(listing), tr("The most doubtful first."))]

@@ -9,6 +9,11 @@ from ..parameters import (
 )
 from ..settings import Limit, VillageSettings
 
+FEWEST_LABELLED = 12
+MOST_CLASSES = 20
+# Villages x predictors x types.
+MOST_SHAP_VALUES = 60_000_000
+
 
 class ClassifySettings(VillageSettings):
     """
@@ -23,7 +28,7 @@ class ClassifySettings(VillageSettings):
     title = later("Classify settlements")
     summary = later("Learns the types from the villages that have one, and classifies the rest.")
     limit = Limit(
-        rows=100_000,
+        rows=200_000,
         fields=100,
         alternative=later("Train on a selection, save the model, and use “Apply saved model”."),
     )
@@ -38,19 +43,23 @@ class ClassifySettings(VillageSettings):
     validation = Choice(
         later("Validation"),
         later(
-            "Choose spatial blocks if the unlabelled villages lie apart from the labelled ones. "
-            "A single 10% test set gives a far less certain score."
+            "How the models are compared. Unlabelled villages that lie apart from the labelled "
+            "ones get a second test in any case. A 10% test set gives a far less certain score."
         ),
         {
             "folds": later("Stratified folds, or whole groups if a group is given"),
             "spatial": later("Spatial blocks"),
             "split": later("One 90/10 split"),
+            "stratified": later("Stratified folds, even if a group is given"),
         },
         advanced=True,
     )
     group = FieldName(
         later("Township or county"),
-        later("Holds out whole groups, to score the model on places new to it."),
+        later(
+            "Names the townships in lists. Whole townships are then held out in testing, unless "
+            "“Validation” says otherwise."
+        ),
         optional=True,
         advanced=True,
     )

@@ -1,25 +1,32 @@
-"""Permutation SHAP of class probabilities, for any model."""
+"""Permutation SHAP of an ensemble's probabilities."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from scipy.special import softmax
 
 from ...stats.arrays import Floats, Ints
-from ...stats.explanation import Explanation
+from ...stats.encoding import Design
+from ...stats.forest.trees import Trees
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
+from .ensemble import Ensemble
+from .members import Fitted, probabilities_of, rows_for
+from .tree_walks import Splits, changes_along, left_turns, splits_of
 
-_PREDICTIONS_AT_ONCE = 16_000
+_PREDICTIONS = 1_200_000
+_FEWEST_WALKS, _MOST_WALKS = 8, 64
+_ROWS_AT_ONCE = 192
 _MOST_CANDIDATES = 5000
 
 
 @dataclass(frozen=True)
 class Walks:
-    """Each walk starts at a background row and takes on a feature's values in one order.
+    """Each walk starts at a background row and takes on a village's values in one order.
 
     What a step does to the prediction is that predictor's contribution, so the contributions add
-    up exactly, however few the walks. All features share the walks: a feature's explanation does
+    up exactly, however few the walks. All villages share the walks: a village's explanation does
     not depend on which others are in the layer.
     """
 
@@ -55,42 +62,75 @@ def representative_rows(X: Floats, probabilities: Floats, count: int) -> Ints:
     return chosen * step
 
 
+def affordable_walks(rows: int, predictors: int) -> int:
+    """An even number of walks, within a fixed budget of predictions where that is possible."""
+    pairs = _PREDICTIONS // (2 * rows * predictors)
+    return int(np.clip(2 * pairs, _FEWEST_WALKS, _MOST_WALKS))
+
+
 def explain(
-    probabilities: Callable[[Floats], Floats],
-    X: Floats,
-    walks: Walks,
-    progress: Progress = SILENT,
-) -> list[Explanation]:
-    """One explanation for each class."""
-    at_starts = probabilities(walks.starts)
-    batches = min(len(X), 1 + len(X) * walks.orders.size // _PREDICTIONS_AT_ONCE)
-    values = np.concatenate(
-        fan_out(
-            lambda rows: _contributions(probabilities, rows, walks, at_starts),
-            np.array_split(X, batches),
-            progress,
-        )
-    )
-    return [
-        Explanation(float(base), values[:, :, label])
-        for label, base in enumerate(at_starts.mean(axis=0))
-    ]
+    ensemble: Ensemble, X: Floats, walks: Walks, progress: Progress = SILENT
+) -> tuple[Floats, Floats]:
+    """The contributions, as rows x predictors x classes, and each class's base probability."""
+    splits = [splits_of(member.parts) for member in ensemble.members]
+    batches = np.array_split(X, -(-len(X) // _ROWS_AT_ONCE))
+    values = fan_out(partial(_contributions, ensemble, splits, walks), batches, progress)
+    return np.concatenate(values), ensemble.probabilities(walks.starts).mean(axis=0)
 
 
 def _contributions(
-    probabilities: Callable[[Floats], Floats], rows: Floats, walks: Walks, at_starts: Floats
+    ensemble: Ensemble, splits: list[Splits | None], walks: Walks, X: Floats
 ) -> Floats:
-    """Rows x predictors x classes."""
-    position = walks.orders.argsort(axis=1)
-    ends = rows[:, None, :]
-    differs = (ends != walks.starts) & ~(np.isnan(ends) & np.isnan(walks.starts))
-    # A step that changes nothing needs no prediction: about half of them, for 0/1 fields.
-    row, walk, step = np.nonzero(np.take_along_axis(differs, walks.orders[None], axis=2))
-    values = np.zeros((*rows.shape, at_starts.shape[1]))
-    if len(row):
-        taken = position[walk] <= step[:, None]
-        after = probabilities(np.where(taken, rows[row], walks.starts[walk]))
-        first = np.r_[True, (np.diff(row) != 0) | (np.diff(walk) != 0)]
-        before = np.where(first[:, None], at_starts[walk], np.roll(after, 1, axis=0))
-        np.add.at(values, (row, walks.orders[walk, step]), after - before)
+    starts, ends = ensemble.design(walks.starts), ensemble.design(X)
+    step_of_predictor = walks.orders.argsort(axis=1)
+    step_of_column = step_of_predictor[:, ensemble.encoding.source]
+    values = np.zeros(())
+    for member, nodes in zip(ensemble.members, splits, strict=True):
+        at_starts = probabilities_of(member.parts, starts)
+        at_ends = probabilities_of(member.parts, ends)
+        follow = partial(_by_predicting, member.parts, starts, ends)
+        if nodes is not None:
+            rows = rows_for(member.parts, ends)
+            origins = rows_for(member.parts, starts)
+            votes = isinstance(member.parts, Trees)
+            follow = partial(_down_trees, nodes, votes, origins, left_turns(nodes, rows))
+        for walk, steps in enumerate(step_of_column):
+            path = np.tile(at_starts[walk], (len(X), X.shape[1] + 1, 1))
+            follow(walk, steps, path)
+            # XGBoost's own sums are in single precision, and the steps must add up to them.
+            path[:, -1] = at_ends
+            values = values + member.weight * np.diff(path, axis=1)[:, step_of_predictor[walk]]
     return values / len(walks.starts)
+
+
+def _by_predicting(
+    model: Fitted, starts: Design, ends: Design, walk: int, step_of_column: Ints, path: Floats
+) -> None:
+    """Fills `path`, rows x steps x classes, which comes with the start's probabilities."""
+    start = starts.columns[walk]
+    differs = (ends.columns != start) & ~(np.isnan(ends.columns) & np.isnan(start))
+    taken = step_of_column < np.arange(path.shape[1])[:, None]
+    # A step that changes nothing needs no prediction: about half of them, for 0/1 fields.
+    changes = np.zeros(path.shape[:2], dtype=bool)
+    row, column = np.nonzero(differs)
+    changes[row, step_of_column[column] + 1] = True
+    row, step = np.nonzero(changes)
+    if len(row):
+        between = Design(ends.encoding, np.where(taken[step], ends.columns[row], start))
+        path[row, step] = probabilities_of(model, between)
+        latest = np.maximum.accumulate(changes * np.arange(path.shape[1]), axis=1)
+        path[:] = path[np.arange(len(path))[:, None], latest]
+
+
+def _down_trees(
+    nodes: Splits,
+    votes: bool,
+    starts: Floats,
+    turns: Ints,
+    walk: int,
+    step_of_column: Ints,
+    path: Floats,
+) -> None:
+    """As `_by_predicting`. Trees give probabilities if they vote, and otherwise log odds."""
+    change = changes_along(nodes, turns, starts[walk], step_of_column, path.shape)
+    path[:] = path + change if votes else softmax(np.log(path.clip(1e-300)) + change, axis=2)

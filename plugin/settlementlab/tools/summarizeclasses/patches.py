@@ -1,4 +1,4 @@
-"""How classes lie on the ground: patches of touching features, and likeness of neighbours."""
+"""How classes lie on the ground: patches of touching villages, and likeness of neighbours."""
 
 from dataclasses import dataclass
 
@@ -12,19 +12,19 @@ from ...stats.neighbours import Graph, from_pairs, pairs, parts
 class Pattern:
     """`like_share` is of the links to classified neighbours; NaN where there is no such link."""
 
-    features: int
+    villages: int
     patches: int
     like_share: float
     like_by_chance: float
 
     @property
     def mean_patch_size(self) -> float:
-        return self.features / self.patches if self.patches else float("nan")
+        return self.villages / self.patches if self.patches else float("nan")
 
 
 @dataclass(frozen=True)
 class Patches:
-    """An unclassified feature is in no patch (-1), and separates its neighbours."""
+    """An unclassified village is in no patch (-1), and separates its neighbours."""
 
     patch: Ints
     like_share: Floats
@@ -33,12 +33,12 @@ class Patches:
 
     @property
     def sizes(self) -> Ints:
-        """The size of each feature's patch, or 0."""
+        """The size of each village's patch, or 0."""
         return np.asarray(np.bincount(self.patch + 1)[self.patch + 1] * (self.patch >= 0))
 
 
 def find_patches(graph: Graph, classes: Ints, class_count: int) -> Patches:
-    """`classes` has -1 for an unclassified feature. Patches are numbered from the largest."""
+    """`classes` has -1 for an unclassified village. Patches are numbered from the largest."""
     rows, known = len(classes), classes >= 0
     first, second = pairs(graph + graph.T)
     both = known[first] & known[second]
@@ -57,7 +57,7 @@ def find_patches(graph: Graph, classes: Ints, class_count: int) -> Patches:
     def pattern(chosen: np.ndarray) -> Pattern:
         total = links[chosen].sum() or np.nan
         return Pattern(
-            features=int(chosen.sum()),
+            villages=int(chosen.sum()),
             patches=len(np.unique(patch[chosen])),
             like_share=float(like_links[chosen].sum() / total),
             like_by_chance=float(links[chosen] @ by_chance[classes[chosen]] / total),
@@ -69,10 +69,3 @@ def find_patches(graph: Graph, classes: Ints, class_count: int) -> Patches:
         overall=pattern(known),
         by_class=[pattern(classes == label) for label in range(class_count)],
     )
-
-
-def composition(groups: Ints, classes: Ints, group_count: int, class_count: int) -> Ints:
-    """Counts by group and class. A last column counts the unclassified."""
-    counts = np.zeros((group_count, class_count + 1), dtype=np.int64)
-    np.add.at(counts, (groups, classes), 1)
-    return counts

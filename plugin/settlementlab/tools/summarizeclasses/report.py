@@ -1,57 +1,103 @@
 """The report of `summarizeclasses`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...data.fields import Field
+from ...data.job import Job
 from ...data.labels import Labels
 from ...data.sample import Sample
-from ...protocol.text import tr
+from ...protocol.text import listed, tr
 from ...report import charts, colours, styles
 from ...report.class_charts import stacked_bars
-from ...report.class_colours import class_colours
 from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
 from ...report.maps import draw_map
 from ...report.sheet import Sheet
 from ...stats.arrays import Ints
+from ..whereabouts import Whereabouts, sentences
 from .patches import Patches
+from .settings import SummarizeClassesSettings
 
 _MOST_BARS = 40
+_MOST_TOLD = 6
 
 
-def summary_report(
-    sample: Sample,
-    after: Labels,
-    before: Labels | None,
-    counts: Ints,
-    strategies: Sequence[str | None],
-    stages: Mapping[str, Patches],
-    pattern: Sheet,
-) -> Report:
-    totals = counts.sum(axis=0)[:-1]
+@dataclass(frozen=True)
+class Plan:
+    sample: Sample
+    after: Labels
+    before: Labels | None
+    counts: Ints
+    """By group and class. A last column counts the unclassified."""
+    strategies: Sequence[str | None]
+    stages: Mapping[str, Patches]
+    palette: Sequence[str]
+
+    @property
+    def totals(self) -> Ints:
+        return np.asarray(self.counts.sum(axis=0)[:-1])
+
+
+def summary_report(job: Job[SummarizeClassesSettings], plan: Plan, pattern: Sheet) -> Report:
+    totals, groups = plan.totals, plan.sample.groups
     finding: list[str | Caution] = [
         tr(
             "{count} of {total} villages have a type. The commonest is “{name}” ({share}).",
             count=number(totals.sum()),
-            total=number(len(sample)),
-            name=after.names[totals.argmax()],
+            total=number(len(plan.sample)),
+            name=plan.after.names[totals.argmax()],
             share=percent(totals.max() / totals.sum()),
-        )
+        ),
+        *_each_type(job, plan),
+        *_how_sure(job, plan),
     ]
     headlines = [Headline(tr("Villages with a type"), number(totals.sum()))]
-    sections = [Section(tr("Types"), [_types_grid(after, totals, strategies)])]
-    if sample.groups:
-        sections.append(Section(tr("Plan by group"), _by_group(sample.groups, after, counts)))
-    if stages:
-        finding += _pattern_finding(stages)
-        headlines += _pattern_headlines(stages)
-        maps = [_maps(sample, before, after)] if before else []
+    sections = [Section(tr("Types"), [_types_grid(plan.after, totals, plan.strategies)])]
+    if groups:
+        sections.append(Section(tr("Plan by group"), _by_group(groups, plan)))
+    if plan.stages:
+        headlines += _pattern_headlines(plan.stages)
+        maps = [_maps(plan, plan.before)] if plan.before else []
         caption = tr("A patch is a set of neighbouring villages of one type.")
-        sections.append(Section(tr("Patches"), [*maps, Grid.of(pattern, caption)]))
+        blocks = [*_pattern_finding(plan.stages), *maps, Grid.of(pattern, caption)]
+        sections.append(Section(tr("Patches"), blocks))
     return Report(finding, headlines, sections)
+
+
+def _each_type(job: Job[SummarizeClassesSettings], plan: Plan) -> list[str]:
+    """Where the commonest types lie, and what to do there."""
+    place, told = Whereabouts.of(job.villages, plan.sample), []
+    for label in np.argsort(-plan.totals, kind="stable")[:_MOST_TOLD]:
+        members = np.flatnonzero(plan.after.codes == label)
+        if not len(members):
+            continue
+        where = ""
+        if townships := place.townships(members)[:3]:
+            where = tr("The townships with most are {names}.", names=listed(townships))
+        elif villages := place.village_names(members):
+            where = tr("It includes {villages}.", villages=listed(villages))
+        size = tr(
+            "Villages of “{name}”: {count:,}.", name=plan.after.names[label], count=len(members)
+        )
+        told.append(sentences(size, where, plan.strategies[label] or ""))
+    return told
+
+
+def _how_sure(job: Job[SummarizeClassesSettings], plan: Plan) -> list[str]:
+    """From the classification that made the types, if the layer has its record."""
+    for run in reversed(job.input.records):
+        accuracy, doubted = run.scores.get("CV_ACCURACY"), run.scores.get("REVIEW_COUNT")
+        if run.results.get("class_final") == job.settings.target and accuracy is not None:
+            sure = tr(
+                "Of the types that were predicted, count on about {share} being right.",
+                share=percent(accuracy),
+            )
+            check = tr("Villages to check in the field before deciding: {count:,}.", count=doubted)
+            return [sentences(sure, check if doubted else "")]
+    return []
 
 
 def _pattern_finding(stages: Mapping[str, Patches]) -> list[str | Caution]:
@@ -67,7 +113,7 @@ def _pattern_finding(stages: Mapping[str, Patches]) -> list[str | Caution]:
                 chance=percent(last.like_by_chance),
             )
         )
-    if first.features < last.features:
+    if first.villages < last.villages:
         text = tr(
             "Villages without a type split patches, so filling them in tends to make patches "
             "larger. That is no evidence that the new types are right."
@@ -94,11 +140,15 @@ def _types_grid(classes: Labels, totals: Ints, strategies: Sequence[str | None])
         [name, total, percent(total / totals.sum()), strategy][:width]
         for name, total, strategy in zip(classes.names, totals, strategies, strict=True)
     ]
-    return Grid([tr("Type"), tr("Villages"), tr("Share"), tr("Strategy")][:width], rows)
+    return Grid(
+        [tr("Type"), tr("Villages"), tr("Share"), tr("Strategy")][:width],
+        rows,
+        tr("The villages of each type."),
+    )
 
 
-def _by_group(groups: Labels, classes: Labels, counts: Ints) -> list[Block]:
-    names, palette = classes.names, class_colours(len(classes.levels))
+def _by_group(groups: Labels, plan: Plan) -> list[Block]:
+    names, palette, counts = plan.after.names, plan.palette, plan.counts
     if counts[:, -1].any():
         names, palette = [*names, tr("No type")], [*palette, colours.MISSING]
     counts = counts[:, : len(names)]
@@ -110,21 +160,20 @@ def _by_group(groups: Labels, classes: Labels, counts: Ints) -> list[Block]:
         [group, *row, row.sum(), names[row.argmax()]]
         for group, row in zip(groups.names, counts, strict=True)
     ]
+    caption = tr("The villages of each type, by township.")
     cut = tr("The {count} largest groups.", count=_MOST_BARS) if len(counts) > _MOST_BARS else ""
     return [
-        charts.chart(chart, cut),
-        Grid([tr("Group"), *names, tr("All"), tr("Leading type")], rows),
+        charts.chart(chart, sentences(caption, cut)),
+        Grid([tr("Township or county"), *names, tr("All"), tr("Leading type")], rows, caption),
     ]
 
 
-def _maps(sample: Sample, before: Labels, after: Labels) -> Gallery:
-    palette = class_colours(len(after.levels))
-
+def _maps(plan: Plan, before: Labels) -> Gallery:
     def small_map(title: str, classes: Labels) -> Chart:
         field = Field("class", title, classes.decode(classes.codes))
-        style = styles.categorical(field, levels=classes.levels, palette=palette)
+        style = styles.categorical(field, levels=classes.levels, palette=plan.palette)
         return charts.chart(
-            draw_map(sample.shapes, replace(style, missing=tr("No type")), small=True)
+            draw_map(plan.sample.shapes, replace(style, missing=tr("No type")), small=True)
         )
 
-    return Gallery([small_map(tr("Before"), before), small_map(tr("After"), after)])
+    return Gallery([small_map(tr("Before"), before), small_map(tr("After"), plan.after)])

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from ...data.fields import Field
 from ...data.job import Job
@@ -18,7 +19,7 @@ from ...report.sheet import Sheet
 from ...stats.arrays import Ints
 from ..graphs import chosen_neighbours, polygons_of
 from ..result import Result
-from .patches import Patches, composition, find_patches
+from .patches import Patches, find_patches
 from .settings import SummarizeClassesSettings
 from .strategies import read_strategies, template_for
 
@@ -34,7 +35,7 @@ def run(job: Job[SummarizeClassesSettings]) -> Result:
     after, before = _classes(job, sample)
     strategies = _strategies(job, after)
     groups = sample.groups or Labels(np.zeros(len(sample), dtype=np.int64), (tr("All"),))
-    counts = composition(groups.codes, after.codes, len(groups.levels), len(after.levels))
+    counts = _composition(groups, after)
 
     mapped = Field("class", tr("Type in the plan"), after.decode(after.codes))
     fields = [mapped]
@@ -49,13 +50,14 @@ def run(job: Job[SummarizeClassesSettings]) -> Result:
     else:
         job.progress.warn(tr("Patches were not measured: that needs geometries and a CRS."))
     pattern = _pattern_sheet(stages, after.names)
-    palette = class_colours(len(after.levels))
+    palette = class_colours(after.levels, job.input.records)
     style = styles.categorical(mapped, levels=after.levels, palette=palette)
 
     def report() -> "Report":
-        from .report import summary_report
+        from .report import Plan, summary_report
 
-        return summary_report(sample, after, before, counts, strategies, stages, pattern)
+        plan = Plan(sample, after, before, counts, strategies, stages, palette)
+        return summary_report(job, plan, pattern)
 
     return Result(
         report=report,
@@ -129,6 +131,13 @@ def _patch_fields(patches: Patches) -> list[Field]:
     ]
 
 
+def _composition(groups: Labels, classes: Labels) -> Ints:
+    """Counts by group and class. A last column counts the unclassified."""
+    counts = pd.crosstab(groups.codes, classes.codes)
+    every = {"index": range(len(groups.levels)), "columns": [*range(len(classes.levels)), -1]}
+    return np.asarray(counts.reindex(**every, fill_value=0))
+
+
 def _composition_sheet(
     groups: Labels, classes: Labels, counts: Ints, strategies: list[str | None]
 ) -> Sheet:
@@ -158,7 +167,7 @@ def _pattern_sheet(stages: dict[str, Patches], classes: list[str]) -> Sheet:
         [
             Field("class", tr("Type"), [name for _, name, _ in rows]),
             Field("stage", tr("Stage"), [stage for stage, _, _ in rows]),
-            Field("count", tr("Villages"), column("features")),
+            Field("count", tr("Villages"), column("villages")),
             Field("patches", tr("Patches"), column("patches")),
             Field("mean_size", tr("Mean patch size (villages)"), column("mean_patch_size")),
             Field("like_share", tr("Share of like neighbours"), column("like_share")),

@@ -1,0 +1,233 @@
+"""Learning the types from a sample, testing the model, and classifying every village."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data.ground import centres
+from ...data.job import Job
+from ...data.predictors import check_some_vary
+from ...data.sample import Sample
+from ...protocol.errors import Refusal
+from ...protocol.text import listed, tr
+from ...stats.arrays import Bools, Floats, Ints, Objects
+from ...stats.folds import choose_folds
+from .balancing import Balancing
+from .class_fields import doubts
+from .class_scores import model_titles
+from .classifier import (
+    Classified,
+    Classifier,
+    as_held_out,
+    classify,
+    conformal_thresholds,
+    disputed,
+    fit_ensemble,
+)
+from .ensemble import Ensemble, Recipe
+from .familiarity import Familiarity
+from .learners import SVM_ROWS
+from .metrics import Estimate
+from .settings import MOST_CLASSES, MOST_SHAP_VALUES, ClassifySettings
+from .shapley import Walks, affordable_walks, representative_rows
+from .transfer import Shift, defended_accuracy, find_shift
+from .validation import (
+    Examples,
+    TooLittleToLearn,
+    Validation,
+    held_out_votes,
+    split_ninety_ten,
+    validate,
+)
+from .wording import Wording
+
+_SMALL_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Study:
+    """Its arrays follow the rows of `sample`, but `validation` those of the labelled ones."""
+
+    sample: Sample
+    model: Classifier
+    result: Classified
+    review_why: Objects
+    validation: Validation
+    fold_text: str
+    shift: Shift | None
+    accuracy: Estimate
+    """To be expected among the unlabelled villages."""
+
+    @property
+    def labelled(self) -> Bools:
+        return self.sample.classes.codes >= 0
+
+    @property
+    def final(self) -> Ints:
+        return np.where(self.labelled, self.sample.classes.codes, self.result.predicted)
+
+    @property
+    def applies(self) -> Bools:
+        apart = self.shift.apart if self.shift else False
+        return np.asarray(self.labelled | ~(self.result.unfamiliar | apart))
+
+
+def study_types(job: Job[ClassifySettings], sample: Sample, verified: Bools) -> Study:
+    """The labels of `verified` rows are never doubted."""
+    settings, progress = job.settings, job.progress
+    rows = np.flatnonzero(sample.classes.codes >= 0)
+    X, y = sample.X[rows], sample.classes.codes[rows]
+    examples = Examples(X, y, sample.categorical, sample.places[rows])
+    _check_classes(job, sample, examples)
+    check_some_vary(X, sample.names, progress)
+    balancing = Balancing(settings.balancing)
+    recipe = Recipe(settings.preset == "paper", balancing, settings.members, settings.seed)
+    walk_count = settings.shap_walks or affordable_walks(*sample.X.shape)
+
+    folds, fold_text = _folds(job, sample, examples)
+    progress.log(fold_text)
+    stage = progress.part(0.02, 0.5, tr("Comparing seven models"))
+    validation = validate(examples, folds, recipe, stage)
+    _log_choices(job, validation, walk_count)
+    stage = progress.part(0.5, 0.55, tr("Fitting the final model"))
+    ensemble = fit_ensemble(examples, validation.weights, recipe, stage)
+    shift, accuracy, held_out = _test_transfer(job, sample, examples, ensemble, validation, recipe)
+    background = X[representative_rows(X, ensemble.probabilities(X), walk_count)]
+    model = Classifier(
+        **vars(ensemble),
+        set_threshold=conformal_thresholds(examples, held_out),
+        familiarity=Familiarity.learn(X, examples.places, ensemble.encoding),
+        walks=Walks.draw(background, settings.seed),
+        wording=Wording.learn(sample),
+    )
+
+    result = classify(model, sample.X, progress.part(0.7, 0.97, tr("Finding the reasons (SHAP)")))
+    doubted = disputed(validation.held_out, y) & ~verified[rows]
+    result = as_held_out(result, sample.X, rows, doubted, validation, model.walks)
+    # A labelled village has its type already: only a confident dispute is worth a visit.
+    why = doubts(result)
+    why[rows] = ""
+    for row in rows[doubted]:
+        name = model.wording.class_names[result.probabilities[row].argmax()]
+        why[row] = tr("Label disputed: it looks like “{name}”", name=name)
+    return Study(sample, model, result, why, validation, fold_text, shift, accuracy)
+
+
+def _test_transfer(
+    job: Job[ClassifySettings],
+    sample: Sample,
+    examples: Examples,
+    ensemble: Ensemble,
+    validation: Validation,
+    recipe: Recipe,
+) -> tuple[Shift | None, Estimate, list[Floats]]:
+    """Also gives the held-out probabilities of each cross-validation."""
+    labelled, among = sample.classes.codes >= 0, validation.ensemble.accuracy
+    xy = None if job.input.geometry == "none" else centres(job.drawable_shapes()[0])[sample.rows]
+    shift = find_shift(xy, ensemble.design(sample.X).filled, labelled, sample.places, recipe.seed)
+    if shift is None:
+        return None, among, [validation.held_out]
+    stage = job.progress.part(0.55, 0.7, tr("Testing the model on villages unlike those it knows"))
+    try:
+        votes = held_out_votes(examples, shift.folds, validation.weights, recipe, stage)
+    except TooLittleToLearn:
+        # The types keep to their own parts of the labelled area, so nothing can be defended.
+        return shift, Estimate(0.0, 0.0, among.high), [validation.held_out]
+    confidence = ensemble.probabilities(sample.X[~labelled]).max(axis=1).mean()
+    accuracy = defended_accuracy(among, shift, examples, votes, confidence)
+    job.progress.log(
+        tr(
+            "The unlabelled villages lie apart from the labelled ones, or differ from them, so "
+            "the accuracy given is the lower end of the range that a second test supports."
+        )
+    )
+    return shift, accuracy, [validation.held_out, votes]
+
+
+def _check_classes(job: Job[ClassifySettings], sample: Sample, examples: Examples) -> None:
+    sizes = np.ceil(np.bincount(examples.y, examples.shares).round(6)).astype(int)
+    labelled = len(np.unique(examples.places))
+    if len(sizes) > MOST_CLASSES or 3 * len(sizes) > labelled:
+        raise Refusal(
+            tr(
+                "Field “{field}” has {count} classes among {labelled} labelled villages. The "
+                "limit is {limit}, with 3 villages a class on average. Merge classes, or choose "
+                "the field that holds the type.",
+                field=sample.target,
+                count=len(sizes),
+                labelled=labelled,
+                limit=MOST_CLASSES,
+            )
+        )
+    if np.count_nonzero(sizes >= 2) < 2:
+        raise Refusal(
+            tr(
+                "Field “{field}” needs at least 2 classes with 2 or more villages each. "
+                "Label more villages.",
+                field=sample.target,
+            )
+        )
+    if sample.X.size * len(sizes) > MOST_SHAP_VALUES:
+        raise Refusal(
+            tr(
+                "With {predictors} predictors and {classes} types, the limit is {limit:,} "
+                "villages. Choose fewer predictors, or one region at a time.",
+                predictors=sample.X.shape[1],
+                classes=len(sizes),
+                limit=MOST_SHAP_VALUES // (sample.X.shape[1] * len(sizes)),
+            )
+        )
+    for label in np.flatnonzero(sizes < _SMALL_CLASS):
+        job.progress.warn(
+            tr(
+                "Class “{name}” has too few labelled villages ({count}) to be learned or scored "
+                "reliably. Check its spelling, or label at least {enough}.",
+                name=sample.classes.names[label],
+                count=sizes[label],
+                enough=_SMALL_CLASS,
+            )
+        )
+
+
+def _folds(job: Job[ClassifySettings], sample: Sample, examples: Examples) -> tuple[Ints, str]:
+    settings, labelled, places = job.settings, sample.classes.codes >= 0, examples.places
+    count, seed = min(settings.fold_count, len(np.unique(places)) // 2), settings.seed
+    if settings.validation == "split":
+        text = tr("Scores come from a stratified 10% test set; members were chosen on the rest.")
+        return split_ninety_ten(examples, count, seed), text
+    if settings.validation == "spatial":
+        folds = choose_folds(places, count, seed, xy=sample.xy[labelled])
+        return folds, tr("Scores come from {count} spatial blocks.", count=folds.max() + 1)
+    if sample.groups is None or settings.validation == "stratified":
+        folds = choose_folds(places, count, seed, classes=examples.y)
+        return folds, tr("Scores come from {count} stratified folds.", count=folds.max() + 1)
+    folds = choose_folds(places, count, seed, groups=sample.groups.codes[labelled])
+    if folds.max() == 0:
+        raise Refusal(
+            tr(
+                "All labelled villages share one “{field}”, and group folds need at least 2. "
+                "Leave the group field empty.",
+                field=job.settings.group,
+            )
+        )
+    text = tr(
+        "Scores come from {count} folds of whole “{field}” groups.",
+        count=folds.max() + 1,
+        field=job.settings.group,
+    )
+    return folds, text
+
+
+def _log_choices(job: Job[ClassifySettings], validation: Validation, walk_count: int) -> None:
+    titles = model_titles()
+    members = listed(f"{titles[n]} ({weight:.2f})" for n, weight in validation.weights.items())
+    job.progress.log(tr("Members of the ensemble, with their weights: {members}.", members=members))
+    if len(validation.held_out) > SVM_ROWS:
+        job.progress.log(tr("The SVM learns from a sample of up to {rows} rows.", rows=SVM_ROWS))
+    job.progress.log(
+        tr("SHAP values are estimated from {count} walks for each village.", count=walk_count)
+    )
+    if not validation.beats_chance:
+        job.progress.warn(
+            tr("The test does not show the model to be better than chance. Do not rely on it.")
+        )

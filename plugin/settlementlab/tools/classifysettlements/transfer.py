@@ -1,0 +1,128 @@
+"""How far a held-out score carries over to unlabelled villages that are not like the labelled."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import stats
+from scipy.spatial import KDTree
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_predict
+
+from ...stats.arrays import Bools, Floats, Ints
+from ...stats.folds import block_folds, choose_folds
+from .metrics import Estimate
+from .validation import Examples
+
+_FOLDS = 5
+# How rarely a village would have so few labelled ones around it, were labels scattered at random.
+_BY_CHANCE = 0.001
+_FEWEST_APART, _LEAST_SHARE_APART = 5, 0.05
+# The area under the ROC curve of telling labelled from unlabelled villages by their predictors.
+_CLEARLY_DIFFERENT = 0.6
+_MOST_COMPARED = 4000
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A difference between the unlabelled and the labelled villages."""
+
+    kind: Literal["place", "predictors"]
+    apart: Bools
+    """For every row, whether it is unlabelled and lies beyond the labelled ones."""
+    folds: Ints
+    """For the labelled rows: each fold differs from the others in the same way."""
+    weight: float
+    """The share of the unlabelled villages for which these folds speak."""
+
+
+def find_shift(
+    xy: Floats | None, design: Floats, labelled: Bools, places: Ints, seed: int
+) -> Shift | None:
+    """`design` has the scaled predictors. None if the labels are as good as a random sample."""
+    first = np.unique(places, return_index=True)[1]
+    known = np.bincount(places, labelled)[places] > 0
+    rng = np.random.default_rng(seed)
+    sources, targets = first[known[first]], rng.permutation(first[~known[first]])
+    if len(targets) < _FEWEST_APART:
+        return None
+    if xy is not None:
+        located = ~np.isnan(xy[:, 0])
+        apart = ~known & _far_away(xy, sources[located[sources]], targets[located[targets]])
+        share = apart[targets].mean()
+        if apart[targets].sum() >= _FEWEST_APART and share >= _LEAST_SHARE_APART:
+            spots = np.where(located[:, None], xy, np.nanmedian(xy[sources], axis=0))[labelled]
+            folds = _matching_blocks(spots, xy[apart], places[labelled], seed)
+            # Villages on the rim of the labelled area are little safer than those beyond it.
+            return Shift("place", apart, folds, min(1, 2 * share))
+    strangeness = _strangeness(design, rng.permutation(sources), targets)
+    if strangeness is None:
+        return None
+    apart = ~known & (strangeness > np.quantile(strangeness[labelled], 0.95))
+    layers = stats.rankdata(strangeness[labelled], "ordinal") * _FOLDS // (labelled.sum() + 1)
+    return Shift(
+        "predictors", apart, choose_folds(places[labelled], _FOLDS, seed, groups=layers), 1
+    )
+
+
+def defended_accuracy(
+    among: Estimate, shift: Shift, examples: Examples, held_out: Floats, confidence: float
+) -> Estimate:
+    """The range for the unlabelled villages. Its lower end is the figure to quote.
+
+    `held_out` comes from the shift's folds, and `confidence` is the final model's mean for the
+    unlabelled villages. They are taken to fall as far short of it as the folds did of theirs,
+    give or take an 80% prediction interval from the spread between the folds.
+    """
+    right = held_out.argmax(axis=1) == examples.y
+    excess, shares = held_out.max(axis=1) - right, examples.shares
+    sizes = np.bincount(shift.folds, shares)
+    spread = max(
+        np.std(np.bincount(shift.folds, shares * v) / sizes, ddof=1) for v in (right, excess)
+    )
+    margin = stats.t.ppf(0.9, len(sizes) - 1) * spread * np.sqrt(2 / len(sizes))
+    centre = confidence - np.average(excess, weights=shares)
+    ends = np.clip([centre - margin, centre + margin], 0, [among.value, 1])
+    low, high = shift.weight * ends + (1 - shift.weight) * np.array([among.value, among.high])
+    return Estimate(low, low, high)
+
+
+def _far_away(xy: Floats, sources: Ints, targets: Ints) -> Bools:
+    """Whether no labelled village is among a row's nearest, where chance would have put one."""
+    far = np.zeros(len(xy), dtype=bool)
+    # A sample of the unlabelled keeps the search short where labels are few.
+    others = targets[: 4 * len(sources)]
+    if len(others) < _FEWEST_APART:
+        return far
+    count = np.ceil(np.log(_BY_CHANCE) / np.log(len(others) / (len(others) + len(sources))))
+    located = ~np.isnan(xy[:, 0])
+    to_unlabelled, _ = KDTree(xy[others]).query(xy[located], [int(count) + 1])
+    far[located] = KDTree(xy[sources]).query(xy[located])[0] > to_unlabelled[:, 0]
+    return far
+
+
+def _matching_blocks(xy: Floats, far: Floats, places: Ints, seed: int) -> Ints:
+    """Blocks of a size that puts held-out rows as far from the rest as `far` is (kNNDM)."""
+    wanted, _ = KDTree(xy).query(far[:: 1 + len(far) // _MOST_COMPARED])
+    tried = []
+    for count in _FOLDS * 2 ** np.arange(6):
+        folds = choose_folds(places, _FOLDS, seed, groups=block_folds(xy, int(count), seed))
+        found = [KDTree(xy[folds != f]).query(xy[folds == f])[0] for f in np.unique(folds)]
+        distances = np.concatenate(found)
+        tried.append((stats.wasserstein_distance(distances, wanted), folds))
+        if distances.mean() <= wanted.mean():
+            break
+    return min(tried, key=lambda attempt: attempt[0])[1]
+
+
+def _strangeness(design: Floats, sources: Ints, targets: Ints) -> Floats | None:
+    """Each row's log odds of being unlabelled, if the predictors clearly tell the two apart."""
+    sources, targets = sources[:_MOST_COMPARED], targets[:_MOST_COMPARED]
+    rows = np.r_[sources, targets]
+    unlabelled, model = np.arange(len(rows)) >= len(sources), LogisticRegression(max_iter=500)
+    odds = cross_val_predict(model, design[rows], unlabelled, cv=3, method="decision_function")
+    error = np.sqrt((len(rows) + 1) / (12 * len(sources) * len(targets)))
+    if roc_auc_score(unlabelled, odds) - 2 * error < _CLEARLY_DIFFERENT:
+        return None
+    return np.asarray(model.fit(design[rows], unlabelled).decision_function(design))
