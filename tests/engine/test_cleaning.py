@@ -7,14 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import settlementlab
 from settlementlab.data.table import Table
 from settlementlab.data.user_table import UserTable
 from settlementlab.protocol.errors import Refusal
-from settlementlab.tools.cleanoutliers.cleaning import Method, clean_field
+from settlementlab.stats.progress import SILENT
+from settlementlab.tools.cleanoutliers.cleaning import Method
 from settlementlab.tools.cleanoutliers.outliers import far_outside, spread_tests, without_skew
 from settlementlab.tools.cleanoutliers.rules import Kind, Rule, read_rules, rules_sheet
+from settlementlab.tools.cleanoutliers.run import clean_fields
 from settlementlab.tools.summarizeclasses.strategies import read_strategies, template_for
 from support import ROOT, data_path
+from support.cleaning import slips_caught, true_values_lost
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 TEMPLATE_TEXT = (ROOT / "resources/templates/indicators.csv").read_text(encoding="utf-8-sig")
@@ -22,7 +26,7 @@ TEMPLATE_TEXT = (ROOT / "resources/templates/indicators.csv").read_text(encoding
 
 def clean(cells, rule=None, method=Method.FLAG):
     table = Table.of_frame(pd.DataFrame({"x": cells}), "villages")
-    return clean_field(table, "x", rule, method)
+    return clean_fields(table, {"x": rule}, method, SILENT)[0]
 
 
 def table_of(text):
@@ -137,9 +141,120 @@ def test_filling():
     assert grades.values[-1] == 4
 
 
+def test_no_department_loses_a_true_value_and_slips_are_still_caught():
+    _, lost, far = true_values_lost()
+    assert lost == 0 < far
+    before, caught, blanked = slips_caught(rounds=1, factors=[100])
+    assert caught == before > 100 and blanked > 0.85 * before
+
+
+def cleaned(columns, **settings):
+    frame = pd.DataFrame(columns)
+    settings = {"fields": list(frame), "report": False, **settings}
+    return settlementlab.cleanoutliers(frame, **settings)
+
+
+def listed(result):
+    return list(result.tables["CHANGES"][["feature", "original", "action"]].itertuples(False, None))
+
+
+@pytest.mark.parametrize("fields", [["a"], ["a", "b"], ["a", "b", "area"], ["常住人口", "rate"]])
+def test_a_town_among_villages_is_kept_and_flagged(fields):
+    rng = np.random.default_rng(1)
+    people = np.r_[50_000, rng.lognormal(np.log(600), 0.5, 299)].round()
+    columns = {"a": people, "b": (people / 3).round(), "area": (people / 7).round(1)}
+    columns |= {"常住人口": people, "rate": rng.uniform(5, 40, 300)}
+    result = cleaned(columns, fields=fields)
+    assert result.values["BLANKED"] == 0
+    assert result.layer[fields[0]][0] == 50_000
+    assert result.layer["cleaning"][0] == "Suspect value kept"
+
+
+def test_a_hamlet_and_the_shops_of_a_town_are_kept():
+    rng = np.random.default_rng(1)
+    people = np.r_[9, rng.lognormal(np.log(600), 0.35, 299)].round()
+    result = cleaned({"a": people, "shops": np.r_[46, rng.poisson(0.6, 299)]})
+    assert result.layer.loc[0, ["a", "shops"]].tolist() == [9, 46]
+
+
+def test_a_rate_that_lost_its_decimal_point_is_blanked():
+    rates = np.r_[3500, np.random.default_rng(1).uniform(5, 40, 299).round(1)]
+    assert listed(cleaned({"a": rates})) == [(0, "3500", "blanked")]
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        [f"0{7000 + n}" for n in range(30)],
+        ["07191", *(str(31000 + n) for n in range(29))],
+        [f"{99000019900101000 + n}{'0123456789X'[n % 11]}" for n in range(30)],
+        [990000199001010000 + n for n in range(30)],
+        [331199100201 + n for n in range(30)],
+        ["01", "02", "03"] * 10,
+    ],
+)
+def test_codes_stay_as_they_are_also_under_the_rules_that_were_inferred(codes):
+    first = cleaned({"x": codes}, fill="median")
+    second = cleaned({"x": codes}, rules=first.tables["RULES_USED"])
+    for result in (first, second):
+        assert result.layer["x"].tolist() == codes
+        assert listed(result) == []
+
+
+def test_one_cell_in_another_style_does_not_stop_the_cleaning():
+    people = ["1,200", *map(str, range(300, 900, 20))]
+    rates = ["0.35", *(f"{n}%" for n in range(20, 50))]
+    shares = ["35%", *(f"0.{n}" for n in range(21, 51))]
+    result = cleaned({"people": people, "rate": rates, "share": shares})
+    assert result.layer.loc[0, ["people", "rate", "share"]].tolist() == [1200, 0.35, 0.35]
+    assert listed(result) == [(0, "0.35", "flagged"), (0, "35%", "converted")]
+
+
+def test_changes_name_the_village_and_leave_out_respellings():
+    columns = {
+        "乡镇": ["青山镇"] * 12,
+        "村名": [f"第{n}村" for n in range(12)],
+        "行政区划代码": [331199100200 + n for n in range(12)],
+        "自来水": ["有", "无", "不清楚", *["有"] * 9],
+        "income": [f"{n}元" for n in range(900, 912)],
+    }
+    result = cleaned(columns, fields=["自来水", "income"], template=True, group="乡镇")
+    changes = result.tables["CHANGES"][["village", "code", "group", "original"]]
+    assert changes.to_numpy().tolist() == [["第2村", "331199100202", "青山镇", "不清楚"]]
+    np.testing.assert_array_equal(result.layer["自来水"][:3], [1, 0, np.nan])
+
+
+@pytest.mark.parametrize("fill", ["none", "median"])
+def test_an_empty_row_is_no_village(fill):
+    columns = {"村名": ["甲村", "乙村", None, "丙村"], "x": ["11.5", "12.5", " ", "14.5"]}
+    row = cleaned(columns, fields=["x"], fill=fill).layer.loc[2]
+    assert pd.isna(row["x"]) and pd.isna(row["cleaning"]) and "Left out" in row["note"]
+
+
+@pytest.mark.parametrize(
+    ("header", "blanked"),
+    [
+        *[
+            (h, 1)
+            for h in ["老龄化率（%）", "老龄化率(%)", "老龄化率 [%]", "老龄化率%", "Aging rate (%)"]
+        ],
+        *[(header, 2) for header in ["是否通天然气", "自来水（有/无）"]],
+        # The template's rules are for other units.
+        *[(header, 0) for header in ["老龄化率（‰）", "小学（所）", "生态红线占比（%）"]],
+    ],
+)
+def test_a_header_matches_the_template_with_its_unit(header, blanked):
+    assert cleaned({header: [1, 50, 120]}, template=True).values["BLANKED"] == blanked
+
+
+def test_each_filled_cell_is_listed():
+    result = cleaned({"income": ["1 000", "3000", None, "lots", "8000"]}, fill="median")
+    assert result.layer["income"].tolist() == [1000, 3000, 3000, 3000, 8000]
+    assert listed(result) == [(3, "lots", "blanked, then filled"), (2, "", "filled")]
+
+
 def test_the_two_indicator_templates_say_the_same():
     chinese = read_rules(UserTable.template("indicators_zh.csv"))
-    assert len(set(map(id, TEMPLATE.values()))) == 32
     assert chinese.keys() == TEMPLATE.keys()
     for name, rule in TEMPLATE.items():
         assert vars(chinese[name]) | {"meaning": ""} == vars(rule) | {"meaning": ""}

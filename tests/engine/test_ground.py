@@ -55,3 +55,59 @@ def test_a_true_projected_crs_is_used_as_it_is():
 def test_coordinates_that_do_not_fit_the_crs_are_refused(xy, crs):
     with pytest.raises(Refusal, match="do not fit its CRS"):
         choose_ground(points(np.array(xy, dtype=float), crs), SILENT)
+
+
+@pytest.mark.parametrize(
+    ("middle", "crs"),
+    [((5e5, 3e6), "EPSG:4547"), ((40.5e6, 3e6), "EPSG:4528"), ((7e5, 6.3e6), "EPSG:2154")],
+)
+def test_swapped_axes_are_refused(middle, crs):
+    xy = np.random.default_rng(1).uniform(0, 5e4, (30, 2)) + middle
+    choose_ground(points(xy, crs), SILENT)
+    with pytest.raises(Refusal, match="X and Y seem to be swapped"):
+        choose_ground(points(xy[:, ::-1], crs), SILENT)
+
+
+def with_one_more(place):
+    """Degrees if the place looks like them, and otherwise metres."""
+    corner, size = ((119.2, 28.1), 0.3) if 0 < max(place) < 2000 else ((5e5, 3.1e6), 3e4)
+    xy = np.random.default_rng(1).uniform(0, size, (40, 2)) + corner
+    return points(np.r_[xy, [place]], "EPSG:4326" if size < 1 else "EPSG:4549")
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ((0, 0), "0, 0"),
+        ((3_110_000, 510_000), "swapped"),
+        ((28.2, 119.3), "swapped"),
+        ((51_234, 3_110_000), "digit"),
+        ((12_345, 3_110_000), "digit"),
+        ((512_345, 311_000), "digit"),
+        ((40_512_345, 3_110_000), "digit"),
+        ((19.3, 28.2), "digit"),
+        ((11.93, 28.2), "digit"),
+        ((119.3, 2.2), "digit"),
+        ((1193.1, 28.2), "digit"),
+        ((-119.3, 28.2), "sign"),
+        ((119.3, 0), "missing"),
+    ],
+)
+def test_a_mistyped_position_is_a_stray(place, cause):
+    table = with_one_more(place)
+    assert list(table.strays) == [40] and cause in table.strays[40]
+    assert choose_ground(table, SILENT).shapes(table)[40] is None
+
+
+@pytest.mark.parametrize(
+    "place", [(122.5, 28.2), (114.3, 10.4), (800_000, 3_110_000), (5.1e5, 2.2e6)]
+)
+def test_a_remote_island_is_no_stray(place):
+    assert with_one_more(place).strays == {}
+
+
+def test_many_villages_may_lie_at_the_origin_but_a_true_one_stays():
+    xy = np.random.default_rng(1).uniform(-1, 1, (40, 2))
+    assert points(np.r_[xy, [[0, 0]]], "EPSG:4326").strays == {}
+    far = np.r_[xy + np.array([119, 28]), np.zeros((30, 2))]
+    assert list(points(far, "EPSG:4326").strays) == list(range(40, 70))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from settlementlab.data.labels import parse_labels
+from settlementlab.data.labels import match_labels, parse_labels
 from settlementlab.data.numbers import parse_numbers
 from settlementlab.protocol.errors import Refusal
 
@@ -26,6 +26,13 @@ SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=No
         (["1.234", "2.5", "3,5"], [1.234, 2.5, 3.5]),
         (["1\u00a0234,5", "1'234.5", "'17"], [1234.5, 1234.5, 17]),
         (["1.5E+03", "2,5e-1", ".5", "5."], [1500, 0.25, 0.5, 5]),
+        (["12km", "3 KM", "500米", "2公里"], [12, 3, 0.5, 2]),
+        (["502人", "约300", "1.2万", "2万多人", "80人左右"], [502, 300, 12000, 20000, 80]),
+        (["12000元", "1.5万元", "¥800", "0.3亿"], [12000, 15000, 800, 3e7]),
+        (["30亩", "15亩", "1公顷", "10000㎡", "0.01km²"], [30, 15, 15, 15, 15]),
+        (["1,200", "350", "410", "520", "630", "980"], [1200, 350, 410, 520, 630, 980]),
+        (["1,200", "0.5", "1.5", "2.5", "3.5", "4.5"], [1.2, 0.5, 1.5, 2.5, 3.5, 4.5]),
+        ([f"{n} wells" for n in range(12)], range(12)),
     ],
 )
 def test_typed_numbers(cells, expected):
@@ -36,7 +43,22 @@ def test_typed_numbers(cells, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["约三成", "12 5", "1,23,4", "3-5", "1_000", "12kg", "<5", "2020-01-02", "10²", "½", "1，3"],
+    [
+        "约三成",
+        "12 5",
+        "1,23,4",
+        "3-5",
+        "1_000",
+        "12kx",
+        "3组",
+        "5以上",
+        "1万2",
+        "<5",
+        "2020-01-02",
+        "10²",
+        "½",
+        "1，3",
+    ],
 )
 def test_other_text_is_unreadable(text):
     parsed = parse_numbers([text, "1"], "f")
@@ -50,6 +72,24 @@ def test_other_text_is_unreadable(text):
 def test_an_ambiguous_column_is_named(cells):
     with pytest.raises(Refusal, match="“rate” is ambiguous"):
         parse_numbers(cells, "rate")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("距离（公里）", ["500米", "3", "4km"], [0.5, 3, 4]),
+        ("收入（万元）", ["1.2万", "15000元", "2"], [1.2, 1.5, 2]),
+        ("常住人口（人）", ["120户", "300人"], [NAN, 300]),
+        ("", ["120户", "300人", "410人"], [NAN, 300, 410]),
+        # The bare numbers are plainly not metres, but nothing says what they are.
+        ("", ["500m", "2", "4", "7", "9", "12"], [NAN, 2, 4, 7, 9, 12]),
+        ("", ["1.3万", "1.1", "1.2", "1.4", "1.5", "2"], [NAN, 1.1, 1.2, 1.4, 1.5, 2]),
+    ],
+)
+def test_other_units_are_converted_or_marked(header, cells, expected):
+    parsed = parse_numbers(cells, "f", header=header)
+    np.testing.assert_array_equal(parsed.values, expected)
+    np.testing.assert_array_equal(parsed.unreadable, np.isnan(expected))
 
 
 @SEEDED
@@ -101,3 +141,21 @@ def test_number_labels_keep_their_type_and_order():
 
 def test_none_is_an_answer_among_words():
     assert parse_labels(["有", "无"]).levels == ("无", "有")
+
+
+def test_endings_and_leading_zeros_make_no_new_type_and_undecided_is_a_gap():
+    labels = parse_labels(["集聚提升类", "集聚提升", "集聚提升型", "集聚提升类", "待定", "其他"])
+    assert labels.levels == ("其他", "集聚提升类")
+    assert labels.codes.tolist() == [1, 1, 1, 1, -1, 0]
+    assert parse_labels(["01", "1", "10", "待定", "0"]).codes.tolist() == [1, 1, 2, -1, 0]
+
+
+def test_given_levels_keep_apart_what_they_tell_apart():
+    levels = ["01", "1", "待定", "保护类"]
+    assert match_labels(["1", "01", "待定", "保护型", "x"], levels).codes.tolist() == [
+        1,
+        0,
+        2,
+        3,
+        -1,
+    ]

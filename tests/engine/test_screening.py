@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
+import settlementlab
 from settlementlab.protocol.errors import Refusal
 from settlementlab.stats.screening import constant_within, screen
 from support.cases import AGEING
@@ -57,3 +58,23 @@ def test_lone_and_ungrouped_rows_do_not_make_a_field_group_level():
 def test_more_fields_than_rows_are_refused():
     with pytest.raises(Refusal, match="at least 8 usable rows"):
         screen(np.random.default_rng(0).normal(size=(5, 6)), None, **LIMITS)
+
+
+def test_a_plain_table_is_screened():
+    a, b = np.random.default_rng(0).normal(size=(2, 60))
+    town = np.arange(60) % 6
+    table = pd.DataFrame({"a": a, "面积": b, "twice a": 2 * a, "gdp": town * 1.5, "town": town})
+    found = settlementlab.screenpredictors(table, predictors=list(table)[:4], group="town")
+    assert (found.values["RETAINED"], found.values["GROUP_FIELDS"]) == ("a;面积", "gdp")
+    r = np.corrcoef(a, b)[0, 1]
+    assert list(found.layer["field"]) == list(table)[:4]
+    assert list(found.layer["tolerance"][:2]) == pytest.approx([1 - r**2] * 2)
+    assert list(found.layer["retained"]) == [1, 1, 0, 0]
+    assert sorted(found.tables["CORRELATIONS"]["pearson"]) == pytest.approx([r, r, 1])
+    assert "“twice a” is left out. It is too closely correlated with “a”." in found.log
+    assert "constant within groups" in found.report.html()
+
+
+def test_it_refuses_when_nothing_is_left():
+    with pytest.raises(settlementlab.Refusal, match="“flat” is left out"):
+        settlementlab.screenpredictors(pd.DataFrame({"flat": [3] * 9}), predictors=["flat"])

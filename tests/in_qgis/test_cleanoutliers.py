@@ -2,7 +2,7 @@ import pytest
 from qgis.core import QgsVectorFileWriter, QgsVectorLayer
 
 from support import ROOT
-from support.in_qgis import cells, legend, make_layer, open_layer, refusal, report_text, run
+from support.in_qgis import cells, legend, make_layer, refusal, report_text, run
 
 TEMPLATES = ROOT / "resources" / "templates"
 FIELDS = ["耕地流转率", "nature", "red_line", "tap_water"]
@@ -68,11 +68,3 @@ def test_a_truncated_rule_file_is_refused_and_nothing_is_written(tmp_path):
     )
     assert "“nature”" in message and "cut short" in message
     assert not output.exists()
-
-
-def test_a_plain_table_is_filled_and_each_filled_cell_is_listed():
-    table = make_layer({"income": ["1 000", "3000", None, "lots", "8000"]})
-    result = clean(INPUT=table, FIELDS=["income"], FILL=2)
-    assert open_layer(result["OUTPUT"]).fields().field("income").isNumeric()
-    assert cells(result["OUTPUT"], "income") == [1000, 3000, 3000, 3000, 8000]
-    assert cells(result["CHANGES"], "action") == ["blanked, then filled", "filled"]

@@ -23,11 +23,11 @@ class Ground:
     metres_per_unit: float
 
     def shapes(self, table: Table) -> Objects:
-        """The table's geometries in metres, with None for an empty one."""
+        """The table's geometries in metres, with None for an empty one and for a stray."""
         if self.crs or table.geometry == "none":
             require_location(table)
         shapes: Objects = shapely.transform(
-            table.shapes, lambda xy: _move(xy, table.crs, self.crs) * self.metres_per_unit
+            table.sound_shapes, lambda xy: _move(xy, table.crs, self.crs) * self.metres_per_unit
         )
         lost = ~np.isfinite(shapely.bounds(shapes)).all(axis=1) & ~shapely.is_missing(shapes)
         if lost.any():
@@ -77,6 +77,14 @@ def choose_ground(table: Table, progress: Progress, *, prefer_own: bool = True) 
     own = Ground(table.crs, crs.axis_info[0].unit_conversion_factor)
     if crs.is_engineering:
         return own
+    if crs.is_projected and _is_swapped(xy[-1], crs):
+        raise Refusal(
+            tr(
+                "X and Y seem to be swapped in layer “{layer}”: surveyors call the northing X, but "
+                "QGIS expects the easting first. Run “Swap X and Y coordinates” on it.",
+                layer=table.name,
+            )
+        )
     degrees = _move(xy, table.crs, _DEGREES)
     looks_like_degrees = (np.abs(xy) <= (180, 90)).all()
     if not (np.abs(degrees) <= (360, 90)).all() or (crs.is_projected and looks_like_degrees):
@@ -101,15 +109,32 @@ def choose_ground(table: Table, progress: Progress, *, prefer_own: bool = True) 
 
 def _outline(table: Table) -> Floats:
     """The places furthest out in sixteen directions, and the middle."""
-    xy = centres(table.shapes)
+    xy = centres(table.sound_shapes)
     xy = xy[np.isfinite(xy[:, 0])]
     if not len(xy):
         raise Refusal(
-            tr("No feature of layer “{layer}” has a geometry. Choose another.", layer=table.name)
+            tr("No village of layer “{layer}” has a geometry. Choose another.", layer=table.name)
         )
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False) + 0.1
     furthest = [xy[np.argmax(xy @ (np.cos(angle), np.sin(angle)))] for angle in angles]
     return np.array([*furthest, np.median(xy, axis=0)])
+
+
+def _is_swapped(middle: Floats, crs: CRS) -> bool:
+    """Whether a place lies far from where the CRS is meant for, and inside with X and Y swapped."""
+    both = np.array([middle, middle[::-1]])
+    plain = crs.sub_crs_list[0] if crs.is_compound else crs
+    projection = plain.source_crs if plain.is_bound and plain.source_crs else plain
+    operation = projection.coordinate_operation
+    if operation and operation.method_name == "Transverse Mercator":
+        meridian = next((p.value for p in operation.params if p.name == "False easting"), 0)
+        off = np.abs(both[:, 0] - meridian) * crs.axis_info[0].unit_conversion_factor
+        return bool(off[0] > 1_200_000 and off[1] < 500_000)
+    if not crs.area_of_use or crs.area_of_use.west > crs.area_of_use.east:
+        return False
+    places = shapely.points(np.nan_to_num(_move(both, crs, _DEGREES), posinf=999))
+    off = shapely.distance(shapely.box(*crs.area_of_use.bounds), places)
+    return bool(off[0] > 20 and off[1] == 0)
 
 
 def _centred_on(degrees: Floats) -> Ground:

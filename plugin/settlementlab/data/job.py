@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from ..protocol.errors import Refusal
 from ..protocol.messages import Plane
+from ..protocol.text import tr
 from ..stats.arrays import Objects
 from ..stats.progress import SILENT, Progress
 from .ground import Ground, choose_ground
@@ -14,6 +15,7 @@ from .table import Table
 from .villages import Villages
 
 S_co = TypeVar("S_co", covariant=True)
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Job(Generic[S_co]):
     wanted: Mapping[str, str] = field(default_factory=dict)
     """The outputs that were asked for, each with its file's extension or an empty one."""
 
+    def __post_init__(self) -> None:
+        for table in self.tables:
+            if table.geometry != "line":
+                villages = self.villages if table is self.input else Villages.of(table)
+                table.named_by = villages.name_field, villages.key_field
+
     def wants(self, output: str) -> bool:
         return output in self.wanted
 
@@ -51,6 +59,16 @@ class Job(Generic[S_co]):
 
     @cached_property
     def ground(self) -> Ground:
+        for table in self.tables:
+            for row, cause in list(table.strays.items())[:_MOST_NAMED]:
+                self.progress.warn(
+                    tr(
+                        "The position of {village} in layer “{layer}” is not used: {cause}.",
+                        village=table.describe(row),
+                        layer=table.name,
+                        cause=cause,
+                    )
+                )
         if isinstance(self.plane, Ground):
             return self.plane
         if self.plane == "any" and not self.input.crs:
@@ -67,4 +85,4 @@ class Job(Generic[S_co]):
         try:
             return self.shapes, bool(self.ground.crs)
         except Refusal:
-            return self.input.shapes, False
+            return self.input.sound_shapes, False

@@ -23,10 +23,11 @@ def find_places(villages: Villages, chosen: Sequence[str]) -> tuple[Ints, Ints]:
     spot = _spots(table)
     if spot is not None and spot.max() == alone[-1] and not villages.key_is_given:
         return alone, alone
-    name, key, group = (
+    name, key = (
         table.labels(field).codes if field else np.full(len(table), -1)
-        for field in (villages.sure_name_field, villages.key_field, villages.group_field)
+        for field in (villages.sure_name_field, villages.key_field)
     )
+    group = villages.groups().codes
     named = (name >= 0) | (key >= 0)
     village = _numbered(name, key, group)
     read = _numbered(*_columns(table, [f for f in table.frame if not is_row_number(f)]))
@@ -63,14 +64,15 @@ def commonest_by(places: Ints, codes: Floats) -> Floats:
 
 def _spots(table: Table) -> Ints | None:
     """Equal for equal geometries."""
-    missing = shapely.is_missing(table.shapes)
+    shapes = table.sound_shapes
+    missing = shapely.is_missing(shapes)
     if missing.all():
         return None
     apart = np.where(missing, np.arange(len(table)), -1)
-    spots = _numbered(apart, *shapely.bounds(table.shapes).T)
+    spots = _numbered(apart, *shapely.bounds(shapes).T)
     if spots.max() + 1 == len(table) or table.geometry == "point":
         return spots
-    return _numbered(spots, *shapely.bounds(shapely.centroid(table.shapes)).T[:2])
+    return _numbered(spots, *shapely.bounds(shapely.centroid(shapes)).T[:2])
 
 
 def _tells_rows_apart(table: Table, read: Ints) -> bool:

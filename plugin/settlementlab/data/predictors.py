@@ -8,8 +8,8 @@ import numpy as np
 from ..protocol.errors import Refusal
 from ..protocol.text import listed, tr
 from ..stats.arrays import Floats
-from ..stats.encoding import varies
 from ..stats.progress import Progress
+from ..stats.scaling import is_constant
 from .labels import Label, Labels
 from .table import Table
 
@@ -63,7 +63,7 @@ def read_predictor(
 
 def check_some_vary(X: Floats, names: Sequence[str], progress: Progress) -> None:
     """For learners, which cope with a constant predictor but need one that is not."""
-    constant = [name for name, useful in zip(names, varies(X), strict=True) if not useful]
+    constant = [name for name, flat in zip(names, is_constant(X), strict=True) if flat]
     if len(constant) == len(names):
         raise Refusal(
             tr(

@@ -10,6 +10,7 @@ import pandas as pd
 from ..protocol.errors import Refusal
 from ..protocol.text import listed, tr
 from ..stats.arrays import Bools, Floats, Ints, Objects
+from ..stats.scaling import is_constant
 from .ground import centres
 from .job import Job
 from .labels import Labels
@@ -162,7 +163,7 @@ def take_sample(
     if target and not unlabelled:
         needed[target_name] = np.isnan(y)
     if job.roles.group:
-        groups = table.labels(job.roles.group)
+        groups = read_groups(job, job.roles.group)
         if need_group:
             needed[job.roles.group] = groups.codes < 0
 
@@ -191,6 +192,7 @@ def select_rows(
     gaps: bool,
     needed: Mapping[str, Bools] | None = None,
     order_by: Floats | None = None,
+    unanswered: Bools | None = None,
 ) -> Sample:
     """Leave out the rows with a gap that matters, and put the others in their canonical order."""
     count = len(job.input)
@@ -205,7 +207,9 @@ def select_rows(
         names = listed(name for name, missing in fatal.items() if missing[row])
         notes[row] = tr("Left out: no value in {fields}", fields=names)
     if columns:
-        notes[np.isnan(X).all(axis=1)] = tr("Left out: no value in any of the chosen fields")
+        unanswered = np.isnan(X).all(axis=1)
+    if unanswered is not None:
+        notes[unanswered] = tr("Left out: no value in any of the chosen fields")
 
     xy: Floats = np.zeros((count, 0))
     shapes: Objects = np.empty(count, dtype=object)
@@ -213,6 +217,8 @@ def select_rows(
         shapes = job.shapes
         xy = centres(shapes)
         notes[np.isnan(xy[:, 0])] = tr("Left out: no geometry")
+        for row, cause in job.input.strays.items():
+            notes[row] = tr("Left out: {cause}", cause=cause)
 
     by_name = sorted(columns, key=lambda column: column[0].name)
     keys = [values for _, values in by_name]
@@ -223,7 +229,9 @@ def select_rows(
     if len(rows) < count:
         job.progress.warn(
             tr(
-                "Features left out: {count} of {total}. The field “note” gives the reasons.",
+                "Rows left out: {count} of {total}, such as {village}. The field “note” gives "
+                "the reasons.",
+                village=job.input.describe(int((notes != "").argmax())),
                 count=count - len(rows),
                 total=count,
             )
@@ -263,6 +271,21 @@ def _without_copies(job: Job[object], rows: Ints, fields: list[str]) -> tuple[In
     return rows, places, twins
 
 
+def read_groups(job: Job[object], field: str) -> Labels:
+    """A field of townships or counties, with those that merely share a name told apart."""
+    groups = job.villages.groups(field)
+    if split := sorted(set(groups.names) - set(job.input.labels(field).names)):
+        job.progress.warn(
+            tr(
+                "In field “{field}”, one name stands for places far apart or in different "
+                "counties. They are kept apart as {names}.",
+                field=field,
+                names=listed(split[:20]),
+            )
+        )
+    return groups
+
+
 def log_gaps(job: Job[object], empty: Mapping[str, Bools]) -> None:
     counts = listed(
         tr("“{field}”: {count}", field=name, count=missing.sum())
@@ -270,7 +293,7 @@ def log_gaps(job: Job[object], empty: Mapping[str, Bools]) -> None:
         if missing.any()
     )
     if counts:
-        job.progress.log(tr("Features with no value in {counts}.", counts=counts))
+        job.progress.log(tr("Rows with no value in {counts}.", counts=counts))
 
 
 def _with_group_for_gaps(groups: Labels) -> Labels:
@@ -286,13 +309,13 @@ def _require_enough(sample: Sample, minimum: int) -> None:
     if usable < minimum:
         raise Refusal(
             tr(
-                "This analysis needs at least {minimum} features with values, and the layer has "
-                "{usable}. Add features, or leave out the fields with most gaps.",
+                "This analysis needs at least {minimum} villages with values, and the layer has "
+                "{usable}. Add villages, or leave out the fields with most gaps.",
                 minimum=minimum,
                 usable=usable,
             )
         )
-    if sample.target and np.ptp(known) == 0:
+    if sample.target and is_constant(known):
         raise Refusal(
             tr(
                 "Field “{field}” has the same value everywhere, and at least 2 different values "

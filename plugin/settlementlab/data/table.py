@@ -1,6 +1,8 @@
 """A layer as an algorithm sees it: every feature, in the layer's order."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from ..protocol.text import tr
 from ..stats.arrays import Floats, Ints, Objects
 from .labels import Label, Labels, parse_labels
 from .numbers import Numbers, has_decimal_commas, parse_numbers
+from .strays import find_strays
 
 TITLES = "titles"
 """Where a DataFrame's `attrs` hold what reports call its columns."""
@@ -45,6 +48,8 @@ class Table:
         self.geometry = geometry
         """One of point, line, polygon and none."""
         self.records = record.load_records(records, self.aliases)
+        self.named_by = ("", "")
+        """The fields of names and of codes, which the job sets."""
         self._decimal_commas = has_decimal_commas(first_texts)
 
     @staticmethod
@@ -90,6 +95,15 @@ class Table:
             first_texts=[cell for cells in texts for cell in cells if cell],
         )
 
+    def take(self, rows: Ints) -> "Table":
+        """These rows, in the layer's order."""
+        if len(rows) == len(self):
+            return self
+        part = copy(self)
+        part.frame, part.shapes = self.frame.take(rows), self.shapes[rows]
+        vars(part).pop("strays", None)
+        return part
+
     def __len__(self) -> int:
         return len(self.frame)
 
@@ -97,7 +111,7 @@ class Table:
     def ids(self) -> np.ndarray:
         return np.asarray(self.frame.index)
 
-    @property
+    @cached_property
     def text_fields(self) -> list[str]:
         """Among the fields that were read."""
         return [name for name, dtype in self.frame.dtypes.items() if dtype.kind == "O"]
@@ -105,6 +119,23 @@ class Table:
     @property
     def is_located(self) -> bool:
         return self.geometry != "none" and bool(self.crs)
+
+    @cached_property
+    def strays(self) -> dict[int, str]:
+        """The rows whose coordinates were mistyped, each with the cause."""
+        return find_strays(self.middles) if self.geometry in ("point", "polygon") else {}
+
+    @property
+    def sound_shapes(self) -> Objects:
+        """`shapes`, with None for a stray."""
+        shapes = self.shapes.copy()
+        shapes[list(self.strays)] = None
+        return shapes
+
+    @property
+    def middles(self) -> Floats:
+        """Of each geometry's bounding box, in the layer's own CRS."""
+        return np.asarray(shapely.bounds(self.shapes).reshape(-1, 2, 2).mean(axis=1))
 
     def title(self, field: str) -> str:
         """What legends and reports call the field."""
@@ -118,12 +149,18 @@ class Table:
             return list(column)
         return [None if v != v else int(v) if v.is_integer() else v for v in column]
 
-    def parse(self, field: str) -> Numbers:
+    def describe(self, row: int) -> str:
+        """A village in a message, by name and code."""
+        name, key = (self.cells(field, [row])[0] if field else None for field in self.named_by)
+        code = tr("feature {id}", id=self.ids[row]) if key in (None, "") else str(key)
+        return tr("{name} ({code})", name=name, code=code) if name else code
+
+    def parse(self, field: str, *, lenient: bool = False) -> Numbers:
         """The field as numbers, with its unreadable text marked."""
-        if field in self.text_fields:
-            return parse_numbers(self.frame[field].tolist(), field, self._decimal_commas)
-        column, nowhere = self.frame[field].to_numpy(), np.zeros(len(self), dtype=bool)
-        return Numbers(np.where(np.isfinite(column), column, np.nan), nowhere, nowhere)
+        if field not in self.text_fields:
+            return Numbers.plain(self.frame[field].to_numpy())
+        cells, header = self.frame[field].tolist(), self.aliases[field] or field
+        return parse_numbers(cells, field, self._decimal_commas, header=header, lenient=lenient)
 
     def numbers(self, field: str) -> Floats:
         """The field as numbers, with NaN for gaps. Other text is refused."""
@@ -134,10 +171,10 @@ class Table:
             row = int(parsed.unreadable.argmax())
             raise Refusal(
                 tr(
-                    "Field “{field}” should hold numbers, but feature {feature} has “{text}” "
+                    "Field “{field}” should hold numbers, but {village} has “{text}” "
                     "(cells like it: {count}). Correct them, or run “Clean outliers” first.",
                     field=field,
-                    feature=self.ids[row],
+                    village=self.describe(row),
                     text=self.frame[field].iloc[row],
                     count=int(parsed.unreadable.sum()),
                 )

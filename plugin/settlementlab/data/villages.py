@@ -1,16 +1,18 @@
 """What tables and messages call each village."""
 
+import dataclasses
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
-import shapely
 
 from ..protocol.record import inherited_field
 from ..protocol.text import tr
 from ..stats.arrays import Ints
 from .fields import Field
+from .labels import Label, Labels
+from .namesakes import part_namesakes
 from .numbers import fold
 from .table import Table
 
@@ -24,7 +26,7 @@ _SOMETHING_ELSE = re.compile(
 _VILLAGE_ENDINGS = ("村", "社区", "委会", "嘎查", "屯", "庄", "寨", "里")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Villages:
     """Each field is empty where the layer has none."""
 
@@ -35,6 +37,7 @@ class Villages:
     sure_name_field: str
     """The name field, unless it is no more than the most varied text."""
     key_is_given: bool
+    _groups: dict[str, Labels] = dataclasses.field(default_factory=dict)
 
     @staticmethod
     def of(table: Table, name: str = "", key: str = "", group: str = "") -> "Villages":
@@ -53,22 +56,35 @@ class Villages:
 
     def describe(self, row: int) -> str:
         """For a message. `row` counts the layer's rows, not a sample's."""
-        name, key = (self._texts(field, [row])[0] for field in (self.name_field, self.key_field))
-        key = key or tr("feature {id}", id=self.table.ids[row])
-        return tr("{name} ({code})", name=name, code=key) if name else key
+        return self.table.describe(row)
+
+    def groups(self, field: str = "") -> Labels:
+        """The townships in `field`, or in the group field, with namesakes told apart."""
+        field = field or self.group_field
+        if not field:
+            return Labels(np.full(len(self.table), -1), ())
+        if field not in self._groups:
+            self._groups[field] = part_namesakes(self.table, field, self.key_field)
+        return self._groups[field]
 
     def columns(self, rows: Ints | Sequence[int]) -> list[Field]:
         """For a table that lists these rows of the layer."""
-        wanted = [
-            ("village", tr("Village"), self.name_field),
-            ("code", tr("Code"), self.key_field),
-            ("group", tr("Township or county"), self.group_field),
+        named = [("village", tr("Village"), self.name_field), ("code", tr("Code"), self.key_field)]
+        fields = [
+            Field(k, title, _texts(self.table.cells(of, rows))) for k, title, of in named if of
         ]
-        return [Field(key, title, self._texts(of, rows)) for key, title, of in wanted if of]
+        if self.group_field:
+            groups = self.groups().decode(self.groups().codes.take(np.asarray(rows, dtype=int)))
+            fields.append(Field("group", tr("Township or county"), _texts(groups)))
+        return fields
 
-    def _texts(self, field: str, rows: Ints | Sequence[int]) -> list[str | None]:
-        cells = self.table.cells(field, rows) if field else [None] * len(rows)
-        return [None if cell is None else str(cell) for cell in cells]
+
+def is_code_header(header: str) -> bool:
+    return bool(_CODE.search(fold(header)))
+
+
+def _texts(cells: Iterable[Label | None]) -> list[str | None]:
+    return [None if cell is None else str(cell) for cell in cells]
 
 
 def is_row_number(field: str) -> bool:
@@ -101,16 +117,24 @@ def _recognised_name(table: Table, group: str, earlier: str) -> str:
 
 def _likely_key(table: Table, name: str) -> str:
     """A field headed as a code, with about one value for each village."""
-    villages = table.frame[name].nunique() if name else _places(table)
-    for field in table.frame:
-        header = _header(table, field)
-        if is_row_number(field) or _SOMETHING_ELSE.search(header) or not _CODE.search(header):
-            continue
+    headers = {field: _header(table, field) for field in table.frame if not is_row_number(field)}
+    coded = [f for f, h in headers.items() if _CODE.search(h) and not _SOMETHING_ELSE.search(h)]
+    if not coded:
+        return ""
+    places = _places(table)
+    villages = table.frame[name].nunique() if name else places
+    # Namesakes make the names fewer than the villages.
+    most = 1.5 * (
+        villages if table.geometry == "none" and 2 * villages <= places else max(villages, places)
+    )
+    # A bare "id" may be no more than a row number.
+    for field in sorted(coded, key=lambda field: headers[field] == "id"):
+        header = headers[field]
         count = table.frame[field].nunique()
         # More codes than villages are those of records, unless the header says otherwise.
         if _VILLAGE.search(header) and count >= min(0.8 * villages, 10):
             return str(field)
-        if 0.8 * villages <= count <= 1.5 * villages:
+        if 0.8 * villages <= count <= most:
             return str(field)
     return ""
 
@@ -118,8 +142,8 @@ def _likely_key(table: Table, name: str) -> str:
 def _places(table: Table) -> int:
     if table.geometry == "none":
         fields = [field for field in table.frame if not is_row_number(field)]
-        return len(table.frame[fields].drop_duplicates())
-    return len(pd.DataFrame(shapely.bounds(table.shapes)).drop_duplicates())
+        return max(len(table.frame[fields].drop_duplicates()), 1)
+    return max(len(pd.DataFrame(table.middles).drop_duplicates()), 1)
 
 
 def _most_varied_text(table: Table) -> str:

@@ -24,8 +24,10 @@ class Scaling:
 
 
 def is_constant(values: Floats) -> Bools:
-    """For each column, whether it varies by no more than rounding."""
-    return np.asarray(np.ptp(values, axis=0) <= 1e-13 * np.abs(values).max(axis=0))
+    """For each column, whether it varies by no more than rounding. Gaps are ignored."""
+    values = np.asarray(values, dtype=float)
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return np.asarray(high - low <= 1e-13 * np.maximum(np.abs(low), np.abs(high)))
 
 
 def standardize(values: Floats) -> Floats:

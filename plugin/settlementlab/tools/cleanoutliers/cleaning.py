@@ -1,18 +1,26 @@
 """Cleaning one field, with a reason for every cell that is changed or doubted."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
+import pandas as pd
 
-from ...data.labels import Label, label_key, parse_labels
-from ...data.numbers import NUMBER_GAP_WORDS, Numbers, fold
+from ...data.labels import Label, label_key, match_labels, parse_labels
+from ...data.numbers import NUMBER_GAP_WORDS, Numbers, fold, read_number
 from ...data.table import Table
 from ...protocol.text import listed, tr
 from ...stats.arrays import Bools, Floats, Objects
-from .inference import NO, YES, holds_words, infer_rule
-from .outliers import far_outside, spread_tests, without_skew
-from .rules import Kind, Rule, read_number, write_number
+from .inference import NO, YES, holds_codes, holds_words, infer_rule
+from .outliers import far_outside, slipped, spread_tests, without_skew
+from .rules import Kind, Rule, write_number
+
+Cells = Sequence[Label | None]
+# A town may have any number of these, and it is often given as a round one.
+_HEADCOUNT = re.compile("人口|人数|戶|户|pop|people|resident|inhabitant|household")
+_PER_HEAD = re.compile("率|比|均|rate|ratio|share|pct|mean|per|size")
 
 
 class Method(Enum):
@@ -27,13 +35,16 @@ class Cleaned:
 
     name: str
     rule: Rule
-    cells: list[Label | None]
     values: Floats
     levels: tuple[Label, ...] | None = None
+    holds_codes: bool = False
+    title: str = ""
 
     def __post_init__(self) -> None:
-        self.reasons = np.full(len(self.cells), "", dtype=object)
-        self.blanked, self.flagged, self.coded, self.filled = np.zeros((4, len(self.cells)), bool)
+        self.reasons = [""]
+        self.reason = np.zeros(len(self.values), dtype=np.uint8)
+        """For each cell, a position in `reasons`. Only cells with a reason are listed."""
+        self.blanked, self.flagged, self.filled = np.zeros((3, len(self.values)), bool)
 
     @property
     def result(self) -> Floats | Objects:
@@ -43,17 +54,26 @@ class Cleaned:
             np.nan_to_num(self.values, nan=-1).astype(int)
         ]
 
+    def explain(self, rows: Bools, reason: str) -> None:
+        self.reason[rows] = len(self.reasons)
+        self.reasons.append(reason)
+
     def blank(self, rows: Bools, reason: str) -> None:
         """A cell keeps the first reason that it is given."""
-        self.reasons[rows & ~self.blanked] = reason
+        self.explain(rows & ~self.blanked, reason)
         self.blanked |= rows
-        self.coded &= ~rows
+        self.flagged &= ~rows
         self.values[rows] = np.nan
 
+    def flag(self, rows: Bools, reason: str) -> None:
+        rows = rows & ~self.blanked & ~self.flagged
+        self.explain(rows, reason)
+        self.flagged |= rows
+
     def fill(self, how: str) -> None:
-        """Amounts take the mean or the median. Grades and codes take the commonest value."""
+        """Amounts take the mean or the median. Grades and categories take the commonest value."""
         gaps = np.isnan(self.values)
-        if gaps.all():
+        if gaps.all() or self.holds_codes:
             return
         known = self.values[~gaps]
         if self.rule.kind is Kind.AMOUNT:
@@ -61,69 +81,106 @@ class Cleaned:
         else:
             levels, counts = np.unique(known, return_counts=True)
             self.values[gaps] = levels[counts.argmax()]
-        self.reasons[gaps & ~self.blanked] = tr("No value")
+        self.explain(gaps & ~self.blanked, tr("No value"))
         self.filled = gaps
 
 
-def clean_field(table: Table, name: str, rule: Rule | None, method: Method) -> Cleaned:
-    cells = table.cells(name)
-    is_amount = rule is None or rule.kind is Kind.AMOUNT
-    parsed = table.parse(name) if is_amount else _parse_each(cells)
+def check_rule(table: Table, name: str, rule: Rule | None) -> Cleaned:
+    """The field with whatever breaks its rule blanked. With no rule, one is inferred."""
+    is_text = name in table.text_fields
+    # A column of numbers is not turned into a list, which would take five times the memory.
+    cells = table.cells(name) if is_text else []
+    unlisted = rule is None or (rule.kind is Kind.NOMINAL and not rule.allowed)
+    some = cells or table.cells(name, range(0, len(table), len(table) // 200 + 1))
+    if unlisted and holds_codes(some, table.title(name)):
+        return _keep_codes(name, rule or Rule(Kind.NOMINAL), table.cells(name))
+    by_cell = is_text and rule is not None and rule.kind is not Kind.AMOUNT
+    parsed = _parse_each(cells) if by_cell else table.parse(name, lenient=True)
     rule = rule or infer_rule(cells, parsed)
-    unlisted_words = rule.kind is Kind.NOMINAL and not rule.allowed and holds_words(cells, parsed)
-    if rule.allows_words or unlisted_words:
-        return _clean_words(name, rule, cells)
+    padded = rule.kind is Kind.NOMINAL and any(re.match(r"0\d", code) for code in rule.allowed)
+    if (
+        rule.allows_words
+        or padded
+        or (unlisted and rule.kind is Kind.NOMINAL and holds_words(cells, parsed))
+    ):
+        return _clean_words(name, rule, table.cells(name))
 
-    field = Cleaned(name, rule, cells, parsed.values.copy())
-    if rule.kind is Kind.BINARY and {read_number(value) for value in rule.allowed} == {0, 1}:
-        _code_yes_and_no(field)
-    codes = np.isin(field.values, [read_number(code) for code in rule.missing])
-    field.blank(codes | _among(cells, rule.missing), tr("Missing-value code"))
-    field.blank(parsed.unreadable & ~field.coded, tr("Text in a number field"))
+    field = Cleaned(name, rule, parsed.values.copy())
+    field.explain(parsed.converted, tr("Converted to the unit of the other values"))
+    if is_text:
+        if rule.kind is Kind.BINARY and {read_number(value) for value in rule.allowed} == {0, 1}:
+            _code_yes_and_no(field, cells)
+        field.blank(_among(cells, rule.missing), tr("Missing-value code"))
+    codes = [read_number(code) for code in rule.missing]
+    field.blank(np.isin(field.values, codes), tr("Missing-value code"))
+    field.blank(parsed.unreadable & np.isnan(field.values), tr("Text in a number field"))
+    field.flag(parsed.doubtful, tr("A share among percentages"))
     if rule.kind is not Kind.AMOUNT:
         _check_grades(field, parsed.percent)
     _check_limits(field)
-    if rule.kind is Kind.AMOUNT:
-        _check_spread(field, method)
     return field
 
 
-def _parse_each(cells: list[Label | None]) -> Numbers:
+def check_spread(field: Cleaned, method: Method, large_elsewhere: Bools | None) -> None:
+    """For a field of amounts."""
+    far = far_outside(field.values) & ~field.flagged
+    headcount = _HEADCOUNT.search(fold(field.title)) and not _PER_HEAD.search(fold(field.title))
+    if not headcount or (field.values < 0).any():
+        impossible = slipped(field.values, far, large_elsewhere)
+        field.blank(impossible, tr("Far outside all the other values"))
+    values = np.where(far, np.nan, field.values)
+    fenced, remote = spread_tests(without_skew(values) if method is Method.FLAG else field.values)
+    if method is Method.FLAG:
+        field.flag(fenced & remote, tr("Unusual, even allowing for skew"))
+    else:
+        field.blank(fenced & remote, tr("Outside 1.5 IQR of the quartiles, and |z| > 3"))
+    if method is Method.EITHER:
+        field.blank(fenced, tr("Outside 1.5 IQR of the quartiles"))
+        field.blank(remote, tr("More than 3 standard deviations from the mean"))
+    field.flag(far, tr("Far from the other values, but it may be true"))
+
+
+def _keep_codes(name: str, rule: Rule, cells: Cells) -> Cleaned:
+    codes, levels = pd.factorize(np.array(cells, dtype=object))
+    values = np.where(codes < 0, np.nan, codes)
+    field = Cleaned(name, rule, values, tuple(map(str, levels)), holds_codes=True)
+    field.blank(_among(cells, rule.missing), tr("Missing-value code"))
+    return field
+
+
+def _parse_each(cells: Cells) -> Numbers:
     """Grades are read cell by cell: a stray `35%` is an error, not a clue to the column."""
     texts = {cell: fold("" if cell is None else str(cell)) for cell in set(cells)}
     numbers = {cell: read_number(text) for cell, text in texts.items()}
     values = np.array([numbers[cell] for cell in cells], dtype=float)
     gaps = np.array([texts[cell] in NUMBER_GAP_WORDS for cell in cells], dtype=bool)
     percent = np.array([texts[cell].endswith("%") for cell in cells], dtype=bool)
-    return Numbers(values, np.isnan(values) & ~gaps, percent & ~np.isnan(values))
+    known = ~np.isnan(values)
+    return replace(Numbers.plain(values), unreadable=~known & ~gaps, percent=percent & known)
 
 
-def _among(cells: list[Label | None], words: tuple[str, ...] | frozenset[str]) -> Bools:
+def _among(cells: Cells, words: tuple[str, ...] | frozenset[str]) -> Bools:
     keys = {label_key(word) for word in words}
-    found = {cell for cell in set(cells) if isinstance(cell, str) and label_key(cell) in keys}
+    distinct = set(cells) - {None} if keys else set()
+    found = {cell for cell in distinct if label_key(str(cell)) in keys}
     return np.array([cell in found for cell in cells], dtype=bool)
 
 
-def _code_yes_and_no(field: Cleaned) -> None:
-    yes = _among(field.cells, YES)
+def _code_yes_and_no(field: Cleaned, cells: Cells) -> None:
+    field.values[_among(cells, YES)] = 1
     # 无 means "absent" beside 有, and "no data" elsewhere.
-    no = _among(field.cells, NO if _among(field.cells, ("有",)).any() else NO - {"无"})
-    field.values[yes], field.values[no] = 1, 0
-    field.coded = yes | no
-    field.reasons[field.coded] = tr("A word for yes or no")
+    field.values[_among(cells, NO if _among(cells, ("有",)).any() else NO - {"无"})] = 0
 
 
-def _clean_words(name: str, rule: Rule, cells: list[Label | None]) -> Cleaned:
+def _clean_words(name: str, rule: Rule, cells: Cells) -> Cleaned:
     """Nominal words stay as they are. Ordinal ones count from 1, and binary ones from 0."""
     labels = parse_labels(cells)
-    codes = labels.recode(rule.allowed).codes if rule.allowed else labels.codes
-    field = Cleaned(name, rule, cells, np.where(codes < 0, np.nan, codes))
+    codes = match_labels(cells, rule.allowed).codes if rule.allowed else labels.codes
+    field = Cleaned(name, rule, np.where(codes < 0, np.nan, codes))
     if rule.kind is Kind.NOMINAL:
         field.levels = rule.allowed or tuple(labels.names)
     else:
         field.values += rule.kind is Kind.ORDINAL
-        field.coded = codes >= 0
-        field.reasons[field.coded] = tr("A word in the list of allowed values")
     field.blank(_among(cells, rule.missing), tr("Missing-value code"))
     field.blank((codes < 0) & (labels.codes >= 0), _not_allowed(rule))
     return field
@@ -150,18 +207,3 @@ def _check_limits(field: Cleaned) -> None:
     if high is not None:
         reason = tr("Above the maximum ({limit})", limit=write_number(high))
         field.blank(field.values > high, reason)
-
-
-def _check_spread(field: Cleaned, method: Method) -> None:
-    field.blank(far_outside(field.values), tr("Far outside all the other values"))
-    values = without_skew(field.values) if method is Method.FLAG else field.values
-    fenced, remote = spread_tests(values)
-    both = tr("Outside 1.5 IQR of the quartiles, and |z| > 3")
-    if method is Method.FLAG:
-        field.flagged = fenced & remote
-        field.reasons[field.flagged] = tr("Unusual, even allowing for skew")
-        return
-    field.blank(fenced & remote, both)
-    if method is Method.EITHER:
-        field.blank(fenced, tr("Outside 1.5 IQR of the quartiles"))
-        field.blank(remote, tr("More than 3 standard deviations from the mean"))

@@ -22,13 +22,20 @@ def cleaning_report(
 ) -> Report:
     counts = np.array([(field.blanked.sum(), field.flagged.sum()) for field in cleaned])
     blanked, flagged = (int(total) for total in counts.sum(axis=0))
-    cells = len(cleaned) * len(cleaned[0].cells)
+    cells = len(cleaned) * len(cleaned[0].values)
     sections = [
         Section(tr("Fields after cleaning"), [_fields_grid(cleaned)]),
-        Section(tr("Rules used"), [Grid.of(rules)]),
+        Section(tr("Rules used"), [Grid.of(rules, tr("The given and inferred rules"))]),
     ]
     if len(changes.frame):
-        sections.insert(1, Section(tr("Every change"), [Grid.of(changes)]))
+        named = {"village", "code"} & set(changes.frame)
+        listed = changes.without("feature") if named else changes
+        sections.insert(
+            1,
+            Section(
+                tr("Every change"), [Grid.of(listed, tr("Each value that was changed or flagged"))]
+            ),
+        )
     if blanked or flagged:
         sections.insert(0, Section(tr("What was found"), _found(cleaned, counts)))
     return Report(
@@ -52,7 +59,7 @@ def _finding(
             "Values blanked: {count}. Field “{field}” had the most ({most}). The table of "
             "changes keeps each original text, so that it can be corrected at the source.",
             count=number(blanked),
-            field=worst.name,
+            field=worst.title,
             most=worst.blanked.sum(),
         )
     if flagged:
@@ -71,16 +78,16 @@ def _found(cleaned: Sequence[Cleaned], counts: np.ndarray) -> list[Block]:
     order = np.argsort(-counts.sum(axis=1), kind="stable")[:_MOST_BARS]
     order = order[counts[order].any(axis=1)]
     chart = stacked_bars(
-        [cleaned[index].name for index in order],
+        [cleaned[index].title for index in order],
         counts[order],
         [tr("Blanked"), tr("Flagged and kept")],
         (colours.ORANGE, "#f0e442"),
         tr("Values"),
     )
-    reasons = Counter(r for field in cleaned for r in field.reasons[field.blanked | field.flagged])
+    reasons = Counter(f.reasons[n] for f in cleaned for n in f.reason[f.blanked | f.flagged])
     return [
         charts.chart(chart, tr("The fields with most problems.")),
-        Grid([tr("Reason"), tr("Values")], reasons.most_common()),
+        Grid([tr("Reason"), tr("Values")], reasons.most_common(), tr("Values by reason")),
     ]
 
 
@@ -98,6 +105,8 @@ def _fields_grid(cleaned: Sequence[Cleaned]) -> Grid:
         spread = np.percentile(known, [0, 50, 100]) if ranged else [np.nan] * 3
         counts = field.blanked.sum(), field.flagged.sum(), len(field.values) - len(known)
         shown = [number(value, trim=True) for value in spread]
-        rows.append([field.name, kinds[field.rule.kind], *counts, *shown])
+        rows.append([field.title, kinds[field.rule.kind], *counts, *shown])
     header = [tr("Field"), tr("Kind"), tr("Blanked"), tr("Flagged"), tr("Gaps")]
-    return Grid([*header, tr("Minimum"), tr("Median"), tr("Maximum")], rows)
+    return Grid(
+        [*header, tr("Minimum"), tr("Median"), tr("Maximum")], rows, tr("Fields after cleaning")
+    )

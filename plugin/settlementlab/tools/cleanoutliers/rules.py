@@ -1,14 +1,17 @@
 """What each field may hold, and the table that says so. docs/survey-files.md has its format."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 import numpy as np
 
 from ...data.fields import Field
 from ...data.labels import label_key
-from ...data.numbers import fold, parse_numbers
+from ...data.numbers import fold, read_number
+from ...data.units import Unit, split_header
 from ...data.user_table import UserTable, split_list
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
@@ -28,6 +31,7 @@ _KINDS = {kind.value: kind for kind in Kind} | {
     "等级": Kind.ORDINAL,
     "类别": Kind.NOMINAL,
 }
+_ASKING = re.compile("^(是否[有通]?|有无)")
 _HEADINGS = {
     "field": ("字段",),
     "aliases": ("别名",),
@@ -54,14 +58,6 @@ class Rule:
         return any(np.isnan(read_number(value)) for value in self.allowed)
 
 
-def read_number(text: str) -> float:
-    """One cell by itself. NaN for a gap, a word, or a number that could be read in two ways."""
-    try:
-        return float(parse_numbers([text], "").values[0])
-    except Refusal:
-        return np.nan
-
-
 def write_number(value: float) -> str:
     return str(int(value)) if float(value).is_integer() else repr(float(value))
 
@@ -83,6 +79,30 @@ def read_rules(table: UserTable) -> dict[str, Rule]:
                 raise table.refusal(tr("It has two rules for “{field}”. Keep one.", field=key))
             rules[key] = rule
     return rules
+
+
+def find_rule(rules: Mapping[str, Rule], header: str, *, check_unit: bool) -> Rule | None:
+    """By the header as it is, or else by its bare name: 是否通天然气（有/无） is 天然气.
+
+    check_unit: pass over a rule that the header's unit contradicts, as 小学（所） is no 0/1 field.
+    """
+    if fold(header) in rules:
+        return rules[fold(header)]
+    name, unit = _bare_name(fold(header))
+    found = {rule for key, rule in rules.items() if _bare_name(key)[0] == name}
+    if len(found) != 1:
+        return None
+    rule = found.pop()
+    if rule.kind is Kind.AMOUNT and _ASKING.match(fold(header)):
+        return None
+    fits = rule.kind is Kind.AMOUNT and (rule.maximum is None or unit == Unit("per cent"))
+    return rule if fits or not (unit and check_unit) else None
+
+
+@lru_cache(maxsize=1024)
+def _bare_name(header: str) -> tuple[str, Unit | None]:
+    name, unit = split_header(header)
+    return re.sub(r"[\s_]", "", _ASKING.sub("", name)), unit
 
 
 def _rule(record: Mapping[str, str]) -> Rule:

@@ -1,23 +1,30 @@
 """Clean outliers: errors become NULL, suspects are flagged, and every change is listed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+import shapely
 
 from ...data.fields import Field, FieldList
 from ...data.job import Job
-from ...data.numbers import fold
+from ...data.sample import Sample, select_rows
 from ...data.table import Table
 from ...data.user_table import UserTable
+from ...data.villages import is_row_number
+from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
 from ...report import colours, styles
 from ...report.sheet import Sheet
+from ...stats.arrays import Bools
 from ...stats.progress import Progress
 from ..result import Result
-from .cleaning import Cleaned, Method, clean_field
-from .rules import Kind, Rule, read_rules, rules_sheet, write_number
+from .cleaning import Cleaned, Method, check_rule, check_spread
+from .outliers import towering
+from .rules import Kind, Rule, find_rule, read_rules, rules_sheet, write_number
 from .settings import CleaningSettings
 
 if TYPE_CHECKING:
@@ -28,17 +35,18 @@ _TEMPLATE_HINT_FROM = 8
 
 
 def run(job: Job[CleaningSettings]) -> Result:
-    table, method, rules = job.input, Method(job.settings.method), _given_rules(job)
-    cleaned = [
-        clean_field(table, name, rules[name], method)
-        for name in job.progress.each(job.settings.fields)
-    ]
+    method, rules = Method(job.settings.method), _given_rules(job)
+    sample = select_rows(job, [], located=False, gaps=True, unanswered=_unanswered(job))
+    if not len(sample):
+        raise Refusal(tr("The chosen fields are all empty. Choose others."))
+    table = job.input.take(sample.rows)
+    cleaned = clean_fields(table, rules, method, job.progress)
     for field in cleaned:
         _warn_of_doubts(field, rules[field.name] is None, job.progress)
         if job.settings.fill != "none":
             field.fill(job.settings.fill)
 
-    changes = _changes(table, cleaned)
+    changes = _changes(job, sample, cleaned)
     used = rules_sheet(job.settings.fields, [field.rule for field in cleaned])
     state, to_check = _summary_fields(cleaned)
 
@@ -49,7 +57,12 @@ def run(job: Job[CleaningSettings]) -> Result:
 
     return Result(
         report=report,
-        replaced=[Field(f.name, table.aliases[f.name], f.result) for f in cleaned],
+        sample=sample,
+        replaced=[
+            Field(field.name, table.aliases[field.name], field.result)
+            for field in cleaned
+            if not field.holds_codes or field.blanked.any()
+        ],
         fields=[state, to_check],
         style=replace(
             styles.categorical(
@@ -66,18 +79,46 @@ def run(job: Job[CleaningSettings]) -> Result:
     )
 
 
+def clean_fields(
+    table: Table, rules: Mapping[str, Rule | None], method: Method, progress: Progress
+) -> list[Cleaned]:
+    cleaned = [
+        check_rule(table, name, rules[name]) for name in progress.part(0, 0.4).each(list(rules))
+    ]
+    for field in cleaned:
+        field.title = table.title(field.name)
+    amounts = [field for field in cleaned if field.rule.kind is Kind.AMOUNT]
+    large = {field.name: towering(field.values) for field in amounts}
+    times_large = sum(large.values(), np.zeros(len(table), dtype=int))
+    for field in progress.part(0.4, 1).each(amounts):
+        elsewhere = times_large > large[field.name] if len(amounts) > 1 else None
+        check_spread(field, method, elsewhere)
+    return cleaned
+
+
+def _unanswered(job: Job[CleaningSettings]) -> Bools:
+    """The rows with nothing to clean. Filling is for villages, not for a sheet's empty lines."""
+    table = job.input
+    fields = job.settings.fields
+    empty = np.ones(len(table), dtype=bool)
+    if job.settings.fill != "none":
+        fields = [name for name in table.frame if not is_row_number(name)]
+        empty = shapely.is_missing(table.shapes) & (len(fields) > 1)
+    for name in fields:
+        cells = table.cells(name, np.flatnonzero(empty))
+        empty[empty] = [cell is None or not str(cell).strip() for cell in cells]
+    return empty
+
+
 def _given_rules(job: Job[CleaningSettings]) -> dict[str, Rule | None]:
     """By each field's name or alias. The user's table goes before the template."""
 
-    def matched(table: UserTable) -> dict[str, Rule]:
-        rules = read_rules(table)
-        found = {
-            name: rules.get(fold(name)) or rules.get(fold(job.input.aliases[name]))
-            for name in job.settings.fields
-        }
+    def matched(table: UserTable, check_unit: bool = False) -> dict[str, Rule]:
+        find = partial(find_rule, read_rules(table), check_unit=check_unit)
+        found = {name: find(name) or find(job.input.title(name)) for name in job.settings.fields}
         return {name: rule for name, rule in found.items() if rule}
 
-    template = matched(UserTable.template("indicators.csv"))
+    template = matched(UserTable.template("indicators.csv"), check_unit=True)
     given = template if job.settings.template else {}
     if job.settings.rules is not None:
         table = UserTable.of_layer(job.settings.rules)
@@ -109,7 +150,9 @@ def _warn_of_doubts(field: Cleaned, inferred: bool, progress: Progress) -> None:
                 field=field.name,
             )
         )
-    if inferred and field.levels is not None:
+    if field.holds_codes:
+        progress.log(tr("Field “{field}” holds codes, so it stays as it is.", field=field.name))
+    elif inferred and field.levels is not None:
         progress.log(tr("Field “{field}” holds words, so it stays text.", field=field.name))
     known = field.values[~np.isnan(field.values)]
     if inferred and field.rule.kind is Kind.ORDINAL and np.isin(known, (0, 1)).mean() > 0.95:
@@ -122,37 +165,48 @@ def _warn_of_doubts(field: Cleaned, inferred: bool, progress: Progress) -> None:
         )
 
 
-def _changes(table: Table, cleaned: Sequence[Cleaned]) -> Sheet:
-    entries = [
-        (field, row) for field in cleaned for row in np.flatnonzero(field.reasons != "").tolist()
-    ]
-    # Errors first, then suspects: coding or filling can add an entry for every row.
-    entries.sort(key=lambda entry: -2 * entry[0].blanked[entry[1]] - entry[0].flagged[entry[1]])
-    results = {field.name: field.result for field in cleaned}
-
+def _changes(job: Job[CleaningSettings], sample: Sample, cleaned: Sequence[Cleaned]) -> Sheet:
     def text(value: str | float | None) -> str:
         if isinstance(value, str):
             return value
         return "" if value is None or np.isnan(value) else write_number(value)
 
+    def entries(field: Cleaned) -> pd.DataFrame:
+        at = np.flatnonzero(field.reason)
+        blanked, filled = field.blanked[at], field.filled[at]
+        columns = {
+            "row": sample.rows[at],
+            "field": field.name,
+            "original": list(map(text, job.input.cells(field.name, sample.rows[at]))),
+            "reason": np.array(field.reasons, dtype=object)[field.reason[at]],
+            "action": np.select(
+                [blanked & filled, blanked, field.flagged[at], filled], [1, 0, 2, 4], 3
+            ),
+            "value": list(map(text, field.result[at])),
+        }
+        return pd.DataFrame(columns)
+
+    # Errors first, then suspects: filling can add an entry for every row.
+    changes = pd.concat(map(entries, cleaned)).sort_values("action", kind="stable")
+    actions = [
+        tr("blanked"),
+        tr("blanked, then filled"),
+        tr("flagged"),
+        tr("converted"),
+        tr("filled"),
+    ]
+    rows = changes["row"].to_numpy()
     return Sheet.of(
         [
-            Field("feature", tr("Feature id"), table.ids[[row for _, row in entries]]),
-            Field("field", tr("Field"), [field.name for field, _ in entries]),
-            Field("original", tr("Original text"), [text(f.cells[row]) for f, row in entries]),
-            Field("reason", tr("Reason"), [field.reasons[row] for field, row in entries]),
-            Field("action", tr("Action"), [_action(field, row) for field, row in entries]),
-            Field("value", tr("Value now"), [text(results[f.name][row]) for f, row in entries]),
+            *job.villages.columns(rows),
+            Field("feature", tr("Feature id"), job.input.ids[rows]),
+            Field("field", tr("Field"), changes["field"].tolist()),
+            Field("original", tr("Original text"), changes["original"].tolist()),
+            Field("reason", tr("Reason"), changes["reason"].tolist()),
+            Field("action", tr("Action"), [actions[action] for action in changes["action"]]),
+            Field("value", tr("Value now"), changes["value"].tolist()),
         ]
     )
-
-
-def _action(field: Cleaned, row: int) -> str:
-    if field.blanked[row]:
-        return tr("blanked, then filled") if field.filled[row] else tr("blanked")
-    if field.filled[row]:
-        return tr("filled")
-    return tr("flagged") if field.flagged[row] else tr("coded as a number")
 
 
 def _states() -> list[str]:
@@ -160,7 +214,7 @@ def _states() -> list[str]:
 
 
 def _summary_fields(cleaned: Sequence[Cleaned]) -> tuple[Field, Field]:
-    grades = np.array([2 * field.blanked + field.flagged for field in cleaned]).T
+    grades = np.array([np.int8(2) * field.blanked + field.flagged for field in cleaned]).T
     names = np.array([field.name for field in cleaned])
     return (
         Field(

@@ -42,7 +42,7 @@ class CleaningSettings(VillageSettings):
         later("Use the indicator template"),
         later(
             "Built-in rules for 32 common village indicators, matched by their English or "
-            "Chinese names, such as aging_rate or 老龄化率. Your own rules go first."
+            "Chinese names, such as aging_rate or 老龄化率（%）. Your own rules go first."
         ),
     )
     method = Choice(
@@ -71,4 +71,5 @@ class CleaningSettings(VillageSettings):
         },
         advanced=True,
     )
+    group = common.group(later("The list of changes then gives each village's township."))
     prefix = common.prefix()

@@ -16,7 +16,9 @@ from .settings import ScreenPredictorsSettings
 
 
 def run(job: Job[ScreenPredictorsSettings]) -> Result:
-    sample = take_sample(job, job.settings.predictors, located=False, gaps=True, minimum=3)
+    sample = take_sample(
+        job, job.settings.predictors, located=False, gaps=True, per_place=True, minimum=3
+    )
     names, limits = sample.names, (job.settings.max_correlation, job.settings.max_vif)
     found = screen(sample.X, _groups(job, sample), most_correlation=limits[0], most_vif=limits[1])
     reasons = [_reason(found, column, names) for column in range(len(names))]
@@ -30,7 +32,7 @@ def run(job: Job[ScreenPredictorsSettings]) -> Result:
         raise Refusal(" ".join([tr("No predictor is left. Choose other fields."), *dropped]))
     for message in dropped:
         job.progress.warn(message)
-    job.progress.log(tr("Features with a value in every compared field: {rows}.", rows=found.rows))
+    job.progress.log(tr("Villages with a value in every compared field: {rows}.", rows=found.rows))
     table = Sheet.of(
         [
             Field("field", tr("Predictor"), names),
@@ -59,8 +61,10 @@ def run(job: Job[ScreenPredictorsSettings]) -> Result:
 
 
 def _groups(job: Job[ScreenPredictorsSettings], sample: Sample) -> Ints | None:
-    """Unlike the sample's own groups, these put no two features together for lack of a group."""
-    return job.input.labels(job.settings.group).codes[sample.rows] if job.settings.group else None
+    """Unlike the sample's own groups, these put no two villages together for lack of a group."""
+    return (
+        job.villages.groups(job.settings.group).codes[sample.rows] if job.settings.group else None
+    )
 
 
 def _reason(found: Screening, column: int, names: Sequence[str]) -> str | None:
