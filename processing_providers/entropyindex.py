@@ -22,14 +22,15 @@ def declare() -> Declaration:
         ),
         reading=tr(
             "A higher index means more of what the indicators measure. The weights reflect "
-            "spread, not importance, and they change with the study area: compare villages "
-            "within one run."
+            "spread, not importance, and they change with the study area. To score a later survey "
+            "on the same scale, save the model or use “Compare two surveys”."
         ),
         tags=tr("entropy, weights, composite index, hollowing, grade"),
         outputs=[
             TableOutput("OUTPUT", tr("Index"), tr("The villages, with “index” and “grade”.")),
             TableOutput("WEIGHTS", tr("Weights"), tr("The entropy and weight of each indicator.")),
             common.report(),
+            common.model(),
             Value("MEAN_INDEX", tr("Mean index")),
             TextValue("INDEX_FIELD", tr("Name of the index field")),
         ],

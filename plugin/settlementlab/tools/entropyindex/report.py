@@ -4,57 +4,77 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...data.labels import Labels
 from ...protocol.text import tr
 from ...report import charts
-from ...report.document import Grid, Headline, Report, Section
+from ...report.document import Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
-from ...report.sheet import Sheet
-from ...stats.arrays import Floats
-from .entropy import EntropyWeights
+from .entropy import Scale
+from .scoring import Indicators, grade_names, weights_sheet
 
 
 def entropy_report(
-    names: Sequence[str],
-    fit: EntropyWeights,
-    index: Floats,
-    grades: Labels,
-    weights: Sheet,
-    mild_limit: float | None,
-    mean_rate: float,
+    titles: Sequence[str], scale: Scale, indicators: Indicators, *, saved: bool
 ) -> Report:
-    order = np.argsort(-fit.weights)
-    counts = np.bincount(grades.codes, minlength=len(grades.levels))
-    if mild_limit is None:
-        grading = tr("The grades are thirds, as far as ties allow: they rank but do not judge.")
-    elif mean_rate <= mild_limit:
-        limit = number(mild_limit, trim=True)
-        grading = tr("A weighted rate up to {limit} is mild, and a higher one deep.", limit=limit)
-    else:
-        grading = tr(
-            "A weighted rate up to {limit} is mild, and one from the mean of {mean} up is deep.",
-            limit=number(mild_limit, trim=True),
-            mean=number(mean_rate),
-        )
+    index, name = scale.index(indicators.X), scale.name or tr("Index")
+    counts = np.bincount(scale.grades(indicators.X), minlength=3)
     finding = tr(
-        "The index runs from {lowest} to {highest}. “{field}” sets the villages furthest apart, "
+        "“{index}” runs from {lowest} to {highest}. “{field}” sets the villages furthest apart, "
         "and carries {share} of the weight.",
+        index=name,
         lowest=number(index.min()),
         highest=number(index.max()),
-        field=names[order[0]],
-        share=percent(fit.weights[order[0]]),
+        field=titles[int(scale.weights.argmax())],
+        share=percent(scale.weights.max()),
     )
-    bars = charts.bars([names[i] for i in order], fit.weights[order], tr("Weight"))
+    grading = grading_sentence(scale)
+    if saved:
+        finding = tr(
+            "“{index}” runs from {lowest} to {highest}, with a mean of {mean}.",
+            index=name,
+            lowest=number(index.min()),
+            highest=number(index.max()),
+            mean=number(index.mean()),
+        )
+        grading = tr(
+            "The scale, the weights and the grades are those of the earlier survey, so the two "
+            "can be compared. A village may lie beyond that survey's lowest or highest."
+        )
+    spread = charts.chart(charts.histogram(index, name), tr("How many villages have each value."))
     return Report(
-        finding=[finding, grading],
+        finding=[finding, grading, *map(Caution, indicators.cautions)],
         headlines=[
-            Headline(tr("Grade: {grade}", grade=name), number(count), percent(count / len(index)))
-            for name, count in zip(grades.names, counts, strict=True)
+            Headline(tr("Grade: {grade}", grade=grade), number(count), percent(count / len(index)))
+            for grade, count in zip(grade_names(scale), counts, strict=True)
         ],
-        sections=[
-            Section(tr("Weights"), [charts.chart(bars), Grid.of(weights)]),
-            Section(
-                tr("Spread of the index"), [charts.chart(charts.histogram(index, tr("Index")))]
+        sections=[weights_section(titles, scale), Section(tr("Spread of the index"), [spread])],
+    )
+
+
+def grading_sentence(scale: Scale) -> str:
+    if not scale.of_rates:
+        return tr("The grades are thirds, as far as ties allow: they rank but do not judge.")
+    mild, mean = scale.limits
+    limit = number(mild, trim=True)
+    if mean <= mild:
+        return tr("A weighted rate up to {limit} is mild, and a higher one deep.", limit=limit)
+    return tr(
+        "A weighted rate up to {limit} is mild, and one from the mean of {mean} up is deep.",
+        limit=limit,
+        mean=number(mean),
+    )
+
+
+def weights_section(titles: Sequence[str], scale: Scale) -> Section:
+    order = np.argsort(-scale.weights)
+    bars = charts.bars([titles[i] for i in order], scale.weights[order], tr("Weight"))
+    reversed_ = [tr("yes") if negative else tr("no") for negative in scale.negative]
+    return Section(
+        tr("Weights"),
+        [
+            charts.chart(bars, tr("An indicator that sets villages further apart weighs more.")),
+            Grid.of(
+                weights_sheet(scale, titles).showing(reversed=reversed_),
+                tr("The weight and scale of each indicator"),
             ),
         ],
     )

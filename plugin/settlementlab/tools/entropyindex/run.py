@@ -1,65 +1,56 @@
+from collections.abc import Mapping
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from ...data.fields import Field, FieldList
 from ...data.job import Job
-from ...data.labels import Labels
-from ...data.sample import take_sample
-from ...protocol.errors import Refusal
+from ...data.model_file import Model
+from ...data.model_state import from_state
+from ...data.sample import Sample, take_sample
 from ...protocol.text import tr
-from ...report import colours, styles
+from ...report import styles
 from ...report.document import Report
-from ...report.sheet import Sheet
 from ..result import Result
-from .entropy import entropy_weights, rate_grades, thirds
+from . import scoring
+from .entropy import Scale
 from .settings import EntropyIndexSettings
 
 
 def run(job: Job[EntropyIndexSettings]) -> Result:
-    names = list(dict.fromkeys([*job.settings.fields, *job.settings.negative]))
-    mild_limit = job.settings.mild_limit
-    if job.settings.negative and (job.settings.raw or mild_limit is not None):
-        raise Refusal(
-            tr(
-                "Raw values of “{field}” cannot be added to those that run the other way. Make "
-                "a reversed field first, or clear the mild limit and “Weight the raw values”.",
-                field=job.settings.negative[0],
-            )
-        )
+    names = scoring.indicator_fields(job.settings)
     sample = take_sample(job, names, located=False, minimum=3)
-    negative = np.isin(names, job.settings.negative)
-    fit = entropy_weights(sample.X, names, negative=negative, shift=job.settings.shift)
-    raw = sample.X @ fit.weights
-    values = raw if job.settings.raw else fit.scaled @ fit.weights
-    if mild_limit is None:
-        grades = Labels(thirds(values), (tr("low"), tr("middle"), tr("high")))
-    else:
-        grades = Labels(rate_grades(raw, mild_limit), (tr("mild"), tr("moderate"), tr("deep")))
-
-    index = Field("index", tr("Index") if job.settings.raw else tr("Index (0 to 1)"), values)
-    grade = Field("grade", tr("Grade"), grades.decode(grades.codes))
-    weights = Sheet.of(
-        [
-            Field("field", tr("Indicator"), names),
-            Field("reversed", tr("Reversed"), negative),
-            Field("entropy", tr("Entropy"), fit.entropy),
-            Field("weight", tr("Weight"), fit.weights),
-        ]
+    indicators = scoring.read_indicators(job, sample)
+    scale = scoring.chosen_scale(job.settings, indicators.X, names)
+    return replace(
+        _scored(sample, indicators, scale, saved=False),
+        model=lambda: Model(scale),
+        sheets={"WEIGHTS": scoring.weights_sheet(scale, names)},
     )
+
+
+def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
+    indicators = scoring.read_indicators(job, sample)
+    return _scored(sample, indicators, from_state(Scale, state), saved=True)
+
+
+def _scored(sample: Sample, indicators: scoring.Indicators, scale: Scale, saved: bool) -> Result:
+    values = scale.index(indicators.X)
+    unnamed = tr("Index") if scale.raw or saved else tr("Index (0 to 1)")
+    index = Field("index", scale.name or unnamed, values)
+    title = tr("Grade of {index}", index=scale.name) if scale.name else tr("Grade")
+    grade = scoring.grade_field(scale, "grade", title, indicators.X)
 
     def report() -> Report:
         from .report import entropy_report
 
-        return entropy_report(sample.titles, fit, values, grades, weights, mild_limit, raw.mean())
+        return entropy_report(sample.titles, scale, indicators, saved=saved)
 
-    palette = colours.ramp(colours.SEQUENTIAL[:4], 3)
     return Result(
         report=report,
         sample=sample,
         fields=[index, grade],
+        notes=indicators.notes,
         style=replace(styles.sequential(index), tip=[grade, index]),
-        views=[styles.categorical(grade, levels=grades.levels, palette=palette)],
+        views=[scoring.grade_style(scale, grade)],
         values={"MEAN_INDEX": values.mean(), "INDEX_FIELD": FieldList([index])},
-        sheets={"WEIGHTS": weights},
     )

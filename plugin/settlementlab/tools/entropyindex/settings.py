@@ -7,23 +7,12 @@ from ..parameters import (
     Flag,
     Number,
     OptionalNumber,
+    Text,
 )
 from ..settings import Limit, VillageSettings
 
 
-class EntropyIndexSettings(VillageSettings):
-    """
-    >>> county = settlementlab.demodata(villages=150, messy=False).layer
-    >>> index = settlementlab.entropyindex(county, fields=["hollow_pop", "hollow_hou"])
-    >>> round(float(index.tables["WEIGHTS"]["weight"].sum()), 6)
-    1.0
-    """
-
-    title = later("Entropy-weighted index")
-    summary = later("Combines several indicators into one index, and grades each village.")
-    limit = Limit(rows=1_000_000)
-
-    input = common.villages_or_table()
+class IndexSettings(VillageSettings):
     fields = FieldNames(later("Indicators"), later("The number fields to combine."))
     negative = FieldNames(
         later("Indicators where less means more"),
@@ -37,6 +26,10 @@ class EntropyIndexSettings(VillageSettings):
             "up to this limit, moderate below the mean, and deep from the mean up. Left empty, "
             "the grades are thirds."
         ),
+    )
+    index_name = Text(
+        later("Name of the index"),
+        later("What it measures, such as “Hollowing index”. Maps and reports use this name."),
     )
     raw = Flag(
         later("Weight the raw values"),
@@ -52,3 +45,18 @@ class EntropyIndexSettings(VillageSettings):
         advanced=True,
     )
     prefix = common.prefix()
+
+
+class EntropyIndexSettings(IndexSettings):
+    """
+    >>> county = settlementlab.demodata(villages=150, messy=False).layer
+    >>> index = settlementlab.entropyindex(county, fields=["hollow_pop", "hollow_hou"])
+    >>> round(float(index.tables["WEIGHTS"]["weight"].sum()), 6)
+    1.0
+    """
+
+    title = later("Entropy-weighted index")
+    summary = later("Combines several indicators into one index, and grades each village.")
+    limit = Limit(rows=1_000_000)
+
+    input = common.villages_or_table()

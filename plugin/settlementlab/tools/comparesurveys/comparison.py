@@ -1,0 +1,80 @@
+"""Two surveys on one scale."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...data.job import Job, Roles
+from ...data.sample import Sample, take_sample
+from ...protocol.errors import Refusal
+from ...protocol.text import tr
+from ...stats.arrays import Bools, Floats
+from ..entropyindex import scoring
+from ..entropyindex.entropy import Scale
+from .pairing import Event, pair_villages
+from .settings import CompareSurveysSettings
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The arrays follow the sample, which is that of the later survey."""
+
+    earlier: Job[CompareSurveysSettings]
+    sample: Sample
+    scale: Scale
+    before: Floats
+    """The indicators, with NaN for a village that has none at that date."""
+    after: scoring.Indicators
+    compared: Bools
+    """Whether a village has values at both dates, for the same territory."""
+    events: list[Event]
+
+    @property
+    def change(self) -> Floats:
+        change = self.scale.index(self.after.X) - self.scale.index(self.before)
+        return np.where(self.compared, change, np.nan)
+
+
+def compare(job: Job[CompareSurveysSettings]) -> Comparison:
+    names, earlier = scoring.indicator_fields(job.settings), _earlier(job)
+    later_sample, earlier_sample = (
+        take_sample(date, names, located=False, per_place=True, minimum=3)
+        for date in (job, earlier)
+    )
+    after = scoring.read_indicators(job, later_sample)
+    before = scoring.read_indicators(earlier, earlier_sample)
+    scale = scoring.chosen_scale(job.settings, np.r_[before.X, after.X], names)
+
+    pairing = pair_villages(job, earlier)
+    # By row of the earlier layer. The last row serves the villages that have no partner.
+    by_row = np.full((len(earlier.input) + 1, len(names)), np.nan)
+    by_row[earlier_sample.rows] = before.X
+    by_row[:-1] = by_row[earlier_sample.twins]
+    partner = pairing.partner[later_sample.rows]
+    redrawn = [event.row for event in pairing.events if not event.earlier]
+    same = ~np.isin(later_sample.rows, later_sample.twins[redrawn])
+    compared = same & ~np.isnan(by_row[partner, 0])
+    if not compared.any():
+        raise Refusal(tr("No village has values in both surveys. Check the codes and the fields."))
+    after = replace(after, cautions=[*before.cautions, *after.cautions])
+    return Comparison(
+        earlier, later_sample, scale, by_row[partner], after, compared, pairing.events
+    )
+
+
+def _earlier(job: Job[CompareSurveysSettings]) -> Job[CompareSurveysSettings]:
+    settings, table = job.settings, job.settings.before
+    key = settings.before_key or settings.key_field
+    for field in (key, *scoring.indicator_fields(settings)):
+        if field not in table.aliases:
+            raise Refusal(
+                tr(
+                    "The earlier survey, “{layer}”, has no field “{field}”. Give the field the "
+                    "same name in both surveys.",
+                    layer=table.name,
+                    field=field,
+                )
+            )
+    shared = (job.villages.sure_name_field, settings.group)
+    name, group = (field if field in table.aliases else "" for field in shared)
+    return replace(job, tables=[table], roles=Roles(group=group, name=name, key=key))
