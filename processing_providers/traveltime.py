@@ -20,13 +20,15 @@ def declare() -> Declaration:
             "the road. “road_km” is the part on roads, and “reachable” counts the destinations "
             "within the time limit. A village with no route has no time, and “note” says why."
         ),
-        tags=tr("travel time, driving, accessibility, road network, nearest facility, service area"),
+        tags=tr(
+            "travel time, driving, accessibility, road network, nearest facility, service area"
+        ),
         outputs=[
             LayerOutput("OUTPUT", tr("Travel times"), tr("The villages, with their travel times.")),
             TableOutput(
                 "SPEEDS_USED",
                 tr("Speeds used"),
-                tr("Each road class with its speed. Edit the table, and give it back as the speeds."),
+                tr("Each road class with its speed. Edit it, and give it back as the speeds."),
             ),
             common.report(),
             Value("UNREACHABLE", tr("Villages with no route")),

@@ -84,7 +84,8 @@ class Analysis:
     rasters
         By name: `names`, `bands`, `west`, `north`, `cell` and `crs`.
     files
-        The files of an output folder, by their relative paths.
+        The files of an output folder, by their relative paths, and other files by their
+        Processing names.
     report
         It has `save(path)` and `html()`. None if it was not asked for.
     model
@@ -97,11 +98,16 @@ class Analysis:
     values: dict[str, Any]
     tables: dict[str, pd.DataFrame] = field(repr=False)
     rasters: dict[str, dict[str, Any]] = field(repr=False)
-    files: dict[str, bytes] = field(repr=False)
     report: ReportFile | None
     model: Attachment | None = field(repr=False)
     log: list[str] = field(repr=False)
     _outcome: Outcome = field(repr=False)
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        result = self._outcome.result
+        held = {path: data for folder in result.folders.values() for path, data in folder.items()}
+        return held | {name: make() for name, make in result.files.items()}
 
     @cached_property
     def explanation(self) -> "shap.Explanation | None":
@@ -164,7 +170,6 @@ def _run(kind: type[Settings], given: dict[str, Any]) -> Analysis:
         outcome.values,
         tables,
         outcome.rasters,
-        {path: data for held in outcome.result.folders.values() for path, data in held.items()},
         ReportFile(**vars(outcome.document)) if outcome.document else None,
         Attachment(f"{kind.id()}.slmodel", outcome.model) if outcome.model else None,
         log,

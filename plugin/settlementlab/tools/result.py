@@ -54,6 +54,8 @@ class Result:
     rasters: Mapping[str, Raster] = field(default_factory=dict)
     folders: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     """By output name, the files of a folder by their relative paths."""
+    files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    """By output name. Each is called only when its file is wanted."""
     model: Callable[[], Model] | None = None
     """Called only when a model file is wanted."""
     explanation: "Callable[[], shap.Explanation] | None" = None

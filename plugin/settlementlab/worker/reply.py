@@ -34,6 +34,8 @@ def build_reply(message: JobMessage, outcome: Outcome) -> ReplyMessage:
     if "OUTPUT" in layers:
         layers["OUTPUT"]["records"] = dump_records(outcome.records)
     files = {"MODEL": outcome.model} if outcome.model else {}
+    wanted = message["destinations"]
+    files |= {name: make() for name, make in outcome.result.files.items() if name in wanted}
     if outcome.document:
         files["REPORT"] = write_document(outcome.document, message["destinations"]["REPORT"])
     return {

@@ -8,11 +8,13 @@ from ...data.job import Job
 from ...protocol.text import tr
 from ...report import colours, styles
 from ...report.sheet import Sheet
-from ...stats.arrays import Objects
+from ...stats.arrays import Ints, Objects
 from ..result import Raster, Result
+from .access import kindergartens, local_roads, township_seats
 from .landscape import CITIES, Landscape, Villages, place_villages
 from .settings import DemoDataSettings
-from .survey import mistype, survey_villages
+from .survey import Survey, mistype, survey_villages
+from .workbooks import household_workbook, village_workbook
 
 MIDDLE = np.array([500_000.0, 3_100_000.0])
 DEM_CELL = 100.0
@@ -21,7 +23,8 @@ RELIEF = ("#f7f7f2", "#d8d3c0", "#8c8270")
 
 def run(job: Job[DemoDataSettings]) -> Result:
     # One stream for each layer, so that asking for one does not change another.
-    terrain, sites, answers, events = np.random.default_rng(job.settings.seed).spawn(4)
+    streams = np.random.default_rng(job.settings.seed).spawn(8)
+    terrain, sites, answers, events, lanes, services, office, homes = streams
     land = Landscape(terrain)
     villages = place_villages(land, sites, job.settings.villages)
     job.progress.reach(0.6)
@@ -33,9 +36,23 @@ def run(job: Job[DemoDataSettings]) -> Result:
     road = Field("class", tr("Road class"), land.road_classes)
     city = Field("name", tr("Name"), [tr("Town {name}", name=name) for name in "ABC"])
     hazard = Field("kind", tr("Hazard"), [tr("Landslide")] * len(hazards))
+    survey = survey_villages(land, villages, answers)
+    county = _villages(survey, villages, answers, messy=job.settings.messy)
+    population = survey.answers["population"]
+    naming = {field.name: field for field in county.fields}
+    townships = styles.categorical(naming["township"])
+    boundaries = replace(county.only("name", "code", "township"), style=townships)
+    network = {"ROAD_NETWORK": _network(land, villages, lanes)} if job.wants("ROAD_NETWORK") else {}
     return Result(
+        files={
+            "SURVEY": lambda: village_workbook(county, office),
+            "HOUSEHOLDS": lambda: household_workbook(county, population, homes),
+        },
         sheets={
-            "OUTPUT": _villages(land, villages, answers, messy=job.settings.messy),
+            "OUTPUT": county,
+            "BOUNDARIES": boundaries,
+            **network,
+            "FACILITIES": _facilities(villages, kindergartens(population, services)),
             "RIVERS": _layer(order, land.rivers, colours.NEGATIVE[1:]),
             "ROADS": _layer(road, land.roads, (colours.INK, "#777777")),
             "CITIES": _layer(city, shapely.points(CITIES), (colours.INK,) * 3),
@@ -46,9 +63,8 @@ def run(job: Job[DemoDataSettings]) -> Result:
 
 
 def _villages(
-    land: Landscape, villages: Villages, rng: np.random.Generator, *, messy: bool
+    survey: Survey, villages: Villages, rng: np.random.Generator, *, messy: bool
 ) -> Sheet:
-    survey = survey_villages(land, villages, rng)
     count = len(villages.xy)
     types = [
         tr("Agglomeration-upgrading"),
@@ -62,8 +78,11 @@ def _villages(
     answers = mistype(survey.answers, rng) if messy else survey.answers
     aliases = _aliases()
     name = Field("name", tr("Name"), [tr("Village {n}", n=n + 1) for n in range(count)])
+    # No province has the code 99.
+    codes = [f"9901{town + 1:02}{n + 1:06}" for n, town in enumerate(villages.townships)]
     fields = [
         name,
+        Field("code", tr("Village code"), codes),
         Field("township", tr("Township"), [f"T{n + 1:02}" for n in villages.townships]),
         Field("district", tr("District"), [f"D{n + 1}" for n in villages.districts]),
         given,
@@ -76,6 +95,34 @@ def _villages(
     style = styles.categorical(given, tr("Village type (synthetic)"), levels=sorted(types))
     style = replace(style, tip=[name, given], missing=tr("Not yet classified"))
     return Sheet.of(fields, _placed(villages.shapes), style)
+
+
+def _network(land: Landscape, villages: Villages, rng: np.random.Generator) -> Sheet:
+    """The main roads cross the small ones with no shared vertex, as if drawn by hand."""
+    lanes, major = local_roads(villages, rng)
+    # Each language has the names that its users' road layers have, and that have built-in speeds.
+    levels = [tr("primary"), tr("secondary"), tr("tertiary"), tr("residential")]
+    ranks = np.r_[np.subtract(land.road_classes, 1), np.where(major, 2, 3)]
+    grade = Field("grade", tr("Road class"), np.array(levels, dtype=object)[ranks])
+    palette = ("#b2182b", colours.ORANGE, colours.INK, "#999999")
+    style = styles.categorical(grade, levels=levels, palette=palette)
+    return Sheet.of([grade], _placed(np.concatenate([land.roads, lanes])), style)
+
+
+def _facilities(villages: Villages, with_kindergarten: Ints) -> Sheet:
+    seats = township_seats(villages)
+    names = [
+        *(tr("Town {name}", name=name) for name in "ABC"),
+        *(tr("Seat of {township}", township=f"T{n + 1:02}") for n in villages.townships[seats]),
+        *(tr("Kindergarten {n}", n=n + 1) for n in range(len(with_kindergarten))),
+    ]
+    levels = [tr("town"), tr("township seat"), tr("kindergarten")]
+    counts = [len(CITIES), len(seats), len(with_kindergarten)]
+    kind = Field("kind", tr("Kind"), np.repeat(np.array(levels, dtype=object), counts))
+    name = Field("name", tr("Name"), names)
+    xy = np.concatenate([CITIES, villages.xy[seats], villages.xy[with_kindergarten]])
+    style = styles.categorical(kind, levels=levels, palette=(colours.INK, colours.BLUE, "#e69f00"))
+    return Sheet.of([name, kind], _placed(shapely.points(xy)), replace(style, tip=[name, kind]))
 
 
 def _layer(field: Field, shapes: Objects, palette: tuple[str, ...]) -> Sheet:

@@ -23,7 +23,7 @@ _NO_ANSWER = re.compile(r"-9+|-99+[78]|99+9")
 # Headers of columns that say who or where, and not what a place is like.
 _IDENTIFIES = re.compile(
     r"姓名$|户主$|户号|编号|代码|代碼|编码|身份证|电话$|号码|手机号|联系|邮编|门牌|住址$|地址$|填[表报]|调查员|备注"
-    r"|^(所[属在])?(乡镇|镇|乡|街道|县|区县|村|行政村)(名称?|\(.*\)|街道)?$"
+    r"|^(所[属在])?(乡镇|镇|乡|街道|县|区县|村|行政村)(名称?|街道)?$"
     r"|(^|[ _])(id|code|key|name|telephone|address|remarks?|notes?|comments?)(_\d)?$"
     r"|phone[ _]n|^(phone|township|county|district|village|household|hhid|interviewer)$"
 )
@@ -107,7 +107,7 @@ def household_answers(
 
 
 def _identifies(header: str) -> bool:
-    return is_serial(header) or bool(_IDENTIFIES.search(fold(header)))
+    return is_serial(header) or bool(_IDENTIFIES.search(fold(header).partition("(")[0].strip()))
 
 
 def _typed(texts: pd.Series, header: str, commas: bool, answers: Answers) -> pd.Series:

@@ -97,7 +97,9 @@ def build_network(roads: Roads, crossings: Crossings, tolerance: float) -> Netwo
     # In a large noded network, a dead end near another road is truly one.
     trusted = is_noded and junctions >= _FEW_JUNCTIONS and crossings != "junctions"
     close = is_needed(ends) | (ends.gap <= _TOUCHING) | (not trusted)
-    close &= open_sided[ends.there.segment] | ~open_sided[ends.here.segment] | (ends.gap <= _TOUCHING)
+    close &= (
+        open_sided[ends.there.segment] | ~open_sided[ends.here.segment] | (ends.gap <= _TOUCHING)
+    )
     links = Links.joined(crossed[meet], ends[close])
     return Network(
         segments,

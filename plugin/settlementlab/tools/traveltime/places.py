@@ -76,7 +76,9 @@ def read_destinations(job: Job[TravelTimeSettings]) -> Destinations:
     # The layer's order should not decide between destinations that are equally near.
     rows = np.lexsort([names, *xy.T])
     rows = rows[np.isfinite(xy[rows, 0])]
-    return Destinations(xy[rows], np.array(names, object)[rows], Labels(codes, kinds.levels).take(rows))
+    return Destinations(
+        xy[rows], np.array(names, object)[rows], Labels(codes, kinds.levels).take(rows)
+    )
 
 
 def _kinds(job: Job[TravelTimeSettings]) -> Labels:
@@ -96,7 +98,9 @@ def _kinds(job: Job[TravelTimeSettings]) -> Labels:
         )
     if (kinds.codes >= 0).all():
         return kinds
-    return parse_labels([tr("other") if kind is None else kind for kind in kinds.decode(kinds.codes)])
+    return parse_labels(
+        [tr("other") if kind is None else kind for kind in kinds.decode(kinds.codes)]
+    )
 
 
 def _new_kind(settings: TravelTimeSettings, kinds: Labels) -> int:
@@ -105,7 +109,10 @@ def _new_kind(settings: TravelTimeSettings, kinds: Labels) -> int:
         return 0
     if label_key(settings.new_kind) not in keys:
         raise Refusal(
-            tr("Under “Kind of the planned destinations”, give one of: {names}.", names=listed(kinds.names))
+            tr(
+                "Under “Kind of the planned destinations”, give one of: {names}.",
+                names=listed(kinds.names),
+            )
         )
     return keys.index(label_key(settings.new_kind))
 
@@ -113,7 +120,10 @@ def _new_kind(settings: TravelTimeSettings, kinds: Labels) -> int:
 def _lines(job: Job[TravelTimeSettings], table: Table) -> Objects:
     if len(table) and table.geometry != "line":
         raise Refusal(
-            tr("Layer “{layer}” must hold roads as lines, such as their centre lines.", layer=table.name)
+            tr(
+                "Layer “{layer}” must hold roads as lines, such as their centre lines.",
+                layer=table.name,
+            )
         )
     if shapely.get_num_coordinates(table.shapes).sum() > MOST_SEGMENTS:
         raise _too_many(table, tr("{count:,} vertices", count=MOST_SEGMENTS))
@@ -123,7 +133,7 @@ def _lines(job: Job[TravelTimeSettings], table: Table) -> Objects:
 def _too_many(table: Table, limit: str) -> Refusal:
     return Refusal(
         tr(
-            "Layer “{layer}” is past the limit of {limit}. Clip it to the area around the villages.",
+            "Layer “{layer}” is past the limit of {limit}. Clip it to the villages' area.",
             layer=table.name,
             limit=limit,
         )

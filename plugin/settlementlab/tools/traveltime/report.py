@@ -42,8 +42,9 @@ def travel_report(
             continue
         finding.append(
             tr(
-                "Half of the villages are within {median} minutes of the nearest {kind}. {beyond:,} "
-                "need more than {limit} minutes, and the furthest, {village}, needs {most}.",
+                "Half of the villages are within {median} minutes of the nearest {kind}. "
+                "{beyond:,} need more than {limit} minutes, and the furthest, {village}, "
+                "needs {most}.",
                 median=fixed(minutes.median(), 0),
                 kind=kind or tr("destination"),
                 beyond=int((minutes > within).sum()),
@@ -56,14 +57,23 @@ def travel_report(
         headlines.append(Headline(fields[kind][3].alias, share, tr("of the villages")))
         rows = minutes.nlargest(_FURTHEST).index.to_numpy()
         columns = [Field(f.name, f.alias, f.series().take(rows)) for f in fields[kind][:3]]
-        furthest.append(Grid.of(Sheet.of([*job.villages.columns(sample.rows[rows]), *columns]), time.alias))
+        furthest.append(
+            Grid.of(Sheet.of([*job.villages.columns(sample.rows[rows]), *columns]), time.alias)
+        )
 
     sections = [Section(tr("The furthest villages"), furthest)]
     if len(cut_off := np.flatnonzero(notes)):
-        finding.append(Caution(tr("{count:,} villages have no route, and are listed below.", count=len(cut_off))))
+        finding.append(
+            Caution(
+                tr("{count:,} villages have no route, and are listed below.", count=len(cut_off))
+            )
+        )
         rows = cut_off[:_MOST_LISTED]
         reasons = Field("note", tr("Note"), [notes[row] for row in rows])
-        listing, title = Sheet.of([*job.villages.columns(sample.rows[rows]), reasons]), tr("No route")
+        listing, title = (
+            Sheet.of([*job.villages.columns(sample.rows[rows]), reasons]),
+            tr("No route"),
+        )
         sections.append(Section(title, [Grid.of(listing, title)]))
     if sample.groups:
         times = [fields[kind][0] for kind in kinds]

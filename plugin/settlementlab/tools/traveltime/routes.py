@@ -90,7 +90,9 @@ class Router:
             minutes = dijkstra(self._graph, indices=self._sources[some], limit=limit)
             east, north = (self._xy[:, axis] - self._targets[some, axis, None] for axis in (0, 1))
             direct = self._direct(np.hypot(east, north), some[:, None])
-            counts += (np.minimum(minutes[:, self._nodes] + self._walks, direct) <= limit).sum(axis=0)
+            counts += (np.minimum(minutes[:, self._nodes] + self._walks, direct) <= limit).sum(
+                axis=0
+            )
         return counts
 
     def _metres_along(self, before: Ints) -> Floats:
@@ -144,4 +146,6 @@ def _graph(
     kept = kept[low[kept] != high[kept]]
     pairs = np.r_[low[kept], high[kept]], np.r_[high[kept], low[kept]]
     times, lengths = (np.tile(values[kept], 2) for values in (minutes, metres))
-    return sparse.csr_array((times, pairs), (size, size)), sparse.csr_array((lengths, pairs), (size, size))
+    return sparse.csr_array((times, pairs), (size, size)), sparse.csr_array(
+        (lengths, pairs), (size, size)
+    )

@@ -48,7 +48,9 @@ def run(job: Job[TravelTimeSettings]) -> Result:
     _check_reach(job, sample, routed, destinations, overall)
 
     by_kind = dict(zip(destinations.kinds.names, routed.trips, strict=True))
-    groups = {k: _fields(t, k, destinations, settings.within) for k, t in {"": overall, **by_kind}.items()}
+    groups = {
+        k: _fields(t, k, destinations, settings.within) for k, t in {"": overall, **by_kind}.items()
+    }
     walk = Field("off_road_km", tr("Distance to the road (km)"), routed.router.village_gaps / 1000)
     fields = [*(field for group in groups.values() for field in group), walk]
     times = [groups[kind][0] for kind in by_kind]
@@ -117,7 +119,11 @@ def _fields(trips: Trips, kind: str, destinations: Destinations, within: float) 
     }
     suffix = "_" + "_".join(kind.replace(";", " ").split()) if kind else ""
     return [
-        Field(name + suffix, title, np.where(found, values, None if name in ("nearest", "reachable") else np.nan))
+        Field(
+            name + suffix,
+            title,
+            np.where(found, values, None if name in ("nearest", "reachable") else np.nan),
+        )
         for name, (title, values) in columns.items()
     ]
 
@@ -140,7 +146,10 @@ def _check_reach(
     overall: Trips,
 ) -> None:
     settings, network, router = job.settings, routed.network, routed.router
-    for table, gaps in ((job.input, router.village_gaps), (settings.destinations, router.destination_gaps)):
+    for table, gaps in (
+        (job.input, router.village_gaps),
+        (settings.destinations, router.destination_gaps),
+    ):
         if gaps.min() > settings.off_road_limit:
             raise Refusal(
                 tr(

@@ -93,7 +93,11 @@ class TravelTimeSettings(VillageSettings):
     crossings = Choice(
         later("Roads that cross with no shared vertex"),
         later("Automatic takes them for bridges if the network is already joined at its vertices."),
-        {"automatic": later("Automatic"), "junctions": later("Meet"), "bridges": later("Are bridges")},
+        {
+            "automatic": later("Automatic"),
+            "junctions": later("Meet"),
+            "bridges": later("Are bridges"),
+        },
         advanced=True,
     )
     tolerance = Number(

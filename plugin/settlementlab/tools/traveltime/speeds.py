@@ -83,7 +83,10 @@ def _class_speeds(settings: TravelTimeSettings) -> dict[str | None, tuple[float,
         [speed] = parse_numbers([record[settings.mode] or record["speed"]], "speed").values
         if not 0 <= speed <= _FASTEST:
             raise table.refusal(
-                tr("Class “{name}” needs a speed in km/h, or 0 if it is closed.", name=record["class"])
+                tr(
+                    "Class “{name}” needs a speed in km/h, or 0 if it is closed.",
+                    name=record["class"],
+                )
             )
         entry = speed, fold(record["junctions only"]) in ("yes", "1", "true", "是")
         if speeds.setdefault(_class_key(record["class"]), entry) != entry:
