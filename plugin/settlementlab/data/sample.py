@@ -207,7 +207,7 @@ def select_rows(
         names = listed(name for name, missing in fatal.items() if missing[row])
         notes[row] = tr("Left out: no value in {fields}", fields=names)
     if columns:
-        unanswered = np.isnan(X).all(axis=1)
+        unanswered = np.asarray(np.isnan(X).all(axis=1))
     if unanswered is not None:
         notes[unanswered] = tr("Left out: no value in any of the chosen fields")
 
@@ -217,8 +217,8 @@ def select_rows(
         shapes = job.shapes
         xy = centres(shapes)
         notes[np.isnan(xy[:, 0])] = tr("Left out: no geometry")
-        for row, cause in job.input.strays.items():
-            notes[row] = tr("Left out: {cause}", cause=cause)
+        for stray, cause in job.input.strays.items():
+            notes[stray] = tr("Left out: {cause}", cause=cause)
 
     by_name = sorted(columns, key=lambda column: column[0].name)
     keys = [values for _, values in by_name]

@@ -13,7 +13,7 @@ _MULTIPLES = {
     "亿": 1e8,
     "億": 1e8,
 }
-_SIZES = {
+_SIZES: dict[str, dict[str, float]] = {
     "length": {
         "m 米 公尺 metre metres meter meters": 1,
         "km 公里 千米": 1e3,

@@ -23,7 +23,7 @@ _CODE_DIGITS = 11
 
 
 def infer_rule(cells: Sequence[Label | None], parsed: Numbers) -> Rule:
-    words = {fold(str(cells[row])) for row in np.flatnonzero(parsed.unreadable)}
+    words = {fold(str(cells[row])) for row in np.flatnonzero(parsed.unreadable).tolist()}
     known = parsed.values[~np.isnan(parsed.values)]
     if words and words <= YES | NO and np.isin(known, (0, 1)).all():
         return Rule(Kind.BINARY, allowed=("0", "1"))
@@ -68,7 +68,7 @@ def holds_codes(cells: Sequence[Label | None], header: str) -> bool:
     one_width = np.bincount(widths).max() >= 0.9 * len(widths)
     return bool(
         (one_width and (padded > (widths[0] < 4) or widths.min() >= _CODE_DIGITS))
-        or max(padded, np.sum(widths >= 15)) > 0.2 * len(widths)
+        or max(padded, int(np.sum(widths >= 15))) > 0.2 * len(widths)
         or (is_code_header(header) and np.median(widths) > 2)
     )
 
@@ -76,5 +76,5 @@ def holds_codes(cells: Sequence[Label | None], header: str) -> bool:
 def holds_words(cells: Sequence[Label | None], parsed: Numbers) -> bool:
     """Words outnumber numbers, both as cells and as different values."""
     known = parsed.values[~np.isnan(parsed.values)]
-    words = [cells[row] for row in np.flatnonzero(parsed.unreadable)]
+    words = [cells[row] for row in np.flatnonzero(parsed.unreadable).tolist()]
     return len(words) > len(known) and len(set(words)) > len(set(known))

@@ -70,7 +70,7 @@ def run(job: Job[CompareSurveysSettings]) -> Result:
         style=replace(styles.diverging(change), tip=tip, missing=tr("Not compared")),
         views=[replace(view, tip=tip) for view in views],
         values={
-            "MEAN_CHANGE": np.nanmean(found.change),
+            "MEAN_CHANGE": float(np.nanmean(found.change)),
             "COMPARED": int(found.compared.sum()),
             "HOT_SPOTS": int(np.sum(sign > 0)),
             "COLD_SPOTS": int(np.sum(sign < 0)),
@@ -127,7 +127,8 @@ def _moves(found: Comparison) -> Sheet:
 
 
 def _unmatched(job: Job[CompareSurveysSettings], found: Comparison) -> Sheet:
-    kinds, parts, titles = kinds_of_event(), [], {}
+    kinds, parts = kinds_of_event(), []
+    titles: dict[str, str] = {}
     for date, survey in ((found.earlier, tr("earlier")), (job, tr("later"))):
         events = [event for event in found.events if event.earlier == (date is not job)]
         columns = [

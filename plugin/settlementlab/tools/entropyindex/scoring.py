@@ -41,7 +41,8 @@ def indicator_fields(settings: IndexSettings) -> list[str]:
 
 
 def read_indicators(job: Job[object], sample: Sample) -> Indicators:
-    X, notes, cautions = tamed(sample.X), np.full(len(sample), "", dtype=object), []
+    X, notes = tamed(sample.X), np.full(len(sample), "", dtype=object)
+    cautions: list[str] = []
     for row, column in np.argwhere(X != sample.X):
         facts = {
             "field": sample.titles[column],
