@@ -118,6 +118,7 @@ def _job(settings: Settings, request: Request, progress: Progress) -> Job[Settin
 def _finish(
     job: Job[Settings], result: Result, log: list[str | Caution], versions: Mapping[str, str]
 ) -> Outcome:
+    own, job = job, result.repeats or job
     sheets = {name: sheet for name, sheet in result.sheets.items() if job.wants(name)}
     layers = {name: finish_sheet(job, name, sheet) for name, sheet in sheets.items()}
     if job.wants("OUTPUT") and "OUTPUT" not in layers:
@@ -132,7 +133,7 @@ def _finish(
         model = pack_model(job, job.settings.id(), result.sample, result.model(), versions)
     if result.report and job.wants("REPORT"):
         job.progress.send("stage", tr("Drawing the report"))
-        document = finish_report(job, result, result.report(), log, renamed, versions)
+        document = finish_report(own, result, result.report(), log, renamed, versions)
     records = _records(job, output, values, document) if output else []
     return Outcome(result, layers, rasters, values, renamed, records, document, model)
 

@@ -54,6 +54,8 @@ def finish_features(job: Job[Settings], result: Result) -> Finished:
 
     def spread(column: Field) -> pd.Series:
         series = column.series().set_axis(rows).reindex(twins).reset_index(drop=True)
+        if (others := result.left_out.get(column.name)) is not None:
+            series = series.where(np.isin(twins, rows), Field("", "", others).series())
         return series.where(series.notna(), None) if series.dtype == object else series
 
     added = {names.of(column): spread(column) for column in fields}

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..data.fields import Field, FieldList, Values
+from ..data.job import Job
 from ..data.model_file import Model
 from ..data.sample import Sample
 from ..protocol.text import tr
@@ -44,6 +45,10 @@ class Result:
     """New values for input fields, under those fields' names."""
     dropped: Sequence[str] = ()
     """Input fields that the output leaves out, such as results that this run supersedes."""
+    left_out: Mapping[str, Values] = field(default_factory=dict)
+    """By result field, values in layer order, for the rows that the sample leaves out."""
+    repeats: "Job[Any] | None" = None
+    """An earlier job that this run did again. The record and the model are then that job's."""
     notes: Values = ()
     style: Style | None = None
     views: Sequence[Style] = ()

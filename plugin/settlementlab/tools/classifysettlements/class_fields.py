@@ -11,7 +11,7 @@ from ...data.villages import Villages
 from ...protocol.text import tr
 from ...report import styles
 from ...report.sheet import Sheet
-from ...stats.arrays import Objects
+from ...stats.arrays import Ints, Objects
 from .classifier import Classified
 from .wording import Wording
 
@@ -70,6 +70,14 @@ def _reason_fields(sample: Sample, result: Classified, wording: Wording) -> list
         Field(f"reason_{rank}", tr("Reason {rank}", rank=rank), column)
         for rank, column in enumerate(texts.T, 1)
     ]
+
+
+def village_columns(villages: Villages, rows: Ints) -> list[Field]:
+    """With feature ids where the layer has neither names nor codes."""
+    if villages.name_field or villages.key_field:
+        return villages.columns(rows)
+    ids = Field("village", tr("Village"), [villages.describe(row) for row in rows])
+    return [ids, *villages.columns(rows)]
 
 
 def shap_sheet(sample: Sample, villages: Villages, result: Classified, wording: Wording) -> Sheet:

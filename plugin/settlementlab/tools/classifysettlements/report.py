@@ -18,6 +18,7 @@ from ...report.styles import Style
 from ...stats.arrays import Ints
 from ...stats.explanation import explanation_of
 from ..whereabouts import Whereabouts, sentences, some_of
+from .class_fields import village_columns
 from .class_scores import model_titles
 from .classifier import FEWEST_FOR_OWN_THRESHOLD
 from .metrics import Estimate, Rates
@@ -287,12 +288,8 @@ def _review(job: Job[object], study: Study) -> list[Block]:
     marked = _most_doubtful_first(study)
     if not len(marked):
         return [tr("No village needs a check.")]
-    rows, villages = study.sample.rows[marked], job.villages
-    columns = villages.columns(rows)
-    if not (villages.name_field or villages.key_field):
-        columns.insert(0, Field("village", tr("Village"), list(map(villages.describe, rows))))
     listing = [
-        *columns,
+        *village_columns(job.villages, study.sample.rows[marked]),
         Field("given", tr("Given type"), wording.labels(study.sample.classes.codes[marked])),
         Field("predicted", tr("Predicted type"), wording.labels(result.predicted[marked])),
         Field(

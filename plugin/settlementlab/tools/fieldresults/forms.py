@@ -1,0 +1,125 @@
+"""The field-check workbook: a sheet for each township, to be filled in and read back."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Border, Font, NamedStyle, PatternFill, Side
+from openpyxl.utils import get_column_letter, quote_sheetname
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from ...data.table import Table
+from ...data.villages import Villages
+from ...protocol.record import RunRecord
+from ...protocol.text import tr
+from ...report.cells import text_width
+from ...report.workbook import sheet_name, text_cell
+from .codes import identities
+from .earlier import classification_of, types_of
+
+_WIDEST = 36
+_HEADER_ROW = 3
+
+
+def headings() -> dict[str, str]:
+    return {
+        "village": tr("Village"),
+        "code": tr("Code"),
+        "now": tr("Type now"),
+        "why": tr("Why check"),
+        "found": tr("Type found"),
+        "remarks": tr("Remarks"),
+    }
+
+
+def field_forms(table: Table, villages: Villages) -> bytes | None:
+    """The xlsx file, or None if the layer holds no classification."""
+    run = classification_of(table)
+    if run is None:
+        return None
+    rows, types = _rows(table, villages, run), types_of(table, run).names
+    book = Workbook(write_only=True)
+    book.properties.creator, book.properties.title = "", tr("Field-check forms")
+    _add_styles(book)
+    taken = {"history"}
+    list_name = sheet_name(tr("Types"), taken)
+    # A list kept in cells has no limit on its length, and may hold commas.
+    choices = f"{quote_sheetname(list_name)}!$A$1:$A${len(types)}"
+    for township, own in rows.groupby("group"):
+        _write(book.create_sheet(sheet_name(str(township), taken)), own, types, choices)
+    listing = book.create_sheet(list_name)
+    listing.sheet_state = "hidden"
+    for name in types:
+        listing.append([text_cell(listing, name)])
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def _rows(table: Table, villages: Villages, run: RunRecord) -> pd.DataFrame:
+    """Each village once, those to check first."""
+    rows, types = identities(villages, run), types_of(table, run)
+    rows["now"] = np.array([*types.names, ""], dtype=object)[types.codes]
+    why = table.cells(run.results["review_why"]) if "review_why" in run.results else None
+    rows["why"] = pd.Series(why, index=rows.index, dtype=object).fillna("")
+    rows.loc[types.codes < 0, "why"] = tr("It has no type yet")
+    rows["settled"] = rows["why"] == ""
+    if "verified" in run.results:
+        rows.loc[table.parse(run.results["verified"]).values == 1, "why"] = tr("Checked already")
+    rows["group"] = tr("Villages")
+    if villages.group_field:
+        townships = table.labels(villages.group_field)
+        rows["group"] = np.array([*townships.names, tr("(no group)")])[townships.codes]
+    empty = (rows["village"] == "") & (types.codes < 0) & pd.isna(table.shapes)
+    rows = rows[~empty].drop_duplicates("code").assign(found="", remarks="")
+    return rows.sort_values("settled", kind="stable")
+
+
+def _add_styles(book: Workbook) -> None:
+    line = Side("thin", color="B0B8BE")
+    look = {
+        "border": Border(line, line, line, line),
+        "alignment": Alignment(wrap_text=True, vertical="center"),
+        "number_format": "@",
+    }
+    plain, bold = Font(name="Calibri", size=11), Font(name="Calibri", size=11, bold=True)
+    book.add_named_style(NamedStyle("township", Font(name="Calibri", size=14, bold=True)))
+    book.add_named_style(NamedStyle("advice", plain, alignment=look["alignment"]))
+    book.add_named_style(NamedStyle("header", bold, PatternFill("solid", "EEF4F8"), **look))
+    book.add_named_style(NamedStyle("given", plain, **look))
+    book.add_named_style(NamedStyle("to fill", plain, PatternFill("solid", "FFF9DB"), **look))
+
+
+def _write(sheet: Any, rows: pd.DataFrame, types: Sequence[str], choices: str) -> None:
+    titles = headings()
+    letters = {key: get_column_letter(place) for place, key in enumerate(titles, 1)}
+    for key, letter in letters.items():
+        texts = {"found": types, "remarks": [" " * 24]}.get(key, rows[key])
+        width = min(max(map(text_width, [titles[key], *texts])), _WIDEST)
+        sheet.column_dimensions[letter].width = width + 4
+    first, last, right = _HEADER_ROW + 1, _HEADER_ROW + len(rows), letters["remarks"]
+    drop_down = DataValidation("list", formula1=choices, allow_blank=True, showErrorMessage=True)
+    drop_down.error = tr("Choose a type from the list.")
+    drop_down.add(f"{letters['found']}{first}:{letters['found']}{last}")
+    sheet.data_validations.append(drop_down)
+    sheet.auto_filter.ref = f"A{_HEADER_ROW}:{right}{last}"
+    sheet.freeze_panes, sheet.print_title_rows = f"A{first}", f"1:{_HEADER_ROW}"
+    sheet.page_setup.orientation, sheet.page_setup.paperSize = "landscape", 9
+    sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0
+    sheet.merged_cells.add(f"A2:{right}2")
+    sheet.row_dimensions[2].height = 34
+
+    title = tr("Field check: {township}", township=rows["group"].iloc[0])
+    advice = tr(
+        "For each village that you visit, choose its type under “Type found”, even if it is "
+        "unchanged. Leave the others empty. Villages with a reason to check come first."
+    )
+    sheet.append([text_cell(sheet, title, "township")])
+    sheet.append([text_cell(sheet, advice, "advice")])
+    sheet.append([text_cell(sheet, title, "header") for title in titles.values()])
+    styles = ["to fill" if key in ("found", "remarks") else "given" for key in titles]
+    for row in rows[list(titles)].itertuples(index=False):
+        sheet.append([text_cell(sheet, *cell) for cell in zip(row, styles, strict=True)])

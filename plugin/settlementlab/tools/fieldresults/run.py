@@ -1,0 +1,186 @@
+"""Import field results: settle the villages that were visited, and classify the rest anew."""
+
+import copy
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...data.fields import Field
+from ...data.job import Job, Roles
+from ...data.labels import Labels, parse_labels
+from ...data.table import Table
+from ...protocol.errors import Refusal
+from ...protocol.messages import NOTE
+from ...protocol.record import RunRecord
+from ...protocol.text import listed, tr
+from ...report.document import Report
+from ...report.sheet import Sheet
+from ...stats.arrays import Ints, Objects
+from ..classifysettlements.class_fields import village_columns
+from ..classifysettlements.run import labelled_sample, result_of
+from ..classifysettlements.settings import ClassifySettings
+from ..classifysettlements.study import study_types
+from ..result import Result
+from .codes import identities
+from .earlier import classification_of, stale_fields, types_of
+from .reading import read_forms
+from .report import changes_report
+from .settings import FieldResultsSettings
+
+
+def run(job: Job[FieldResultsSettings]) -> Result:
+    table, earlier = job.input, _earlier_run(job)
+    before, stale = types_of(table, earlier), stale_fields(table, earlier)
+    visits = read_forms(job.settings.forms, identities(job.villages, earlier), before)
+    found, remarks = _found_so_far(table, earlier, before)
+    found[visits.index], remarks[visits.index] = visits["type"], visits["remarks"]
+    verified = found >= 0
+
+    again = _repeated(job, earlier, stale, before.decode(found))
+    sample = labelled_sample(again)
+    study = study_types(again, sample, verified[sample.rows])
+    result = result_of(again, study)
+    after = np.full(len(table), None, dtype=object)
+    after[sample.rows] = study.model.wording.labels(study.final)
+    after = np.where(verified, _as_spelled(before, sample.classes)[found], after[sample.twins])
+    changed = _changed(again, before, after, found, remarks)
+    if built_on := [name for name in stale if name not in earlier.results.values()]:
+        job.progress.warn(
+            tr(
+                "These fields rested on the earlier types, and were removed: {fields}. Run their "
+                "step, such as “Summarize classes”, again.",
+                fields=listed(built_on),
+            )
+        )
+
+    def report() -> Report:
+        assert result.report
+        agreed = int(np.sum(before.codes[visits.index] == visits["type"]))
+        return changes_report(result.report(), len(visits), agreed, changed)
+
+    whole_layer = {
+        "verified": verified.astype(np.int64),
+        "field_note": np.where(remarks == "", None, remarks),
+    }
+    titles = {"verified": tr("Checked in the field"), "field_note": tr("Remarks from the field")}
+    added = [Field(name, titles[name], values[sample.rows]) for name, values in whole_layer.items()]
+    assert result.style
+    return replace(
+        result,
+        report=report,
+        repeats=again,
+        fields=[*result.fields, *added],
+        # A village with no survey values is in no sample, but a visit settles it all the same.
+        left_out={**whole_layer, "class_final": after, "review": np.where(verified, 0, None)},
+        dropped=stale,
+        style=replace(result.style, tip=[*result.style.tip, *added]),
+        values={
+            **result.values,
+            "VERIFIED": int(verified.sum()),
+            "CHANGE_COUNT": len(changed.frame),
+        },
+        sheets={**result.sheets, "CHANGED": changed},
+    )
+
+
+def _earlier_run(job: Job[FieldResultsSettings]) -> RunRecord:
+    earlier = classification_of(job.input)
+    if earlier is None:
+        raise Refusal(
+            tr(
+                "Layer “{layer}” holds no classification. Choose the output of “Classify "
+                "settlements” from which the forms were made.",
+                layer=job.input.name,
+            )
+        )
+    if not (earlier.settings or (job.settings.target and job.settings.predictors)):
+        raise Refusal(
+            tr(
+                "Layer “{layer}” has no record of how it was classified. Choose “Known type” and "
+                "“Predictors” among the advanced settings, as they were then.",
+                layer=job.input.name,
+            )
+        )
+    return earlier
+
+
+def _found_so_far(table: Table, earlier: RunRecord, types: Labels) -> tuple[Ints, Objects]:
+    """From earlier rounds of visits: each village's type, or -1, and the remarks."""
+    found, remarks = np.full(len(table), -1), np.full(len(table), "", dtype=object)
+    if "verified" in earlier.results:
+        found = np.where(table.parse(earlier.results["verified"]).values == 1, types.codes, -1)
+    if "field_note" in earlier.results:
+        remarks[:] = [str(cell or "") for cell in table.cells(earlier.results["field_note"])]
+    return found, remarks
+
+
+def _repeated(
+    job: Job[FieldResultsSettings], earlier: RunRecord, stale: list[str], found: Objects
+) -> Job[ClassifySettings]:
+    """The earlier run's job, on a table in which the types `found` are known ones."""
+    given = dict(earlier.settings)
+    for keyword in ("target", "group"):
+        given[keyword] = earlier.inputs.get(given.get(keyword, ""), given.get(keyword))
+    for keyword in ("predictors", "categorical"):
+        given[keyword] = [earlier.inputs.get(name, name) for name in given.get(keyword, ())]
+    own, villages = job.settings, job.villages
+    given |= {"name_field": own.name_field, "key_field": own.key_field}
+    given["target"] = own.target or given["target"]
+    given["predictors"] = own.ticked or given["predictors"]
+    if not given["group"] and given.get("validation", "folds") == "folds":
+        given["validation"] = "stratified"
+    settings = ClassifySettings(
+        **given | {"input": job.input, "group": given["group"] or villages.group_field}
+    )
+    if reused := set(settings.chosen_fields()) & set(stale):
+        raise Refusal(
+            tr(
+                "Field “{field}” is a result of the classification. Choose a field of the survey.",
+                field=min(reused),
+            )
+        )
+
+    table = copy.copy(job.input)
+    known = table.frame[settings.target].copy()
+    spell = str if settings.target in table.text_fields else float
+    known[pd.notna(found)] = [spell(label) for label in found[pd.notna(found)]]
+    table.frame = table.frame.drop(columns=stale, errors="ignore")
+    table.frame[settings.target] = known
+    if NOTE in table.text_fields:
+        # This run writes its own notes.
+        step = re.escape(tr("{step}: {note}", step=tr(settings.title), note=""))
+        notes = [re.sub(f"(^|; ){step}[^;]*", "", note or "") or None for note in table.frame[NOTE]]
+        table.frame[NOTE] = pd.Series(notes, table.frame.index, dtype=object)
+    roles = Roles(
+        settings.target, settings.group, settings.categorical, own.name_field, own.key_field
+    )
+    return Job(settings, [table], roles, settings.plane, job.progress, job.wanted)
+
+
+def _as_spelled(before: Labels, now: Labels) -> Objects:
+    """The levels of `before` as the new run spells them, then None."""
+    every = Labels(np.arange(len(before.levels)), before.levels).recode(now.levels).codes
+    kept = np.array(before.levels, dtype=object)
+    return np.append(np.where(every < 0, kept, now.decode(every)), np.array([None]))
+
+
+def _changed(
+    job: Job[object], before: Labels, after: Objects, found: Ints, remarks: Objects
+) -> Sheet:
+    """Those that were visited come first."""
+    differs = parse_labels(after.tolist()).recode(before.levels).codes != before.codes
+    verified = found >= 0
+    rows = np.r_[np.flatnonzero(differs & verified), np.flatnonzero(differs & ~verified)]
+    causes = tr("Found in the field"), tr("Predicted anew, having learned from the field results")
+    return Sheet.of(
+        [
+            *village_columns(job.villages, rows),
+            Field("before", tr("Type before"), before.decode(before.codes[rows])),
+            Field("after", tr("Type now"), after[rows]),
+            Field("verified", tr("Checked in the field"), verified[rows]),
+            Field("why", tr("Why it changed"), np.where(verified[rows], *causes)),
+            Field("remarks", tr("Remarks"), [text or None for text in remarks[rows]]),
+        ]
+    )
