@@ -178,7 +178,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
 
     def perform(self, run: Run) -> dict[str, Any]:
         if self._is_skipped(run.parameters):
-            return {"OUTPUT": run.parameters["INPUT"]}
+            return {"OUTPUT": run.parameters["INPUT"], "SKIPPED": True}
         run.opened, self._opened = self._opened, {}
         if isinstance(places := self._plan, Refusal):
             raise Refusal(str(places))

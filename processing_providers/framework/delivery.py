@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -116,7 +116,9 @@ class Delivery:
         self._looks = {name: (made.look(), made.layer.crs) for name, made in layers.items()}
         self._rasters = products.rasters
 
-    def show(self, context: QgsProcessingContext) -> None:
+    def show(
+        self, context: QgsProcessingContext, with_views: Collection[str] = ("OUTPUT",)
+    ) -> None:
         """On the main thread: styles the outputs, and queues those that are to be loaded."""
         for name, (look, crs) in self._looks.items():
             place, destination = self._places[name], self.results[name]
@@ -141,7 +143,7 @@ class Delivery:
             if details:
                 # Points over lines over polygons over rasters.
                 details.layerSortKey = 5 - layer.geometryType() if layer.isSpatial() else 0
-                if name == "OUTPUT" and layer.project() is None:
+                if name in with_views and layer.project() is None:
                     details.setPostProcessor(AfterLoading(partial(add_views, look=look)))
         for name, grid in self._rasters.items():
             for layer in layers_at(self._places[name], context):

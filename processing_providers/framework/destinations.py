@@ -83,7 +83,8 @@ def is_set(value: Any) -> bool:
 
 def unused_folder(path: Path) -> Path:
     """An earlier run's folder gets a sibling; a folder of other things gets a new one inside."""
-    if not _is_free(path) and path.is_dir() and not (path / "report.html").exists():
+    has_report = any(page.with_suffix(".docx").exists() for page in path.glob("*.html"))
+    if not _is_free(path) and path.is_dir() and not has_report:
         path /= f"Settlement Lab {date.today()}"
     numbered = (path.with_name(f"{path.name} ({number})") for number in count(2))
     return next(filter(_is_free, chain([path], numbered)))

@@ -1,27 +1,56 @@
-"""A shipped .model3 file as an algorithm of the provider."""
+"""A shipped .model3 file as an algorithm of the provider.
+
+Its steps run in memory and in a scratch folder. Their outputs are delivered together at the end.
+"""
 
 from __future__ import annotations
 
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingMultiStepFeedback,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ...plugin.desktop.about import icon_path
+from ...plugin.desktop.cancelling import is_cancelled
+from ...plugin.desktop.layers.places import Place
+from ...plugin.desktop.layers.records import records_of
+from ...plugin.desktop.layers.styling import Styled
+from ...plugin.desktop.runtime.launch import require_libraries, warm_up
+from ...plugin.desktop.runtime.process import Cancelled
 from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.record import RunRecord
 from ...plugin.settlementlab.protocol.text import tr
+from . import results_folder
 from .algorithm import split_tags
 from .declaration import Group
+from .delivery import Delivery, Products
 from .destinations import plan_destinations
+from .first_checks import check_before_step_one
+from .results_folder import FOLDER, ResultsFolder
+from .survey_widget import offer_survey_columns
+
+_SCRATCH = "settlement-lab-steps-"
+_STEPS_SHARE = 80
 
 
 class Workflow(QgsProcessingModelAlgorithm):
     """A model's id is its title; this one goes by its file's name, and speaks QGIS's language."""
+
+    # QGIS makes a new instance for each run, and calls it before, for and after the work.
+    _plan: dict[str, Place] | Refusal
+    _delivery: Delivery | None = None
+    _folder: ResultsFolder | None = None
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -29,28 +58,41 @@ class Workflow(QgsProcessingModelAlgorithm):
         if not self.fromFile(str(path)):
             raise ValueError(f"Not a Processing model: {path}")
         self._title = tr(super().name())
-        self.setHelpContent({key: tr(text) for key, text in self.helpContent().items()})
-        self._name_outputs()
+        self.notes: dict[str, str] = self.helpContent()
+        """What scripts/workflows/builder.py has stored with the model."""
+        self.setHelpContent({key: tr(text) for key, text in self.notes.items()})
         for definition in self.parameterDefinitions():
             definition.setDescription(tr(definition.description()))
             definition.setHelp(tr(definition.help()))
             if definition.type() == "enum":
                 definition.setOptions([tr(option) for option in definition.options()])
+        self._sources: dict[str, tuple[str, str]] = {}
+        """By output, the step that makes it and its name there."""
+        self._name_outputs()
+        for key, text in self.notes.items():
+            if key.startswith("TEXT "):
+                self._set(*key.split()[1:], tr(text))
 
     def _name_outputs(self) -> None:
         """QGIS derives the names from the labels, and the order from the steps' ids."""
         named = []
         unnamed = {d.description(): d for d in self.destinationParameterDefinitions()}
         for output in self.orderedOutputs():
-            definition = unnamed[output.name()].clone()
+            definition = unnamed[tr(output.name())].clone()
             self.removeParameter(definition.name())
-            name = self.helpContent()[f"NAME {output.childId()}:{output.childOutputName()}"]
+            name = self.notes[f"NAME {output.childId()}:{output.childOutputName()}"]
+            self._sources[name] = output.childId(), output.childOutputName()
             definition.setName(name)
-            definition.setDescription(tr(output.name()))
-            definition.setCreateByDefault(name != "MODEL")
+            definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
+            definition.setDefaultValue(None)
+            definition.setCreateByDefault(False)
             named.append(definition)
-        for definition in named:
+        for definition in (*results_folder.definitions(self._title), *named):
             self.addParameter(definition)
+
+    def _set(self, step: str, parameter: str, value: Any) -> None:
+        source = QgsProcessingModelChildParameterSource.fromStaticValue(value)
+        self.childAlgorithm(step).addParameterSources(parameter, [source])
 
     def createInstance(self) -> Workflow:
         return Workflow(self.path)
@@ -76,25 +118,200 @@ class Workflow(QgsProcessingModelAlgorithm):
     def tags(self) -> list[str]:
         return split_tags(self.helpContent()["TAGS"])
 
+    def createCustomParametersWidget(self, parent: Any = None) -> None:
+        """QGIS asks this as it opens the dialog."""
+        first = self.childAlgorithm(self.notes["STEPS"].split()[0])
+        warm_up(first.algorithm().name())
+        offer_survey_columns(self)
+
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
+        accepted, problem = super().checkParameterValues(parameters, context)
         try:
-            # A late step knows only its own input, and would overwrite the model's.
-            plan_destinations(self, parameters, context)
+            if accepted:
+                plan_destinations(self, parameters, context)
         except Refusal as refusal:
             return False, str(refusal)
-        accepted, problem = super().checkParameterValues(parameters, context)
         return accepted, problem
+
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> bool:
+        """On QGIS's main thread, where layers must be opened."""
+        try:
+            require_libraries()
+            self._plan = plan_destinations(self, parameters, context)
+            villages = [place for name, place in self._plan.items() if self._holds_villages(name)]
+            self._layer_name = check_before_step_one(self, parameters, context, villages)
+        except Refusal as refusal:
+            # Raised from here, its message would not reach a script.
+            self._plan = refusal
+        return True
+
+    def _holds_villages(self, name: str) -> bool:
+        """Whether the output is the input with results, which is what a prefix is for."""
+        step, output = self._sources.get(name, ("", ""))
+        return output == "OUTPUT" and bool(
+            self.childAlgorithm(step).algorithm().parameterDefinition("PREFIX")
+        )
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> dict[str, Any]:
+        earlier = set(context.temporaryLayerStore().mapLayers())
+        try:
+            if isinstance(self._plan, Refusal):
+                raise Refusal(str(self._plan))
+            with tempfile.TemporaryDirectory(prefix=_SCRATCH) as scratch:
+                feedback = feedback or QgsProcessingFeedback()
+                return self._perform(parameters, self._plan, Path(scratch), context, feedback)
+        except (Refusal, QgsProcessingException) as refusal:
+            message = str(refusal)
+        finally:
+            kept = self._delivery.results.values() if self._delivery else ()
+            store = context.temporaryLayerStore()
+            for key in set(store.mapLayers()) - {*earlier, *kept}:
+                store.removeMapLayer(key)
+        # Raised outside the handler, or QGIS would show the cause's traceback with the message.
+        raise QgsProcessingException(message)
+
+    def _perform(
+        self,
+        parameters: dict[str, Any],
+        places: dict[str, Place],
+        scratch: Path,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, Any]:
+        path = places[FOLDER].path if FOLDER in places else None
+        folder = ResultsFolder(path, self._title) if path else None
+        if folder is None:
+            main = (name for name, (_, output) in self._sources.items() if output == "OUTPUT")
+            places = {**dict.fromkeys(main, Place()), **places}
+        wanted = [name for name in self._sources if folder or name in places]
+        drafts = {name: self._draft_of(name, places.get(name, Place()), scratch) for name in wanted}
+        share = _STEPS_SHARE if folder else 98
+        steps = self._run_steps({**parameters, **drafts}, context, _part(feedback, 0, share))
+
+        model = places.get("MODEL", Place()).path or (folder.model if folder else None)
+        made, records = self._collect(wanted, steps, context, model)
+        products = Products(
+            layers={name: layer for name, layer in made.layers.items() if name in places},
+            files={name: content for name, content in made.files.items() if name in places},
+        )
+        delivery = Delivery(self, parameters, places)
+        if folder:
+            handed = self.notes["HANDED"]
+            for name in {"OUTPUT", handed}:
+                made.layers[name] = _with_records(made.layers[name], records)
+            labels = {name: self.parameterDefinition(name).description() for name in made.layers}
+            part = _part(feedback, share, 98)
+            folder.pack(made.layers[handed], parameters, scratch, context, part)
+            folder.add_to(products, made, labels, keeping_reports={"OUTPUT", handed})
+        feedback.setProgressText(tr("Writing the results"))
+        delivery.write(products, context, feedback)
+        if folder:
+            delivery.results = {**folder.results, **delivery.results}
+            feedback.pushInfo(tr("The results are in {folder}.", folder=folder.path))
+        feedback.setProgress(100)
+        self._delivery, self._folder = delivery, folder
+        return delivery.results
+
+    def _draft_of(self, name: str, place: Place, scratch: Path) -> str:
+        definition = self.parameterDefinition(name)
+        if definition.type() == "sink":
+            return f"memory:{self._layer_name}"
+        return str(scratch / f"{name}{place.extension or '.' + definition.defaultFileExtension()}")
+
+    def _run_steps(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, dict[str, Any]]:
+        """By step, its results. One that was skipped has none."""
+        for step in self.notes["STEPS"].split():
+            # So that every step's messages speak of the layer that the user chose.
+            self._set(step, "OUTPUT", f"memory:{self._layer_name}")
+        # A dialog gives an empty destination for each output that is skipped.
+        given = {
+            name: value
+            for name, value in parameters.items()
+            if name not in self._sources or (value and isinstance(value, str))
+        }
+        # An expression sees a value as it is given, and from a terminal `false` is a text.
+        for definition in self.parameterDefinitions():
+            if definition.type() == "boolean":
+                name = definition.name()
+                given[name] = self.parameterAsBoolean(parameters, name, context)
+        results = super().processAlgorithm(given, context, feedback)
+        if is_cancelled(feedback):
+            raise Cancelled
+        steps = results["CHILD_RESULTS"]
+        return {step: made for step, made in steps.items() if not made.get("SKIPPED")}
+
+    def _collect(
+        self,
+        wanted: list[str],
+        steps: dict[str, dict[str, Any]],
+        context: QgsProcessingContext,
+        model: Path | None,
+    ) -> tuple[Products, list[RunRecord]]:
+        """The outputs, and the record of each step in their order."""
+
+        def settled(record: RunRecord) -> RunRecord:
+            is_draft = _SCRATCH in record.model
+            return replace(record, model=str(model.absolute())) if is_draft and model else record
+
+        made = Products()
+        for name in wanted:
+            step, output = self._sources[name]
+            if not (result := steps.get(step, {}).get(output)):
+                continue
+            if self.parameterDefinition(name).type() == "sink":
+                layer = Styled.of_step(context.getMapLayer(result))
+                made.layers[name] = replace(layer, records=list(map(settled, layer.records)))
+            else:
+                made.files[name] = Path(result).read_bytes()
+        ran = (steps[step]["OUTPUT"] for step in self.notes["STEPS"].split() if step in steps)
+        return made, [settled(records_of(context.getMapLayer(output))[-1]) for output in ran]
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        """Names the loaded layers in QGIS's language, with the first declared output on top."""
-        labels = [output.name() for output in self.orderedOutputs()]
-        for destination in context.layersToLoadOnCompletion():
-            details = context.layerToLoadOnCompletionDetails(destination)
-            if details.name in labels:
-                details.layerSortKey = len(labels) - labels.index(details.name)
-                details.name, details.groupName = tr(details.name), self._title
-        return {}
+        """Queues the layers as one group, with the first declared output on top."""
+        delivery, folder, self._delivery, self._folder = self._delivery, self._folder, None, None
+        if delivery is None:
+            return {}
+        delivery.show(context, with_views=list(self._sources))
+        for rank, name in enumerate(reversed(self._sources)):
+            if context.willLoadLayerOnCompletion(delivery.results.get(name, "")):
+                details = context.layerToLoadOnCompletionDetails(delivery.results[name])
+                details.layerSortKey, details.groupName = rank, self._title
+        if folder:
+            folder.show(context, feedback or QgsProcessingFeedback())
+        return delivery.results
+
+
+def _part(feedback: QgsProcessingFeedback, start: float, end: float) -> QgsProcessingFeedback:
+    """One whose whole progress is this stretch of the other's."""
+    part = QgsProcessingMultiStepFeedback(1, feedback)
+    part.progressChanged.disconnect()
+    part.progressChanged.connect(
+        lambda done: feedback.setProgress(start + (end - start) * done / 100)
+    )
+    return part
+
+
+def _with_records(layer: Styled, records: list[RunRecord]) -> Styled:
+    """Every step's record. Those of side branches bring their scores and reports, and no fields."""
+    earlier = [record for record in layer.records if record not in records]
+    steps = [r if r in layer.records else replace(r, results={}, styles=[]) for r in records]
+    return replace(layer, records=[*earlier, *steps])

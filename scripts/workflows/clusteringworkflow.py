@@ -1,6 +1,3 @@
-from qgis.core import QgsProcessingModelChildAlgorithm, QgsProcessingModelChildDependency
-from qgis.PyQt.QtCore import QPointF
-
 from settlement_lab.plugin.settlementlab.protocol.text import tr
 from settlement_lab.plugin.settlementlab.tools import common
 from settlement_lab.plugin.settlementlab.tools.deriveindicators.settings import (
@@ -67,11 +64,11 @@ def build():
     groups = model.step(
         "groups",
         "groupanalysis",
+        only_with="GROUP",
         **outcome,
         GROUP=group,
         FIELDS=screen["GROUP_FIELDS"],
     )
-    only_if(model, groups, tr("If there are groups"), "length(@GROUP) > 0")
     shared = {**outcome, "PREDICTORS": screen["RETAINED"], "SEED": seed}
     forest = model.step("forest", "forestshap", **shared, GROUP=group, BOOTSTRAPS=by_preset(20, 50))
     validation = model.step(
@@ -110,6 +107,7 @@ def build():
     model.output("COMPARISON", tr("Model comparison"), compare)
     model.output("FOLDS", tr("Folds"), validation, "FOLDS")
     model.output("REPORT", tr("Comparison report"), compare, "REPORT")
+    model.output("SITES_REPORT", tr("Report on the sites"), sites, "REPORT")
     model.output("DENSITY_REPORT", tr("Density report"), density, "REPORT")
     model.output("SCREENING_REPORT", tr("Screening report"), screen, "REPORT")
     model.output("FOREST_REPORT", tr("Forest report"), forest, "REPORT")
@@ -118,6 +116,7 @@ def build():
     model.output("REGRESSION_REPORT", tr("Regression report"), regression, "REPORT")
     model.output("GWR_REPORT", tr("GWR report"), gwr, "REPORT")
     model.output("MGWR_REPORT", tr("MGWR report"), mgwr, "REPORT")
+    model.hand_over("FOREST")
     return model
 
 
@@ -136,6 +135,8 @@ def ask(model):
         "GROUP": common.group(
             tr("Whole groups are held out for testing, and compared with each other.")
         ),
+        "NAME_FIELD": LookdeSettings.name_field,
+        "KEY_FIELD": LookdeSettings.key_field,
         "UPPER_GROUP": SpatialValidationSettings.upper_group,
         **{name: getattr(DeriveIndicatorsSettings, name.lower()) for name in SITE_SOURCES},
         "BANDWIDTH": LookdeSettings.bandwidth,
@@ -150,18 +151,6 @@ def ask(model):
         "SEED": common.seed(),
     }
     return {name: model.input(name, parameter) for name, parameter in parameters.items()}
-
-
-def only_if(model, step, title, test):
-    """Puts the step on a conditional branch."""
-    condition = QgsProcessingModelChildAlgorithm("native:condition")
-    condition.setChildId(f"before_{step.id}")
-    condition.setDescription(title)
-    condition.setConfiguration({"conditions": [{"name": "yes", "expression": test}]})
-    guarded = model.model.childAlgorithm(step.id)
-    condition.setPosition(guarded.position() + QPointF(330, -75))
-    guarded.setDependencies([QgsProcessingModelChildDependency(condition.childId(), "yes")])
-    model.model.addChildAlgorithm(condition)
 
 
 def by_preset(standard, full):

@@ -1,10 +1,19 @@
 from settlement_lab.plugin.settlementlab.protocol.text import tr
 from settlement_lab.plugin.settlementlab.tools import common
+from settlement_lab.plugin.settlementlab.tools.autocorrelation.settings import (
+    AutocorrelationSettings,
+)
+from settlement_lab.plugin.settlementlab.tools.cleanoutliers.settings import CleaningSettings
 from settlement_lab.plugin.settlementlab.tools.entropyindex.settings import EntropyIndexSettings
-from settlement_lab.plugin.settlementlab.tools.parameters import FieldNames
+from settlement_lab.plugin.settlementlab.tools.parameters import FieldNames, Flag
 from settlement_lab.plugin.settlementlab.tools.redcap.settings import RedcapSettings
+from settlement_lab.plugin.settlementlab.tools.traveltime.settings import TravelTimeSettings
 
-from .builder import Builder
+from . import shared
+from .builder import Builder, Words, expression, names
+
+SPEEDS = ("MODE", "SPEED_FIELD", "SPEEDS")
+ZONING = ("ZONES", "MIN_SIZE", "THEMES")
 
 
 def build():
@@ -20,59 +29,121 @@ def build():
         tags=tr("hollowing, vacancy, shrinkage, hot spots, SHAP, zones, workflow"),
     )
     villages = model.input("INPUT", common.villages())
+    file = shared.ask_survey(model)
     rates = FieldNames(
         tr("Hollowing indicators"),
         tr("Such as the shares of absent households and empty houses. Not also predictors."),
     )
-    indicators, predictors = (
-        model.input("FIELDS", rates),
-        model.input("PREDICTORS", common.predictors()),
+    indicators = model.input("FIELDS", rates)
+    model.input("PREDICTORS", common.predictors())
+    model.refuse(
+        "array_intersect(@FIELDS, @PREDICTORS)",
+        tr("A hollowing indicator is also among the predictors, and would explain itself."),
+    )
+    exposure = model.input_of(AutocorrelationSettings, "EXPOSURE")
+    group = model.input(
+        "GROUP", common.group(tr("Names where hot spots and zones lie, and orders the pack."))
+    )
+    shared.ask_names(model)
+    zoning = {name: model.input_of(RedcapSettings, name) for name in ZONING}
+    model.input("CATEGORICAL", common.categorical())
+    seed = model.input("SEED", common.seed())
+
+    survey = shared.import_survey(model, villages, file)
+    clean = clean_fields(model, survey, group)
+    travel = travel_times(model, clean, group)
+    predictors = expression(
+        f"array_cat({names('@PREDICTORS')}, {names(travel.variable('TIME_FIELDS'))})"
+    )
+    categories = expression(
+        f"array_distinct(array_cat({names('@CATEGORICAL')}, array_filter("
+        f"{names(clean.variable('NOMINAL_FIELDS'))}, "
+        f"array_contains({names('@PREDICTORS')}, @element))))"
     )
     index = model.step(
         "index",
         "entropyindex",
-        INPUT=villages,
+        INPUT=travel["OUTPUT"],
         FIELDS=indicators,
+        INDEX_NAME=Words(tr("Hollowing index")),
         NEGATIVE=model.input_of(EntropyIndexSettings, "NEGATIVE"),
         MILD_LIMIT=model.input_of(EntropyIndexSettings, "MILD_LIMIT"),
     )
-    zone_settings = {
-        name: model.input_of(RedcapSettings, name) for name in ("ZONES", "MIN_SIZE", "THEMES")
-    }
-    categorical, seed = (
-        model.input("CATEGORICAL", common.categorical()),
-        model.input("SEED", common.seed()),
-    )
-    hollowing = index["INDEX_FIELD"]
+    hollowing = {"TARGET": index["INDEX_FIELD"], "SEED": seed}
     spots = model.step(
-        "spots", "autocorrelation", INPUT=index["OUTPUT"], TARGET=hollowing, SEED=seed
+        "spots",
+        "autocorrelation",
+        INPUT=index["OUTPUT"],
+        EXPOSURE=exposure,
+        GROUP=group,
+        **hollowing,
     )
     factors = model.step(
         "factors",
         "gwxgboost",
         INPUT=spots["OUTPUT"],
-        TARGET=hollowing,
         PREDICTORS=predictors,
-        CATEGORICAL=categorical,
-        SEED=seed,
+        CATEGORICAL=categories,
+        **hollowing,
     )
     zones = model.step(
         "zones",
         "redcap",
         INPUT=factors["OUTPUT"],
         FIELDS=factors["SHAP_FIELDS"],
-        TARGET=hollowing,
-        CATEGORICAL=categorical,
-        **zone_settings,
+        TARGET=index["INDEX_FIELD"],
+        CATEGORICAL=categories,
+        **zoning,
     )
     model.output("ZONE_POLYGONS", tr("Zones"), zones, "ZONE_POLYGONS")
     model.output("OUTPUT", tr("Villages by zone"), zones)
     model.output("FACTORS", tr("Factors"), factors)
     model.output("HOT_SPOTS", tr("Hot spots"), spots)
     model.output("INDEX", tr("Hollowing index"), index)
+    model.output("EVIDENCE", tr("Evidence"), factors, "EVIDENCE")
+    shared.survey_outputs(model, survey, clean)
     model.output("REPORT", tr("Zoning report"), zones, "REPORT")
     model.output("FACTORS_REPORT", tr("Report on factors"), factors, "REPORT")
     model.output("HOT_SPOTS_REPORT", tr("Hot spot report"), spots, "REPORT")
     model.output("INDEX_REPORT", tr("Index report"), index, "REPORT")
+    model.output("TRAVEL_REPORT", tr("Report on travel times"), travel, "REPORT")
+    shared.survey_reports(model, survey, clean)
     model.output("MODEL", tr("Saved model"), factors, "MODEL")
     return model
+
+
+def travel_times(model, clean, group):
+    help = tr("With destinations, the minutes by road to them join the predictors.")
+    roads = model.input("ROADS", TravelTimeSettings.roads.but(help=help), optional=True)
+    given = {
+        "ROADS": roads,
+        "CLASS_FIELD": model.input_of(TravelTimeSettings, "CLASS_FIELD"),
+        "DESTINATIONS": model.input_of(TravelTimeSettings, "DESTINATIONS", optional=True),
+        "KIND_FIELD": model.input_of(TravelTimeSettings, "KIND_FIELD"),
+        **{name: model.input_of(TravelTimeSettings, name, advanced=True) for name in SPEEDS},
+    }
+    model.refuse(
+        "@ROADS != @DESTINATIONS", tr("Travel times need both roads and destinations, or neither.")
+    )
+    return model.step(
+        "travel", "traveltime", only_with="ROADS", INPUT=clean["OUTPUT"], GROUP=group, **given
+    )
+
+
+def clean_fields(model, survey, group):
+    help = tr("Blanks values that cannot be true, and lists them. Doubtful ones are only flagged.")
+    model.input("CLEAN", Flag(tr("Clean the chosen fields first"), help, True, advanced=True))
+    # A code has no outliers.
+    is_amount = f"not array_contains({names('@CATEGORICAL')}, @element)"
+    numbers = f"array_filter({names('@PREDICTORS')}, {is_amount})"
+    return model.step(
+        "clean",
+        "cleanoutliers",
+        only_with="FIELDS",
+        INPUT=survey["OUTPUT"],
+        FIELDS=expression(
+            f"if(coalesce(@CLEAN, true), array_cat({names('@FIELDS')}, {numbers}), NULL)"
+        ),
+        GROUP=group,
+        RULES=model.input_of(CleaningSettings, "RULES", advanced=True),
+    )

@@ -7,7 +7,8 @@ from settlement_lab.plugin.settlementlab.tools.summarizeclasses.settings import 
     SummarizeClassesSettings,
 )
 
-from .builder import Builder
+from . import shared
+from .builder import Builder, expression, names
 
 
 def build():
@@ -22,20 +23,41 @@ def build():
         tags=tr("survey, classify, typology, settlement type, workflow"),
     )
     villages = model.input("INPUT", common.villages_or_table())
+    file = shared.ask_survey(model)
     target = model.input_of(ClassifySettings, "TARGET")
-    indicators = model.input(
+    model.input(
         "PREDICTORS",
         FieldNames(
             tr("Survey fields"),
-            tr("The indicators to clean and to learn from. They may hold typing errors and gaps."),
+            tr(
+                "The indicators to clean and to learn from. They may hold typing errors and gaps. "
+                "Left empty, they are the survey file's columns."
+            ),
+            optional=True,
         ),
     )
     group = model.input_of(SummarizeClassesSettings, "GROUP")
+    shared.ask_names(model)
+    model.refuse(
+        "not @SURVEY and not array_length(@PREDICTORS)",
+        tr("Choose the survey fields to learn from, or give a survey file."),
+    )
+    model.refuse(
+        "array_intersect(@TARGET, @PREDICTORS)",
+        tr("The field of types is also among the survey fields. Untick it there."),
+    )
+    survey = shared.import_survey(model, villages, file)
+    chosen, columns = names("@PREDICTORS"), names(survey.variable("SURVEY_FIELDS"))
+    not_answers = "not array_contains(array(lower(@TARGET), lower(@GROUP)), lower(@element))"
+    indicators = expression(
+        f"if(array_length({chosen}), {chosen}, array_filter({columns}, {not_answers}))"
+    )
     clean = model.step(
         "clean",
         "cleanoutliers",
-        INPUT=villages,
+        INPUT=survey["OUTPUT"],
         FIELDS=indicators,
+        GROUP=group,
         TEMPLATE=model.input_of(CleaningSettings, "TEMPLATE"),
         RULES=model.input_of(CleaningSettings, "RULES"),
     )
@@ -46,6 +68,8 @@ def build():
         INPUT=clean["OUTPUT"],
         TARGET=target,
         PREDICTORS=indicators,
+        GROUP=group,
+        VALIDATION=list(ClassifySettings.validation.options).index("stratified"),
         CATEGORICAL=clean["NOMINAL_FIELDS"],
         SEED=model.input("SEED", common.seed()),
     )
@@ -60,11 +84,12 @@ def build():
         TEMPLATE=True,
     )
     model.output("OUTPUT", tr("Settlement types"), classify)
-    model.output("PLAN", tr("Village plan"), summarize)
-    model.output("COMPOSITION", tr("Types by group"), summarize, "COMPOSITION")
-    model.output("CHANGES", tr("Changes"), clean, "CHANGES")
+    model.output("PLAN", tr("Guidance by type"), summarize)
+    model.output("COMPOSITION", tr("Types by township"), summarize, "COMPOSITION")
+    shared.survey_outputs(model, survey, clean)
     model.output("REPORT", tr("Classification report"), classify, "REPORT")
-    model.output("PLAN_REPORT", tr("Plan report"), summarize, "REPORT")
-    model.output("CLEANING_REPORT", tr("Cleaning report"), clean, "REPORT")
+    model.output("PLAN_REPORT", tr("Guidance report"), summarize, "REPORT")
+    shared.survey_reports(model, survey, clean)
     model.output("MODEL", tr("Saved model"), classify, "MODEL")
+    model.hand_over("PLAN")
     return model

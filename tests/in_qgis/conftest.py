@@ -35,3 +35,13 @@ def demo(plugin, tmp_path_factory):
     layers = ("OUTPUT", "RIVERS", "ROADS", "CITIES", "HAZARDS")
     files = {name: str(folder / f"{name.lower()}.gpkg") for name in layers}
     return run("demodata", **files, DEM=str(folder / "dem.tif"))
+
+
+@pytest.fixture(scope="session")
+def small_demo(plugin, tmp_path_factory):
+    """As `demo`, with 120 villages and in files named as the tutorials name them."""
+    folder = tmp_path_factory.mktemp("small")
+    layers = ("RIVERS", "ROADS", "ROAD_NETWORK", "FACILITIES")
+    files = {name: folder / f"{name.lower()}.gpkg" for name in layers}
+    files |= {"OUTPUT": folder / "villages.gpkg", "DEM": folder / "dem.tif"}
+    return run("demodata", VILLAGES=120, **files)

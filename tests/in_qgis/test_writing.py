@@ -243,7 +243,8 @@ def test_a_link_stays_a_link_and_a_device_is_no_output(tmp_path):
 def test_a_folder_with_anything_in_it_is_never_used(tmp_path):
     assert unused_folder(tmp_path) == tmp_path
     (tmp_path / "run").mkdir()
-    (tmp_path / "run" / "report.html").touch()
+    for name in ("报告.html", "报告.docx"):
+        (tmp_path / "run" / name).touch()
     assert unused_folder(tmp_path / "run") == tmp_path / "run (2)"
     shutil.copytree(tmp_path / "run", tmp_path / "run (2)")
     assert unused_folder(tmp_path / "run") == tmp_path / "run (3)"

@@ -85,6 +85,7 @@ def save_styles(path: Path, table: str, styles: Sequence[SavedStyle]) -> None:
         row["useAsDefault"] = int(style is styles[0])
         stored.CreateFeature(row)
     file.CommitTransaction()
+    file.FlushCache()
 
 
 def _style_table(file: gdal.Dataset) -> ogr.Layer:

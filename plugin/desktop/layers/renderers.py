@@ -13,9 +13,11 @@ from qgis.core import (
     QgsLinePatternFillSymbolLayer,
     QgsLineSymbol,
     QgsMarkerSymbol,
+    QgsNullSymbolRenderer,
     QgsPalLayerSettings,
     QgsProperty,
     QgsRuleBasedRenderer,
+    QgsSingleSymbolRenderer,
     QgsSymbol,
     QgsTextFormat,
     QgsVectorLayer,
@@ -27,8 +29,34 @@ Rule = QgsRuleBasedRenderer.Rule
 _column = QgsExpression.quotedColumnRef
 
 
+def borders_style(name_field: str) -> dict[str, Any]:
+    """For townships, drawn over any map."""
+    marks = {"faded": None, "flagged": None, "label": name_field, "tip": [[name_field, ""]]}
+    return {"borders": True, "title": "", "field": name_field, "classes": [], **marks}
+
+
+def draw_names(layer: QgsVectorLayer, field: str, widest_scale: float) -> None:
+    """Only the villages' names, once the map is close enough to have room for them."""
+    layer.setRenderer(QgsNullSymbolRenderer())
+    labels = _labels(layer, field, size=8, bold=False)
+    settings = labels.settings()
+    settings.scaleVisibility, settings.minimumScale, settings.priority = True, widest_scale, 3
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(True)
+
+
+def _draw_borders(layer: QgsVectorLayer, name_field: str) -> None:
+    look = {"style": "no", "outline_color": "#303030", "outline_width": "0.45"}
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
+    layer.setLabeling(_labels(layer, name_field, size=10))
+    layer.setLabelsEnabled(True)
+
+
 def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any], count: int = 0) -> None:
     """By rules, since a graduated renderer cannot draw NULL, nor put a title in the legend."""
+    if style.get("borders"):
+        _draw_borders(layer, style["field"])
+        return
     count = count or layer.featureCount()
     faded, fading, flagged = style["faded"], style["fading"], style["flagged"]
     root = Rule(None)
@@ -112,10 +140,12 @@ def _flag(layer: QgsVectorLayer, count: int) -> QgsSymbol:
     return symbol
 
 
-def _labels(layer: QgsVectorLayer, field: str) -> QgsVectorLayerSimpleLabeling:
+def _labels(
+    layer: QgsVectorLayer, field: str, size: int = 11, bold: bool = True
+) -> QgsVectorLayerSimpleLabeling:
     text = QgsTextFormat()
-    text.setSize(11)
-    text.setForcedBold(True)
+    text.setSize(size)
+    text.setForcedBold(bold)
     text.buffer().setEnabled(True)
     settings = QgsPalLayerSettings()
     settings.fieldName = field

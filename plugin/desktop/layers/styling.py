@@ -105,13 +105,19 @@ class Styled:
             name = style["field"][:30]
             if name in {earlier.name for earlier in saved}:
                 name = f"{name[:24]} ({len(saved)})"
-            stand_in, document = self.empty_layer(), QDomDocument("qgis")
+            stand_in, document = self._empty_layer(), QDomDocument("qgis")
             each.dress(stand_in)
             stand_in.exportNamedStyle(document)
             saved.append(SavedStyle(name, style["title"], document.toString()))
         return saved
 
-    def empty_layer(self) -> QgsVectorLayer:
+    def in_memory(self) -> QgsVectorLayer:
+        layer = self._empty_layer()
+        layer.dataProvider().addFeatures(self.layer.features)
+        self.look().dress(layer)
+        return layer
+
+    def _empty_layer(self) -> QgsVectorLayer:
         layer = self.layer
         return QgsMemoryProviderUtils.createMemoryLayer(
             layer.name, layer.fields, layer.wkb_type, layer.crs

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from qgis import utils
 from qgis.core import (
+    QgsDistanceArea,
+    QgsGeometry,
     QgsLayerTreeGroup,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
+    QgsProject,
+    QgsReferencedRectangle,
     QgsVectorLayer,
 )
 
+from ...settlementlab.protocol.record import inherited_field
 from ...settlementlab.protocol.text import tr
+from .renderers import draw_names
 from .styling import Look
+
+# On paper, the metres between two villages that leave room for their names.
+_ROOM_FOR_A_NAME = 0.011
 
 
 class AfterLoading(QgsProcessingLayerPostProcessorInterface):
@@ -60,3 +71,88 @@ def _fill_with_views(group: QgsLayerTreeGroup, layer: QgsVectorLayer, look: Look
         view.dress(copy)
         layer.project().addMapLayer(copy, False)
         group.addLayer(copy)
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    source: str
+    look: Look
+
+    def open(self) -> QgsVectorLayer:
+        layer = QgsVectorLayer(self.source, self.title, "ogr", QgsVectorLayer.LayerOptions(False))
+        self.look.dress(layer)
+        return layer
+
+
+@dataclass(frozen=True)
+class ResultsTree:
+    """One group: names and borders, the main map, then the other maps and the tables, folded."""
+
+    title: str
+    main: Entry
+    others: Sequence[Entry]
+    borders: Entry | None
+
+    def add_to(self, project: QgsProject, main: QgsVectorLayer) -> None:
+        """`main` is in the project already, and moves into the group."""
+        root = project.layerTreeRoot()
+        loose, group = root.findLayer(main), root.insertGroup(0, self.title)
+        self.main.look.dress(main)
+        for overlay in self._overlays(main):
+            # A click is meant for the village beneath.
+            overlay.setFlags(overlay.flags() & ~QgsMapLayer.LayerFlag.Identifiable)
+            group.addLayer(project.addMapLayer(overlay, False)).setExpanded(False)
+        # A map that is switched on should show, so the others lie over the main one.
+        maps = group.addGroup(tr("More maps"))
+        group.addLayer(main)
+        tables = group.addGroup(tr("Tables"))
+        if loose is not None:
+            loose.parent().removeChildNode(loose)
+        if main.isSpatial():
+            _fill_with_views(maps, main, self.main.look)
+        for entry in self.others:
+            layer = project.addMapLayer(entry.open(), False)
+            (maps if layer.isSpatial() else tables).addLayer(layer)
+            if layer.isSpatial() and entry.look.views():
+                views = maps.addGroup(tr("{layer}: more maps", layer=entry.title))
+                _fill_with_views(views, layer, entry.look)
+                views.setIsMutuallyExclusive(True, 0)
+        for node in maps.children():
+            node.setItemVisibilityChecked(False)
+            node.setExpanded(False)
+        for folded in (maps, tables):
+            folded.setExpanded(False)
+            if not folded.children():
+                group.removeChildNode(folded)
+
+    def save_project(self, path: Path) -> bool:
+        project = QgsProject()
+        project.setTitle(self.title)
+        main = project.addMapLayer(self.main.open(), False)
+        self.add_to(project, main)
+        project.setCrs(main.crs())
+        view = QgsReferencedRectangle(main.extent().scaled(1.05), main.crs())
+        project.viewSettings().setDefaultViewExtent(view)
+        saved = bool(project.write(str(path)))
+        project.clear()
+        return saved
+
+    def _overlays(self, main: QgsVectorLayer) -> list[QgsVectorLayer]:
+        overlays = [self.borders.open()] if self.borders else []
+        field = inherited_field(self.main.look.records, "name_field")
+        if field and main.isSpatial():
+            options = QgsVectorLayer.LayerOptions(False)
+            names = QgsVectorLayer(self.main.source, tr("Village names"), "ogr", options)
+            draw_names(names, field, _spacing(main) / _ROOM_FOR_A_NAME)
+            overlays.insert(0, names)
+        return overlays
+
+
+def _spacing(layer: QgsVectorLayer) -> float:
+    """The usual distance between villages, in metres."""
+    ground = QgsDistanceArea()
+    ground.setSourceCrs(layer.crs(), layer.transformContext())
+    ground.setEllipsoid("EPSG:7030")
+    area = ground.measureArea(QgsGeometry.fromRect(layer.extent()))
+    return float((area / max(layer.featureCount(), 1)) ** 0.5)

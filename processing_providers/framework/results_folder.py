@@ -1,0 +1,147 @@
+"""A workflow's FOLDER: one GeoPackage, the hand-over pack, and a project that shows the maps."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingParameterDefinition,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QStandardPaths
+
+from ...plugin.desktop.layers.places import Place
+from ...plugin.desktop.layers.renderers import borders_style
+from ...plugin.desktop.layers.styling import Styled
+from ...plugin.desktop.layers.tree import AfterLoading, Entry, ResultsTree
+from ...plugin.settlementlab.protocol.text import tr
+from ...plugin.settlementlab.tools.handover.settings import HandoverSettings
+from .definitions import define
+from .delivery import Products
+from .destinations import is_set, unused_folder
+from .outputs import FolderOutput
+
+FOLDER = "FOLDER"
+_PASSED_ON = ("NAME_FIELD", "KEY_FIELD", "GROUP", "BOUNDARY", "HEADING")
+
+
+def definitions(title: str) -> list[QgsProcessingParameterDefinition]:
+    help = tr(
+        "Gets every layer in one GeoPackage, one joined report, and the pack to hand over: Word, "
+        "Excel, figures and an atlas. An earlier run's folder is never written over."
+    )
+    folder = FolderOutput(FOLDER, tr("Results folder"), help, by_default=True).define()
+    folder.setHelp(help)
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    home = Path(QgsProject.instance().homePath() or documents)
+    # Only a dialog starts with this: a script gets no folder unless it asks.
+    folder.setGuiDefaultValueOverride(str(unused_folder(home / f"{title} {date.today()}")))
+    pack = [define(HandoverSettings.heading), define(HandoverSettings.boundary)]
+    for definition in pack:
+        definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return [*pack, folder]
+
+
+class ResultsFolder:
+    def __init__(self, path: Path, title: str) -> None:
+        self.path, self._title = path, title
+        self.model = path / f"{tr('Saved model')}.slmodel"
+        self.results: dict[str, str] = {"REPORT": str(path / f"{tr('Report')}.html")}
+        """By output name, where the folder has it."""
+        self._files: dict[str, bytes] = {}
+        self._borders: Styled | None = None
+        self._tree: ResultsTree
+
+    def pack(
+        self,
+        handed: Styled,
+        parameters: Mapping[str, Any],
+        scratch: Path,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        layer = context.temporaryLayerStore().addMapLayer(handed.in_memory())
+        given = {name: parameters[name] for name in _PASSED_ON if is_set(parameters.get(name))}
+        outputs = {FOLDER: str(scratch / "pack"), "TOWNSHIPS": "memory:"}
+        inputs = {"HEADING": self._title, **given, "INPUT": layer.id()}
+        made = _run_as_step("settlementlab:handover", {**inputs, **outputs}, context, feedback)
+        pack = Path(made[FOLDER])
+        files = filter(Path.is_file, pack.rglob("*"))
+        self._files = {str(file.relative_to(pack)): file.read_bytes() for file in files}
+        if made.get("TOWNSHIPS"):
+            borders = Styled.of_step(context.getMapLayer(made["TOWNSHIPS"]))
+            self._borders = replace(borders, styles=[borders_style("group")], records=[])
+
+    def add_to(
+        self,
+        products: Products,
+        made: Products,
+        labels: Mapping[str, str],
+        keeping_reports: Collection[str],
+    ) -> None:
+        if "MODEL" in made.files and "MODEL" not in products.files:
+            self._files[self.model.name] = made.files["MODEL"]
+            self.results["MODEL"] = str(self.model)
+        products.folders[FOLDER] = self._files
+
+        def table(label: str, layer: Styled) -> Entry:
+            place = Place(self.path / f"{tr('Results')}.gpkg", label)
+            products.tables[place] = layer
+            return Entry(label, place.source, layer.look())
+
+        entries = {}
+        for name in sorted(made.layers, key=lambda name: name != "OUTPUT"):
+            layer = made.layers[name].results_first()
+            if name not in keeping_reports:
+                layer = replace(layer, records=[replace(r, report="") for r in layer.records])
+            entries[name] = table(labels[name], layer)
+            self.results[name] = entries[name].source
+        borders = table(tr("Township borders"), self._borders) if self._borders else None
+        main, *others = entries.values()
+        self._tree = ResultsTree(self.path.name, main, others, borders)
+
+    def show(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
+        """On the main thread. Whoever loads a run's layers gets the whole tree with the first."""
+        project_file = self.path / f"{tr('Maps')}.qgz"
+        if not self._tree.save_project(project_file):
+            project_file.unlink(missing_ok=True)
+            feedback.pushWarning(tr("The project {path} was not saved.", path=project_file))
+        if context.project() is not None:
+            main, hint = self._tree.main, QgsProcessingUtils.LayerHint.Vector
+            details = QgsProcessingContext.LayerDetails(main.title, context.project(), "", hint)
+            details.forceName = True
+            details.setPostProcessor(AfterLoading(partial(_arrange, self._tree)))
+            context.addLayerToLoadOnCompletion(main.source, details)
+
+
+def _arrange(tree: ResultsTree, main: QgsVectorLayer) -> None:
+    tree.add_to(main.project(), main)
+
+
+def _run_as_step(
+    algorithm: str,
+    parameters: Mapping[str, Any],
+    context: QgsProcessingContext,
+    feedback: QgsProcessingFeedback,
+) -> dict[str, Any]:
+    """A model moves its steps' opening of layers to the main thread."""
+    step, model = QgsProcessingModelChildAlgorithm(algorithm), QgsProcessingModelAlgorithm()
+    for name, value in parameters.items():
+        source = QgsProcessingModelChildParameterSource.fromStaticValue(value)
+        step.addParameterSources(name, [source])
+    step.setDescription(step.algorithm().displayName())
+    name = model.addChildAlgorithm(step)
+    return dict(model.processAlgorithm({}, context, feedback)["CHILD_RESULTS"].get(name) or {})
