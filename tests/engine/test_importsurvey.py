@@ -213,6 +213,12 @@ def test_columns_keep_what_was_typed_unless_all_of_it_is_numbers():
     assert layer["note"].isna().all()
 
 
+@pytest.mark.parametrize("saved", [xlsx, FORMATS["semicolons"]])
+def test_beside_decimal_commas_a_point_marks_thousands(saved):
+    rows = [[*r[:4], f"1.{r[4] - 1000}", str(r[5]).replace(".", ","), r[6]] for r in clean()]
+    assert_clean(imported(saved([HEADER, [*[None] * 4, "-", "%", "-"], *rows])))
+
+
 def test_row_numbers_and_measurements_are_not_taken_for_codes():
     layer = pd.DataFrame({"number": range(1, COUNT + 1), "homes": range(1200, 1200 + COUNT)})
     message = refused(xlsx([HEADER, *clean()]), layer)

@@ -8,17 +8,7 @@ from scipy.sparse.csgraph import floyd_warshall
 import settlementlab
 from settlementlab import Refusal
 from support import data_path
-
-CRS, ORIGIN = "EPSG:4549", np.array([500_000, 3_100_000])
-
-
-def points(*xy, **columns):
-    return gpd.GeoDataFrame(columns, geometry=shapely.points(np.array(xy) + ORIGIN), crs=CRS)
-
-
-def lines(*paths, **columns):
-    shapes = [shapely.LineString(np.array(path) + ORIGIN) for path in paths]
-    return gpd.GeoDataFrame(columns, geometry=shapes, crs=CRS)
+from support.frames import ORIGIN, lines, points
 
 
 def travel(villages, roads, destinations, **settings):

@@ -13,11 +13,11 @@ from qgis.core import (
 from support.in_qgis import (
     METRIC_CRS,
     ORIGIN,
+    Log,
     cells,
     make_layer,
     numbers,
     refusal,
-    report_text,
     run,
 )
 
@@ -53,11 +53,6 @@ def plane_dem(path, crs, cell):
 
 def reprojected(layer, crs):
     return run("native:reprojectlayer", INPUT=layer, TARGET_CRS=crs)["OUTPUT"]
-
-
-def lines(columns, *paths):
-    points = [", ".join(f"{x} {y}" for x, y in np.array(path) + ORIGIN) for path in paths]
-    return make_layer(columns, wkt=[f"LINESTRING({text})" for text in points], name="lines")
 
 
 def test_terrain_equals_the_known_values_of_a_plane(tmp_path):
@@ -107,47 +102,21 @@ def test_sea_level_is_a_height_and_no_data_is_not(tmp_path, hole, declared):
     )
     if declared == "layer":
         dem.dataProvider().setUserNoDataValue(1, [QgsRasterRange(hole, hole)])
-    villages = make_layer({}, xy=[[5, -5], [15, -15], [95, -5]])
-    output = run("deriveindicators", INPUT=villages, DEM=dem)["OUTPUT"]
+    villages, log = (
+        make_layer({"name": ["Ash", "Elm", "Oak"]}, xy=[[5, -5], [15, -15], [95, -5]]),
+        Log(),
+    )
+    output = run("deriveindicators", log, INPUT=villages, DEM=dem)["OUTPUT"]
+    assert "such as Elm" in log.text
     for field in ("elevation", "slope", "relief", "aspect_cos"):
         assert cells(output, field) == [0, None, None]
     assert cells(output, "aspect") == [None] * 3
     assert ["elevation model" in (note or "") for note in cells(output, "note")] == [0, 1, 1]
 
 
-@pytest.mark.parametrize("crs", [METRIC_CRS, "EPSG:4326"])
-def test_distances_attributes_and_counts_equal_known_values(tmp_path, crs):
-    roads = lines({"class": ["A", "B"]}, [(-900, 0), (900, 0)], [(600, -900), (600, -100)])
-    rivers = lines({"order": [3]}, [(1000, -900), (1000, 900)])
-    hazards = make_layer({}, xy=[[15, 514], [15, 516], [15, 15], [615, -400]])
-    result = run(
-        "deriveindicators",
-        INPUT=reprojected(make_layer({}, xy=SITES), crs),
-        ROADS=reprojected(roads, "EPSG:3857"),
-        ROAD_FIELD="class",
-        RIVERS=rivers,
-        RIVER_FIELD="order",
-        CITIES=reprojected(make_layer({}, xy=[[3015, 4015]]), "EPSG:4326"),
-        EVENTS=reprojected(hazards, "EPSG:32650"),
-        RADIUS=500,
-        REPORT=tmp_path / "report.html",
-    )
-    output = result["OUTPUT"]
-    np.testing.assert_allclose(numbers(output, "dist_road"), [15, 315, 15], atol=0.05)
-    np.testing.assert_allclose(numbers(output, "dist_river"), [985, 1585, 385], atol=0.05)
-    assert numbers(output, "dist_city")[0] == pytest.approx(5000, abs=0.05)
-    assert cells(output, "road_class") == ["A", "A", "B"]
-    assert cells(output, "river_order") == [3, 3, 3]
-    assert cells(output, "events") == [2, 0, 1]
-    assert "Events within 0.5 km" in report_text(result["REPORT"])
-
-
-def test_sources_that_cannot_serve_are_refused(tmp_path):
+def test_elevation_models_that_cannot_serve_are_refused(tmp_path):
     villages, flat = make_layer({}, xy=SITES), np.zeros((4, 4))
     far = write_dem(tmp_path / "far.tif", flat, 0, 0, 10)
     nowhere = write_dem(tmp_path / "nowhere.tif", flat, 0, 0, 10, crs="")
-    roads = make_layer({}, xy=SITES, crs="", name="roads")
-    assert "nothing to measure" in refusal("deriveindicators", INPUT=villages)
     assert "covers none" in refusal("deriveindicators", INPUT=villages, DEM=far)
     assert "Assign projection" in refusal("deriveindicators", INPUT=villages, DEM=nowhere)
-    assert "“roads” has no coordinate" in refusal("deriveindicators", INPUT=villages, ROADS=roads)

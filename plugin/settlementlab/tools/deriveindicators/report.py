@@ -22,7 +22,12 @@ def indicators_report(fields: Sequence[Field], maps: Sequence[Style], sample: Sa
         tr("Highest"),
         tr("Without a value"),
     ]
-    sections = [Section(tr("Indicators"), [Grid(header, [_summary(field) for field in fields])])]
+    sections = [
+        Section(
+            tr("Indicators"),
+            [Grid(header, [_summary(field) for field in fields], tr("Indicators"))],
+        )
+    ]
     if len(maps) > 1:
         others = [charts.chart(draw_map(sample.shapes, style, small=True)) for style in maps[1:]]
         sections.append(Section(tr("Maps"), [Gallery(others)]))

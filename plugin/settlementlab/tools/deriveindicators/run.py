@@ -9,7 +9,7 @@ from ...data.sample import Sample, take_sample
 from ...data.table import Table
 from ...protocol.errors import Refusal
 from ...protocol.messages import Terrain
-from ...protocol.text import tr
+from ...protocol.text import listed, tr
 from ...report import styles
 from ...report.document import Report
 from ...report.formatting import number
@@ -110,8 +110,13 @@ def _terrain(
     rise = np.hypot(east, north)
     unknown, flat = np.isnan(rise), rise < _FLAT
     if unknown.any():
+        first = np.sort(sample.rows[unknown])[:5]
         job.progress.warn(
-            tr("Features that the elevation model does not cover: {count}.", count=unknown.sum())
+            tr(
+                "Villages that the elevation model does not cover: {count}, such as {villages}.",
+                count=unknown.sum(),
+                villages=listed(map(job.villages.describe, first)),
+            )
         )
     # A slope faces the way it falls.
     facing = np.where(flat, np.nan, np.arctan2(-east, -north))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.labels import parse_labels
-from ...data.numbers import NUMBER_GAP_WORDS, fold, parse_numbers
+from ...data.numbers import NUMBER_GAP_WORDS, Numbers, fold, parse_numbers
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from .keys import converted, is_serial
@@ -18,7 +18,7 @@ _YES = {"1", "yes", "y", "true", "oui", "是", "有", "√", "✓", "✔", "通"
 _NO = {"0", "no", "n", "false", "non", "否", "无", "無", "没有", "不是", "×", "✗", "未通", "不通"}
 _CODE = re.compile(r"0\d+|\d{16,}|\d{17}[xX]")
 _PLAIN_NUMBER = re.compile(r"[-+' ]*[\d.,' ]+(e[-+]?\d+)? ?%?")
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_WITH_MARKS = re.compile(r"-?\d+[.,][\d.,]+")
 _NO_ANSWER = re.compile(r"-9+|-99+[78]|99+9")
 # Headers of columns that say who or where, and not what a place is like.
 _IDENTIFIES = re.compile(
@@ -123,7 +123,7 @@ def _typed(texts: pd.Series, header: str, commas: bool, answers: Answers) -> pd.
     if not any(is_plain):
         return kept
     try:
-        parsed = parse_numbers(texts.tolist(), header, commas)
+        parsed = _parse(texts, header, commas)
     except Refusal as ambiguity:
         answers.notices.append(str(ambiguity))
         return kept
@@ -131,8 +131,14 @@ def _typed(texts: pd.Series, header: str, commas: bool, answers: Answers) -> pd.
     if all(is_plain) and not parsed.unreadable.any():
         return numbers
     # Later steps no longer see the other columns, which show what the comma means.
-    decimals = texts.str.fullmatch(_DECIMAL_COMMA).astype(bool) & numbers.notna() & commas
+    decimals = texts.str.fullmatch(_WITH_MARKS).astype(bool) & numbers.notna() & commas
     return kept.mask(decimals, numbers.map("{:.15g}".format))
+
+
+def _parse(texts: pd.Series, header: str, commas: bool) -> Numbers:
+    # Where the sheet has decimal commas, two sample cells settle that 18.510 is in thousands.
+    parsed = parse_numbers([*texts, *["10,5", "1.000.000"] * commas], header)
+    return Numbers(*(part[: len(texts)] for part in vars(parsed).values()))
 
 
 def _mostly_codes(distinct: np.ndarray) -> bool:
@@ -180,7 +186,7 @@ def _household_numbers(
     distinct = texts[texts != ""].unique()
     if any(map(_CODE.fullmatch, distinct)) and _mostly_codes(distinct):
         return None
-    parsed = parse_numbers(texts.tolist(), header, commas)
+    parsed = _parse(texts, header, commas)
     numbers = pd.Series(parsed.values, texts.index)
     if numbers.count() <= 4 * parsed.unreadable.sum():
         return None

@@ -17,7 +17,7 @@ ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 """A long code as Excel writes it to CSV, without its last digits: 3.31199E+11."""
 _SERIAL = re.compile(r"no\.?|nr\.?|#|s/n|serial( no\.?| number)?|row|index|序號|行号")
 _WHOLE = re.compile(r"(?<=\d)[.,]0{1,2}$")
-_SEPARATORS = re.compile(r"[\s\-‐‑,'\"=]")
+_SEPARATORS = re.compile(r"[\s\-‐‑,.'\"=]")
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _SAMPLED = 200
 _LONG_CODE = 5

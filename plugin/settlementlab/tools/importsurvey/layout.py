@@ -21,6 +21,7 @@ _TOTAL = re.compile(r".{0,12}(合 ?计|总 ?计|小 ?计|合計|總計|小計|�
 _TOTAL_FIRST = re.compile(r"((grand |sub-? ?)?totals?|sum|average|mean|平均值?|全[县市区镇乡]):?")
 _UNIT = re.compile(r"[(（\[].*[)）\]]|[%％‰人户元亩米个岁年]|万元|公顷|公里|千米|km|m|ha")
 _SPACE_IN_CHINESE = re.compile(r"(?<=[^\x00-\u2e7f])\s+(?=[^\x00-\u2e7f]|\()")
+_NO_UNIT = ("-", "--", "—", "/")
 _MOST_HEADER_ROWS = 4
 
 
@@ -81,7 +82,7 @@ def find_table(sheet: RawSheet) -> Survey:
     body = np.setdiff1d(body, totals)
     headers = _headers(cells[top : bottom + 1, used], used)
     frame = pd.DataFrame(cells[np.ix_(body, used)], body + 1, headers, dtype=object)
-    commas = sheet.is_csv and has_decimal_commas(set(frame.head(200).to_numpy().ravel()))
+    commas = has_decimal_commas(set(frame.head(200).to_numpy().ravel()))
     return Survey(sheet, frame, bottom + 1, [row + 1 for row in totals], commas)
 
 
@@ -162,6 +163,7 @@ def _headers(rows: Objects, columns: Ints) -> list[str]:
         own = [
             " ".join(_SPACE_IN_CHINESE.sub("", cell).replace(";", ",").split()) for cell in cells
         ]
+        own = ["" if text in _NO_UNIT else text for text in own]
         # A header that is merged across columns is stored in the first of them.
         first = next((level for level, text in enumerate(own) if text), 0)
         before = [*before[:first], *own[first:]]
@@ -171,7 +173,7 @@ def _headers(rows: Objects, columns: Ints) -> list[str]:
     for *above, last in paths:
         if above and _UNIT.fullmatch(last):
             bracketed = last if last[0] in "(（[" else f"({last})"
-            names.append(above[-1] + bracketed)
+            names.append(above[-1] + bracketed * (fold(bracketed) not in fold(above[-1])))
         elif uses[last] > 1 or _FIGURE.fullmatch(last):
             names.append("_".join([*above, last]))
         else:

@@ -60,7 +60,7 @@ def read_destinations(job: Job[TravelTimeSettings]) -> Destinations:
     xy = centres(job.ground.shapes(table)) if len(table) else np.empty((0, 2))
     if np.isnan(xy).all():
         raise Refusal(
-            tr("No feature of layer “{layer}” has a geometry. Choose another.", layer=table.name)
+            tr("Layer “{layer}” has no destination that has a geometry.", layer=table.name)
         )
     name_field = settings.destination_name or Villages.of(table).name_field
     given = table.cells(name_field) if name_field else [None] * len(table)
