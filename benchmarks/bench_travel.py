@@ -1,9 +1,9 @@
-"""The time from each village to the nearest of 50 destinations, on synthetic roads: a bent grid with
-a junction every kilometre and a vertex every 100 m. Both sides run in one open QGIS and read the
-same files. QGIS's network analysis is used in its fastest way, through its Python classes: it builds
-one graph, and searches it from each destination. (Its toolbox algorithm would build the graph 50
-times.) Ours is a whole `processing.run`, and also counts the destinations within 30 minutes. The
-stretch off the road is set aside.
+"""The time from each village to the nearest of 50 destinations, on synthetic roads: a bent grid
+with a junction every kilometre and a vertex every 100 m. Both sides run in one open QGIS and read
+the same files. QGIS's network analysis is used in its fastest way, through its Python classes: it
+builds one graph, and searches it from each destination. (Its toolbox algorithm would build the
+graph 50 times.) Ours is a whole `processing.run`, and also counts the destinations within 30
+minutes. The stretch off the road is set aside.
 """
 
 import json

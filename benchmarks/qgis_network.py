@@ -9,7 +9,7 @@ import numpy as np
 
 sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("scripts", "tests")]
 
-from session import qgis_session
+from session import qgis_session  # noqa: E402
 
 SPEED = 30
 
