@@ -14,7 +14,7 @@ from mgwr.gwr import GWR, MGWR
 from mgwr.sel_bw import Sel_BW
 
 from settlementlab.stats.gwr.fit import fit_local_model
-from settlementlab.stats.gwr.settings import Settings
+from settlementlab.stats.gwr.options import FitOptions
 from settlementlab.stats.scaling import standardize
 from support.cases import AGEING, GEORGIA_MULTISCALE, HOUSES, US_DECLINE
 from support.surfaces import varying_coefficients
@@ -24,7 +24,7 @@ TITLE = "GWR and MGWR"
 
 def ours(xy, X, y, **settings):
     names = [str(column) for column in range(X.shape[1])]
-    return timed(lambda: fit_local_model(xy, X, y, names, Settings(**settings)))
+    return timed(lambda: fit_local_model(xy, X, y, names, FitOptions(**settings)))
 
 
 def faster_jobs(xy, X, y, multiscale):

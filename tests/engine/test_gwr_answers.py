@@ -13,7 +13,7 @@ from spglm.glm import GLM
 
 from settlementlab.stats.gwr.comparison import compare
 from settlementlab.stats.gwr.fit import fit_local_model
-from settlementlab.stats.gwr.settings import Settings
+from settlementlab.stats.gwr.options import FitOptions
 from settlementlab.stats.scaling import standardize
 from support import data_path
 from support.cases import AGEING, DECLINE, GEORGIA, GEORGIA_MULTISCALE
@@ -25,7 +25,7 @@ BOTH_TYPES = pytest.mark.parametrize("adaptive", [True, False])
 
 def fit(xy, X, y, exposure=None, **settings):
     names = [f"x{column}" for column in range(X.shape[1])]
-    return fit_local_model(xy, X, y, names, Settings(**settings), exposure=exposure)
+    return fit_local_model(xy, X, y, names, FitOptions(**settings), exposure=exposure)
 
 
 def published(name):

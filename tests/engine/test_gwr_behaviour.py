@@ -12,7 +12,7 @@ from settlementlab.stats.gwr import inference, search
 from settlementlab.stats.gwr.audit import Trial, choose_trial
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.holdout import predict_held_out
-from settlementlab.stats.gwr.settings import Settings, require_room
+from settlementlab.stats.gwr.options import FitOptions, require_room
 from settlementlab.stats.gwr.weights import Space
 from settlementlab.stats.kernels import adaptive_bandwidths, distances, kernel_weights
 from settlementlab.stats.progress import Progress
@@ -29,7 +29,7 @@ def fit(xy=XY, X=X, y=Y, log=None, **settings):
             log.append(value)
 
     names = ["slope", "hill", "clinic"][: X.shape[1]]
-    return fit_local_model(xy, X, y, names, Settings(**settings), progress=Progress(send))
+    return fit_local_model(xy, X, y, names, FitOptions(**settings), progress=Progress(send))
 
 
 @pytest.mark.parametrize("kernel", ["bisquare", "gaussian", "exponential"])
@@ -225,9 +225,9 @@ def test_refusals(options, cause):
 
 
 def test_a_layer_too_large_for_exact_results_is_refused():
-    require_room(Settings(multiscale=True), 100_000, 6)
+    require_room(FitOptions(multiscale=True), 100_000, 6)
     with pytest.raises(Refusal, match="automatic precision"):
-        require_room(Settings(multiscale=True, precision="exact"), 20_000, 6)
+        require_room(FitOptions(multiscale=True, precision="exact"), 20_000, 6)
 
 
 def test_lists_of_bandwidths():

@@ -15,7 +15,7 @@ from . import diagnostics, messages, search
 from .audit import Audit, run_audit
 from .own_engine import OwnEngine
 from .problem import Engine, Estimates, Problem
-from .settings import Settings, require_bandwidths, require_room, term_bounds
+from .options import FitOptions, require_bandwidths, require_room, term_bounds
 from .single import Unfittable
 from .surface import Surface
 from .weights import Space
@@ -80,42 +80,42 @@ def fit_local_model(
     X: Floats,
     y: Floats,
     names: Sequence[str],
-    settings: Settings,
+    options: FitOptions,
     *,
     exposure: Floats | None = None,
     progress: Progress = SILENT,
 ) -> LocalFit:
     require_independent(X, names)
-    require_room(settings, len(y), len(names) + 1)
+    require_room(options, len(y), len(names) + 1)
     if not np.ptp(xy, axis=0).any():
         raise Refusal(tr("All features are at one place. Check the layer's coordinates."))
-    scaling = _scaling(X, y, settings)
+    scaling = _scaling(X, y, options)
     scaled = scaling.apply(np.column_stack([y, X]))
     problem = Problem(
         Space(
-            xy, kernel=settings.kernel, adaptive=settings.adaptive, exact=settings.is_exact(len(y))
+            xy, kernel=options.kernel, adaptive=options.adaptive, exact=options.is_exact(len(y))
         ),
         X=np.column_stack([np.ones(len(y)), scaled[:, 1:]]),
         y=scaled[:, 0].copy(),
         exposure=np.ones(len(y)) if exposure is None else exposure,
-        family=settings.family,
-        damping=settings.damping,
-        seed=settings.seed,
+        family=options.family,
+        damping=options.damping,
+        seed=options.seed,
     )
     _require_residual(problem)
     try:
-        single, estimates, audit = _estimate(problem, settings, progress.part(0, 0.93))
+        single, estimates, audit = _estimate(problem, options, progress.part(0, 0.93))
     except Unfittable as failure:
         raise messages.unfittable(failure.term, names) from None
     if not np.isfinite(estimates.aicc):
         raise messages.unfittable(0, names)
-    messages.state_choices(problem, estimates, audit, names, settings, progress)
+    messages.state_choices(problem, estimates, audit, names, options, progress)
     part = progress.part(0.93, 1, tr("Checking the fit at each place"))
     return LocalFit(
         problem=problem,
         estimates=estimates,
         single=single,
-        surface=_surface(problem, estimates, scaling, settings),
+        surface=_surface(problem, estimates, scaling, options),
         predicted=estimates.fitted * scaling.sd[0] + scaling.mean[0],
         local_r2=diagnostics.locally_explained(problem, estimates.fitted, single.bandwidths[0]),
         local_cn=diagnostics.condition_numbers(problem, estimates.bandwidths, part),
@@ -123,10 +123,10 @@ def fit_local_model(
     )
 
 
-def _scaling(X: Floats, y: Floats, settings: Settings) -> Scaling:
+def _scaling(X: Floats, y: Floats, options: FitOptions) -> Scaling:
     scaling = Scaling.of(np.column_stack([y, X]))
-    scaled = np.full(X.shape[1] + 1, settings.standardize)
-    scaled[0] &= settings.family == "gaussian"
+    scaled = np.full(X.shape[1] + 1, options.standardize)
+    scaled[0] &= options.family == "gaussian"
     return Scaling(np.where(scaled, scaling.mean, 0), np.where(scaled, scaling.sd, 1))
 
 
@@ -142,33 +142,33 @@ def _require_residual(problem: Problem) -> None:
 
 
 def _estimate(
-    problem: Problem, settings: Settings, progress: Progress
+    problem: Problem, options: FitOptions, progress: Progress
 ) -> tuple[Estimates, Estimates, Audit | None]:
     engine: Engine = OwnEngine(problem)
-    if settings.uses_mgwr:
+    if options.uses_mgwr:
         from .mgwr_engine import MgwrEngine
 
         engine = MgwrEngine(problem)
     xy, (rows, terms) = problem.space.xy, problem.X.shape
-    usual = search.default_bounds(xy, terms, settings.adaptive)
-    if not settings.multiscale:
-        lower, upper = term_bounds(settings, usual, rows, 1)[0]
+    usual = search.default_bounds(xy, terms, options.adaptive)
+    if not options.multiscale:
+        lower, upper = term_bounds(options, usual, rows, 1)[0]
         single = engine.single((lower, upper), progress.part(0, 1, tr("Fitting GWR")))
         return single, single, None
-    bounds = term_bounds(settings, search.default_bounds(xy, 1, settings.adaptive), rows, terms)
+    bounds = term_bounds(options, search.default_bounds(xy, 1, options.adaptive), rows, terms)
     single = engine.single(usual, progress.part(0, 0.08, tr("Fitting GWR")))
     start, part = float(single.bandwidths[0]), progress.part(0.08, 1, tr("Fitting MGWR"))
-    if not settings.audit:
+    if not options.audit:
         return single, engine.multiscale(bounds, start, part), None
     space = problem.space
-    lowers = _listed(settings.audit_lowers, space, progress)
-    starts = _listed(settings.audit_starts, space, progress)
+    lowers = _listed(options.audit_lowers, space, progress)
+    starts = _listed(options.audit_starts, space, progress)
     audit = run_audit(
         engine,
         bounds,
         sorted(set(lowers or [bounds[:, 0].min(), *_counted(space, AUDIT_LOWERS)])),
         sorted(set(starts or [start, *_counted(space, (rows // 2, rows * 4 // 5))])),
-        adaptive=settings.adaptive,
+        adaptive=options.adaptive,
         progress=part,
     )
     return single, audit.estimates, audit
@@ -193,7 +193,7 @@ def _counted(space: Space, counts: Sequence[int]) -> list[float]:
 
 
 def _surface(
-    problem: Problem, estimates: Estimates, scaling: Scaling, settings: Settings
+    problem: Problem, estimates: Estimates, scaling: Scaling, options: FitOptions
 ) -> Surface:
     return Surface(
         xy=problem.space.xy,
@@ -202,13 +202,13 @@ def _surface(
         exposure=problem.exposure,
         fitted_coefficients=estimates.coefficients,
         bandwidths=estimates.bandwidths,
-        multiscale=settings.multiscale,
+        multiscale=options.multiscale,
         damping=float(estimates.damping),
-        kernel=settings.kernel,
-        adaptive=settings.adaptive,
+        kernel=options.kernel,
+        adaptive=options.adaptive,
         exact=problem.space.exact,
-        family=settings.family,
-        standardized=settings.standardize,
+        family=options.family,
+        standardized=options.standardize,
         centres=scaling.mean,
         scales=scaling.sd,
     )

@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..scaling import Scaling
 from . import single
 from .search import default_bounds
-from .settings import EXACT_ROWS
+from .options import EXACT_ROWS
 from .weights import Space
 
 

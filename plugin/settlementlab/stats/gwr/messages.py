@@ -7,7 +7,7 @@ from ...protocol.text import tr
 from ..progress import Progress
 from .audit import Audit
 from .problem import Estimates, Problem
-from .settings import Settings
+from .options import FitOptions
 
 
 def term_names(names: Sequence[str]) -> list[str]:
@@ -42,15 +42,15 @@ def state_choices(
     estimates: Estimates,
     audit: Audit | None,
     names: Sequence[str],
-    settings: Settings,
+    options: FitOptions,
     progress: Progress,
 ) -> None:
-    if settings.uses_mgwr and settings.engine != "mgwr":
+    if options.uses_mgwr and options.engine != "mgwr":
         progress.log(tr("Poisson and logistic models are fitted by the mgwr package."))
     if not problem.space.exact:
         progress.log(tr("Distant features are weighted in groups, so results are approximate."))
-    _state_bandwidths(estimates, term_names(names), settings, progress)
-    if estimates.damping and settings.damping is None:
+    _state_bandwidths(estimates, term_names(names), options, progress)
+    if estimates.damping and options.damping is None:
         progress.warn(
             tr(
                 "In some places the terms can stand in for each other, so the coefficients are "
@@ -65,9 +65,9 @@ def state_choices(
 
 
 def _state_bandwidths(
-    estimates: Estimates, terms: Sequence[str], settings: Settings, progress: Progress
+    estimates: Estimates, terms: Sequence[str], options: FitOptions, progress: Progress
 ) -> None:
-    adaptive = settings.adaptive
+    adaptive = options.adaptive
     for term, widest in sorted(estimates.skipped.items()):
         if term:
             progress.log(
@@ -78,7 +78,7 @@ def _state_bandwidths(
                     field=terms[term],
                 )
             )
-    labels = terms if settings.multiscale else [tr("All terms")]
+    labels = terms if options.multiscale else [tr("All terms")]
     rows = zip(labels, estimates.bandwidths, estimates.bounds, strict=False)
     for label, bandwidth, (lower, upper) in rows:
         if lower < upper:

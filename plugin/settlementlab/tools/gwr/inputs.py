@@ -11,11 +11,11 @@ from ...data.sample import Sample, take_sample
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Floats
-from ...stats.gwr.settings import Settings, fewest_rows
+from ...stats.gwr.options import FitOptions, fewest_rows
 from .settings import LocalModelSettings
 
 
-def read_settings(job: Job[LocalModelSettings], multiscale: bool) -> Settings:
+def read_settings(job: Job[LocalModelSettings], multiscale: bool) -> FitOptions:
     def listed(parameter: str) -> list[float]:
         return read_bandwidths(job.settings.get(parameter.lower()))
 
@@ -26,7 +26,7 @@ def read_settings(job: Job[LocalModelSettings], multiscale: bool) -> Settings:
             return values
         return [values[0], *(values[1 + ticked.index(name)] for name in job.settings.predictors)]
 
-    return Settings(
+    return FitOptions(
         multiscale=multiscale,
         kernel=job.settings.kernel,
         adaptive=job.settings.bandwidth_type == "adaptive",
@@ -66,7 +66,7 @@ def read_bandwidths(value: str | float | None) -> list[float]:
 
 
 def read_sample(
-    job: Job[LocalModelSettings], settings: Settings
+    job: Job[LocalModelSettings], settings: FitOptions
 ) -> tuple[Sample, list[str], Floats | None]:
     """The sample, the predictors' names, and any exposure, which is the sample's last column."""
     names, exposure = job.settings.predictors, job.settings.get("exposure")
@@ -89,7 +89,7 @@ def read_sample(
     return sample, names, sample.X[:, -1].copy() if exposure else None
 
 
-def _require_family(sample: Sample, settings: Settings) -> None:
+def _require_family(sample: Sample, settings: FitOptions) -> None:
     y = sample.y
     if settings.family == "poisson" and (wrong := (y < 0) | (y != y.round())).any():
         raise Refusal(

@@ -11,7 +11,7 @@ from ...data.sample import Sample
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Bools, Floats
-from ...stats.gwr.settings import Settings
+from ...stats.gwr.options import FitOptions
 from ...stats.gwr.surface import Surface, covered
 from ...stats.progress import Progress
 from ..result import Raster
@@ -30,7 +30,7 @@ class CellGrid:
     """The centres of the cells that are inside."""
 
 
-def lay_grid(job: Job[LocalModelSettings], sample: Sample, settings: Settings) -> CellGrid:
+def lay_grid(job: Job[LocalModelSettings], sample: Sample, settings: FitOptions) -> CellGrid:
     west, south, east, north = shapely.total_bounds(sample.shapes)
     span, cell = max(east - west, north - south, 1.0), job.settings.cell_size
     if not cell:

@@ -20,7 +20,7 @@ _GROUPED_BYTES = 4000  # For each row and term of MGWR: its weights, and its sha
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitOptions:
     """`given`, `lower` and `upper` hold nothing, one value, or one for each term. NaN is none."""
 
     multiscale: bool = False
@@ -53,13 +53,13 @@ def fewest_rows(predictors: int) -> int:
     return max(20, 2 * predictors + 8)
 
 
-def require_room(settings: Settings, rows: int, terms: int) -> None:
-    if settings.is_exact(rows):
-        matrices = (terms + 6) * (2 if settings.uses_mgwr else 1) if settings.multiscale else 2
+def require_room(options: FitOptions, rows: int, terms: int) -> None:
+    if options.is_exact(rows):
+        matrices = (terms + 6) * (2 if options.uses_mgwr else 1) if options.multiscale else 2
         limit = int(math.sqrt(MOST_BYTES / 8 / matrices))
         remedy = tr("Use the built-in engine with automatic precision, or select a smaller region.")
     else:
-        limit = int(MOST_BYTES / _GROUPED_BYTES / terms) if settings.multiscale else rows
+        limit = int(MOST_BYTES / _GROUPED_BYTES / terms) if options.multiscale else rows
         remedy = tr("Choose fewer predictors, use GWR, or select a smaller region.")
     if rows > limit:
         raise Refusal(
@@ -88,14 +88,14 @@ def require_bandwidths(values: Sequence[float] | Floats, rows: int, adaptive: bo
             raise Refusal(tr("A bandwidth must be above 0 metres, not {value:g}.", value=value))
 
 
-def term_bounds(settings: Settings, usual: tuple[float, float], rows: int, terms: int) -> Floats:
+def term_bounds(options: FitOptions, usual: tuple[float, float], rows: int, terms: int) -> Floats:
     """The lower and upper bound of each term. A given bandwidth is both."""
     given, lower, upper = (
-        _for_each_term(values, terms) for values in (settings.given, settings.lower, settings.upper)
+        _for_each_term(values, terms) for values in (options.given, options.lower, options.upper)
     )
-    if settings.adaptive:
+    if options.adaptive:
         upper = np.minimum(upper, rows)
-    require_bandwidths(np.r_[given, lower, upper], rows, settings.adaptive)
+    require_bandwidths(np.r_[given, lower, upper], rows, options.adaptive)
     if (crossed := lower > upper).any():
         raise Refusal(
             tr(
