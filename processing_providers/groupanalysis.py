@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.groupanalysis.settings import GroupAnalysisSettings
-from .framework import common
+from .framework import common, evidence
 from .framework.declaration import Declaration, Group
 from .framework.outputs import (
     TableOutput,
@@ -19,9 +19,9 @@ def declare() -> Declaration:
             "to every village, they would look like far more evidence than they are."
         ),
         reading=tr(
+            "The evidence test says which fields go with the outcome more than chance would give. "
             "Spearman's rho runs from −1 to 1, and takes one field at a time. The regression "
-            "takes them together. With few groups, trust only what stays when any one group is "
-            "left out. What holds for groups need not hold for their villages."
+            "takes them together. What holds for groups need not hold for their villages."
         ),
         tags=tr("county, township, ecological, aggregate, Spearman, OLS, HC3"),
         outputs=[
@@ -39,6 +39,7 @@ def declare() -> Declaration:
             TableOutput(
                 "SENSITIVITY", tr("Sensitivity"), tr("The coefficients with each group left out.")
             ),
+            *evidence.outputs(),
             common.report(),
             Value("GROUP_COUNT", tr("Number of groups")),
             Value("R2", tr("In-sample R²")),

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.gwr.settings import GwrSettings
-from .framework import common
+from .framework import common, evidence
 from .framework.declaration import Declaration, Group
 from .framework.outputs import (
     Destination,
@@ -34,9 +34,10 @@ def declare() -> Declaration:
 def reading() -> str:
     return tr(
         "Each “b_” field is a local coefficient: red where the predictor goes with a higher "
-        "outcome, blue with a lower one, and faded where that could be chance. These are "
-        "associations, not causes. A small bandwidth means that the link changes over short "
-        "distances. Distrust the coefficients where “local_cn” is above 30."
+        "outcome, blue with a lower one, and faded where that could be chance. A predictor that "
+        "fails the evidence test is faded everywhere. The report says which links are shown to "
+        "change by place. These are associations, not causes. Distrust the coefficients where "
+        "“local_cn” is above 30."
     )
 
 
@@ -53,6 +54,7 @@ def shared_outputs(title: str) -> list[Destination | Value]:
             tr("For each term: its bandwidth, with an interval, and its coefficient's spread."),
         ),
         RasterOutput("RASTER", tr("Coefficient surfaces"), tr("One band for each coefficient.")),
+        *evidence.outputs(),
         common.report(),
         common.model(),
         Value("AICC", tr("AICc")),

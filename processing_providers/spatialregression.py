@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.spatialregression.settings import SpatialRegressionSettings
-from .framework import common
+from .framework import common, evidence
 from .framework.declaration import Declaration, Group
 from .framework.outputs import (
     LayerOutput,
@@ -39,11 +39,14 @@ def declare() -> Declaration:
                 "LM_TESTS", tr("Lagrange multiplier tests"), tr("The plain and robust tests.")
             ),
             TableOutput(
-                "IMPACTS", tr("Impacts"), tr("Direct, indirect and total, in the lag model.")
+                "IMPACTS",
+                tr("Impacts"),
+                tr("Direct, indirect and total in the lag model, with 95% intervals."),
             ),
             TableOutput(
                 "RESIDUAL_TESTS", tr("Residual tests"), tr("Moran's I and LISA counts, by model.")
             ),
+            *evidence.outputs(),
             common.report(),
             Value("RHO", tr("Rho of the lag model")),
             Value("LAMBDA", tr("Lambda of the error model")),

@@ -66,6 +66,10 @@ class Verdicts:
         """For `Result.values`."""
         return {"SUPPORTED": FieldList(list(compress(self.names, self.evidence.supported)))}
 
+    def codes(self) -> dict[str, str]:
+        """For `Model.verdicts`."""
+        return dict(zip(self.names, self.evidence.verdicts, strict=True))
+
     def reason(self, predictor: int) -> str:
         """Why a predictor's map is faded; an empty text if it is admitted."""
         if self.admitted[predictor]:
@@ -177,8 +181,13 @@ def judge_predictors(
     progress: Progress = SILENT,
     *,
     controls: Floats | None = None,
+    linear_y: Floats | None = None,
 ) -> Verdicts:
-    """Test the sample's predictors against its outcome. `controls` are only allowed for."""
+    """Test the sample's predictors against its outcome, with each place counted once.
+
+    `controls` and `linear_y` are as in `weigh_evidence`, with a row for each place.
+    """
+    sample = sample.by_place()
     known = ~np.isnan(sample.y)
     evidence = weigh_evidence(
         sample.xy[known] if sample.xy.size else None,
@@ -186,6 +195,7 @@ def judge_predictors(
         sample.y[known],
         categorical=sample.categorical,
         controls=None if controls is None else controls[known],
+        linear_y=None if linear_y is None else linear_y[known],
         progress=progress.part(0, 1, tr("Testing the predictors against look-alikes")),
     )
     if evidence.places == MOST_PLACES < known.sum():

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import chdtrc, ndtri
 
 from ..arrays import Bools, Floats, Ints
 from ..encoding import varies
 from ..progress import SILENT, Progress
+from ..scaling import standardize
 from ..scores import ALPHA
 from .adjustment import choose_blocks, span
 from .lookalikes import Term, mid_quantiles
@@ -35,32 +37,33 @@ def weigh_evidence(
     y: Floats,
     *,
     categorical: Bools | Sequence[bool] | None = None,
-    places: Ints | None = None,
     controls: Floats | None = None,
+    linear_y: Floats | None = None,
     progress: Progress = SILENT,
 ) -> Evidence:
     """Test each column of `X`, which may have gaps, for a link with `y`.
 
-    Rows with the same `xy`, or without a map the same code in `places`, count once. The columns
-    of `controls` are allowed for but not tested. No seed is taken: the same data always get the
-    same verdicts, whatever the order of their rows and columns.
+    Rows with the same `xy` count once. The columns of `controls` are allowed for but not tested.
+    `linear_y` is the outcome on the scale where slopes may be constant, such as a count's log.
+    No seed is taken: the same data get the same verdicts, in any order of rows and columns.
     """
     count = X.shape[1]
     kinds = np.zeros(count, bool) if categorical is None else np.asarray(categorical, bool)
-    extra = np.empty((len(y), 0)) if controls is None else controls
+    others = [y if linear_y is None else linear_y, *([] if controls is None else [controls])]
     rng = np.random.default_rng(0)
-    xy, table, columns = _arrange(xy, places, y, X, kinds, extra, rng)
-    y, X, extra = table[:, 0], table[:, 1 : count + 1], table[:, count + 1 :]
+    xy, table = _one_row_a_place(xy, np.column_stack([y, X, *others]).astype(float))
+    xy, table = _shuffled(xy, table, rng)
+    y, X, linear_y = table[:, 0], table[:, 1 : count + 1], table[:, count + 1]
+    columns = sorted(range(count), key=lambda j: mid_quantiles(X[:, j]).tobytes())
     testable = varies(X) & (np.sum(~np.isnan(X), axis=0) >= FEWEST_PLACES) & (np.ptp(y) > 0)
     terms = {j: Term.of(X[:, j], bool(kinds[j])) for j in columns if testable[j]}
     trials = [_Trial()] * count
     if terms:
-        study = _Study(xy, y, terms, extra, rng)
+        study = _Study(xy, y, linear_y, terms, table[:, count + 2 :], rng)
         for j in progress.each(terms):
             trials[j] = study.trial(j)
-    p, plain_p, varying_p, slope, smoothness = np.array(
-        [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
-    ).T
+    figures = [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
+    p, plain_p, varying_p, slope, smoothness = np.reshape(figures, (count, 5)).T
     supported = _discoveries(p) & (p <= (ALPHA if len(y) >= FEW_PLACES else ALPHA / 2))
     regional = (plain_p <= ALPHA) & (smoothness >= 0.2)
     verdicts: list[Verdict] = [
@@ -115,6 +118,7 @@ class _Study:
         self,
         xy: Floats | None,
         y: Floats,
+        linear_y: Floats,
         terms: dict[int, Term],
         controls: Floats,
         rng: np.random.Generator,
@@ -134,8 +138,7 @@ class _Study:
         self._blocks = [(j, part) for j, term in terms.items() for part in self._parts(term)]
         lines = [term.line for term in terms.values()][: rows // 4]
         start = np.column_stack([self._fixed, *lines])
-        self._raw = (y - y.mean()) / y.std()
-        self._y = _tamed(self._raw, start)
+        self._y, self._linear_y = _tamed(standardize(y), start), standardize(linear_y)
         self._pilot = self._whitener(_left(self._y, start))
         white = [self._pilot @ part for _, part in self._blocks]
         chosen = choose_blocks(self._pilot @ self._fixed, white, self._pilot @ self._y)
@@ -177,10 +180,10 @@ class _Study:
         )
 
     def _varying_p(self, term: Term, allowed: Floats, sources: Ints) -> float:
-        """On the outcome's own scale, because a slope that is constant there is so on no other."""
+        """Not on the tamed outcome: a slope that is constant on one scale is so on no other."""
         if not self._regions or term.categorical:
             return np.nan
-        left = self._remainder(self._raw, np.column_stack([allowed, term.line]))
+        left = self._remainder(self._linear_y, np.column_stack([allowed, term.line]))
         left = replace(left, basis=span(left.whitener @ allowed).astype(np.float32))
         slopes = left.of(term.shapes[:, 0].astype(np.float32)[sources])
         spreads = [_spread(weights, slopes, left, about_mean=True) for weights in self._regions]
@@ -270,7 +273,7 @@ def _form(tried: Sequence[tuple[Form, Floats]], term: Term, sign: float) -> Form
 def _discoveries(p: Floats) -> Bools:
     """Benjamini and Hochberg's rule. To beat every look-alike is always enough."""
     ascending = np.sort(p)
-    passing = ascending[ascending <= FALSE_DISCOVERIES * np.arange(1, len(p) + 1) / len(p) + 1e-12]
+    passing = ascending[ascending <= FALSE_DISCOVERIES * np.linspace(0, 1, len(p) + 1)[1:] + 1e-12]
     return np.asarray(p <= passing.max(initial=1 / (LOOK_ALIKES + 1)))
 
 
@@ -299,40 +302,21 @@ def _tamed(y: Floats, columns: Floats) -> Floats:
     return np.asarray(scores / scores.std() if own > scored + 1 else y)
 
 
-def _arrange(
-    xy: Floats | None,
-    places: Ints | None,
-    y: Floats,
-    X: Floats,
-    categorical: Bools,
-    controls: Floats,
-    rng: np.random.Generator,
-) -> tuple[Floats | None, Floats, list[int]]:
-    """One row for each place, shuffled; and an order of the predictors. Only the data decide both.
-
-    A place takes the mean of its rows' numbers, and the category of its lowest outcome.
-    """
-    table = np.column_stack([y, X, controls]).astype(float)
+def _one_row_a_place(xy: Floats | None, table: Floats) -> tuple[Floats | None, Floats]:
+    """Sorted by place, or else by value."""
     if xy is not None:
         spots, places = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)
-        xy = np.column_stack([spots.real, spots.imag])
-        if len(xy) < FEWEST_PLACES:  # Too few to make a map of.
-            xy = places = None
-    if places is not None:
-        _, places = np.unique(places, return_inverse=True)
-        order = np.lexsort([y, places])
-        table, starts = table[order], np.flatnonzero(np.diff(places[order], prepend=-1))
-        # Means are taken about the largest value, so that equal rows give it back exactly.
-        top = np.fmax.reduceat(table, starts)
-        below = table - top[places[order]]
-        counts = np.maximum(np.add.reduceat(~np.isnan(table), starts, dtype=int), 1)
-        means = top + np.add.reduceat(np.nan_to_num(below), starts) / counts
-        coded = 1 + np.flatnonzero(categorical)
-        means[:, coded] = table[np.ix_(starts, coded)]
-        table = means
-    if xy is None:
-        table = table[np.lexsort([*np.sort(table[:, 1:], axis=1).T, table[:, 0]])]
+        if len(spots) >= FEWEST_PLACES:
+            rows = pd.DataFrame(table).groupby(places)
+            # A predictor takes its middle value, so that ties stay ties and codes stay codes.
+            merged = rows.quantile(0.5, interpolation="lower").to_numpy()
+            merged[:, 0] = rows[0].mean()
+            return np.column_stack([spots.real, spots.imag]), merged
+    return None, table[np.lexsort([*np.sort(table[:, 1:], axis=1).T, table[:, 0]])]
+
+
+def _shuffled(
+    xy: Floats | None, table: Floats, rng: np.random.Generator
+) -> tuple[Floats | None, Floats]:
     kept = rng.permutation(len(table))[:MOST_PLACES]
-    table = table[kept]
-    columns = sorted(range(X.shape[1]), key=lambda j: table[:, 1 + j].tobytes())
-    return None if xy is None else xy[kept], table, columns
+    return None if xy is None else xy[kept], table[kept]

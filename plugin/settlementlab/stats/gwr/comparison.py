@@ -1,6 +1,8 @@
-"""The global model, GWR and MGWR, under the same definitions of fit."""
+"""The global model, a local intercept, GWR and MGWR, under the same definitions of fit."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from ..ols import fit_ols
 from . import diagnostics, search
 from .fit import LocalFit
 from .problem import Problem
+
+Rival = Literal["global", "location", "local_intercept", "gwr", "mgwr"]
+_Fitted = tuple[Floats, float]  # Fitted values, and the effective number of parameters.
 
 
 @dataclass(frozen=True)
@@ -24,12 +29,29 @@ class Standing:
     moran: GlobalMoran
 
 
-def compare(fit: LocalFit) -> tuple[Floats, list[Standing]]:
-    """The global coefficients; and how the global model, GWR and any MGWR stand."""
-    coefficients, fitted, aicc = _fit_globally(fit.problem)
-    local = [fit.single, fit.estimates] if fit.surface.multiscale else [fit.single]
-    models = [(fitted, aicc, len(coefficients)), *((e.fitted, e.aicc, e.enp.sum()) for e in local)]
-    return coefficients, [standing(fit, *model) for model in models]
+@dataclass(frozen=True)
+class Comparison:
+    overall: Floats
+    """The global model's coefficients."""
+    standings: dict[Rival, Standing]
+    """The fit's own comes last."""
+    grouping_error: float | None
+    """For an approximate fit."""
+
+
+def compare(fit: LocalFit) -> Comparison:
+    problem = fit.problem
+    coefficients, fitted = _fit_globally(problem)
+    simple: dict[Rival, _Fitted] = {"global": (fitted, len(coefficients))}
+    simple |= _fit_local_intercepts(problem)
+    models = {key: (f, _aicc(problem, f, enp), enp) for key, (f, enp) in simple.items()}
+    models["gwr"] = fit.single.fitted, fit.single.aicc, fit.single.enp.sum()
+    if fit.surface.multiscale:
+        models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
+    standings = {key: standing(fit, *model) for key, model in models.items()}
+    return Comparison(
+        coefficients, standings, None if problem.space.exact else fit.grouping_error()
+    )
 
 
 def adjusted(r2: float, rows: int, enp: float) -> float:
@@ -50,13 +72,48 @@ def standing(fit: LocalFit, fitted: Floats, aicc: float, enp: float) -> Standing
     )
 
 
-def _fit_globally(problem: Problem) -> tuple[Floats, Floats, float]:
-    rows, terms = problem.X.shape
+def _fit_globally(problem: Problem) -> tuple[Floats, Floats]:
     if problem.family == "gaussian":
         ols = fit_ols(problem.X[:, 1:], problem.y)
-        return ols.coefficients, ols.fitted, search.aicc(ols.residuals, terms)
+        return ols.coefficients, ols.fitted
     from .mgwr_engine import fit_globally
 
-    coefficients, fitted = fit_globally(problem)
-    deviance = diagnostics.deviances(problem.family, problem.y, fitted).sum()
-    return coefficients, fitted, float(deviance + 2 * terms * rows / (rows - terms - 1))
+    return fit_globally(problem)
+
+
+def _fit_local_intercepts(problem: Problem) -> dict[Rival, _Fitted]:
+    """A local mean with no predictors, and for an amount also with one slope for each predictor.
+
+    The slopes are Speckman's: those of the outcome on the predictors, each less its local mean.
+    """
+    space, y, exposure, X = problem.space, problem.y, problem.exposure, problem.X[:, 1:]
+
+    @cache
+    def fits(bandwidth: float) -> dict[Rival, _Fitted]:
+        sums = space.sums(np.column_stack([exposure, y, X]), bandwidth, rough=not space.exact)
+        level, trace = exposure * sums[:, 1] / sums[:, 0], float(np.sum(exposure / sums[:, 0]))
+        if problem.family != "gaussian":
+            return {"location": (level, trace)}
+        own = X - sums[:, 2:] / sums[:, :1]
+        sloped = level + own @ np.linalg.lstsq(own, y - level)[0]
+        return {"location": (level, trace), "local_intercept": (sloped, trace + X.shape[1])}
+
+    lower, upper = search.default_bounds(space.xy, 1, space.adaptive)
+    lower = min(lower, search.NARROWEST_INTERCEPT) if space.adaptive else lower
+    rungs = search.ladder(lower, upper, 1.1, space.adaptive)
+
+    def best(rival: Rival) -> _Fitted:
+        def score(bandwidth: float) -> float:
+            return _aicc(problem, *fits(bandwidth)[rival])
+
+        curve = search.refine(search.scan(rungs, score), rungs, score, slack=0, budget=0)
+        return fits(search.best_of(curve))[rival]
+
+    return {rival: best(rival) for rival in fits(float(rungs[0]))}
+
+
+def _aicc(problem: Problem, fitted: Floats, enp: float) -> float:
+    if problem.family == "gaussian":
+        return search.aicc(problem.y - fitted, enp)
+    rows, deviance = len(fitted), diagnostics.deviances(problem.family, problem.y, fitted).sum()
+    return float(deviance + 2 * enp * rows / (rows - enp - 1)) if enp < rows - 2 else np.inf

@@ -27,6 +27,14 @@ def deviances(family: Family, y: Floats, fitted: Floats) -> Floats:
     return np.asarray(-2 * (xlogy(y, fitted) + xlogy(1 - y, 1 - fitted)))
 
 
+def dispersion(problem: Problem, fitted: Floats, enp: float) -> float:
+    """How many times Poisson's variance the counts have, where that is allowed for; else 1."""
+    if problem.family != "poisson" or not problem.overdispersion:
+        return 1.0
+    pearson = np.sum((problem.y - fitted) ** 2 / np.maximum(fitted, 1e-12))
+    return max(1.0, float(pearson / max(len(fitted) - enp, 1)))
+
+
 def explained(problem: Problem, fitted: Floats) -> float:
     """R2; for counts and 0/1 outcomes, the share of deviance explained."""
     null = problem.exposure * problem.y.sum() / problem.exposure.sum()

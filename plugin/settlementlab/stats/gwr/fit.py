@@ -13,9 +13,9 @@ from ..progress import SILENT, Progress
 from ..scaling import Scaling
 from . import diagnostics, messages, search
 from .audit import Audit, run_audit
+from .options import FitOptions, require_bandwidths, require_room, term_bounds
 from .own_engine import OwnEngine
 from .problem import Engine, Estimates, Problem
-from .options import FitOptions, require_bandwidths, require_room, term_bounds
 from .single import Unfittable
 from .surface import Surface
 from .weights import Space
@@ -46,16 +46,25 @@ class LocalFit:
         return self.estimates.coefficients / self.estimates.errors
 
     @property
+    def dispersion(self) -> float:
+        estimates = self.estimates
+        return diagnostics.dispersion(self.problem, estimates.fitted, estimates.enp.sum())
+
+    @property
     def critical_t(self) -> Floats:
-        return diagnostics.critical_t(self.estimates.enp, len(self.predicted))
+        plain = diagnostics.critical_t(self.estimates.enp, len(self.predicted))
+        return np.asarray(plain * np.sqrt(self.dispersion))
 
     @property
     def significant(self) -> Bools:
+        """By the classical test, which takes the errors to be independent."""
         return np.abs(self.t) >= self.critical_t
 
-    def significant_share(self, sign: int) -> Floats:
-        """For each term, the share of places where it is significant with this sign."""
-        return np.asarray(np.mean(sign * self.t >= self.critical_t, axis=0))
+    @property
+    def left_out_errors(self) -> Floats:
+        """Roughly what each residual would be without its own row: all get the mean leverage."""
+        residuals = (self.problem.y - self.estimates.fitted) * self.surface.scales[0]
+        return np.asarray(residuals / (1 - self.estimates.enp.sum() / len(residuals)))
 
     def kilometres(self, bandwidths: Floats) -> Floats:
         """The median reach of each bandwidth."""
@@ -63,7 +72,7 @@ class LocalFit:
         return np.array([np.median(reach(b)) / 1000 if b > 0 else np.nan for b in bandwidths])
 
     def neighbours(self, bandwidths: Floats) -> Floats:
-        """The median count of features within each bandwidth."""
+        """The median count of villages within each bandwidth."""
         space = self.problem.space
         return bandwidths if space.adaptive else space.median_counts(bandwidths)
 
@@ -88,19 +97,18 @@ def fit_local_model(
     require_independent(X, names)
     require_room(options, len(y), len(names) + 1)
     if not np.ptp(xy, axis=0).any():
-        raise Refusal(tr("All features are at one place. Check the layer's coordinates."))
+        raise Refusal(tr("All villages are at one place. Check the layer's coordinates."))
     scaling = _scaling(X, y, options)
     scaled = scaling.apply(np.column_stack([y, X]))
     problem = Problem(
-        Space(
-            xy, kernel=options.kernel, adaptive=options.adaptive, exact=options.is_exact(len(y))
-        ),
+        Space(xy, kernel=options.kernel, adaptive=options.adaptive, exact=options.is_exact(len(y))),
         X=np.column_stack([np.ones(len(y)), scaled[:, 1:]]),
         y=scaled[:, 0].copy(),
         exposure=np.ones(len(y)) if exposure is None else exposure,
         family=options.family,
         damping=options.damping,
         seed=options.seed,
+        overdispersion=options.overdispersion,
     )
     _require_residual(problem)
     try:
@@ -152,10 +160,13 @@ def _estimate(
     xy, (rows, terms) = problem.space.xy, problem.X.shape
     usual = search.default_bounds(xy, terms, options.adaptive)
     if not options.multiscale:
-        lower, upper = term_bounds(options, usual, rows, 1)[0]
+        lower, upper = term_bounds(options, np.array([usual]), rows)[0]
         single = engine.single((lower, upper), progress.part(0, 1, tr("Fitting GWR")))
         return single, single, None
-    bounds = term_bounds(options, search.default_bounds(xy, 1, options.adaptive), rows, terms)
+    each = np.tile(search.default_bounds(xy, 1, options.adaptive), (terms, 1)).astype(float)
+    if options.adaptive and not options.uses_mgwr:
+        each[0, 0] = min(each[0, 0], search.NARROWEST_INTERCEPT)
+    bounds = term_bounds(options, each, rows)
     single = engine.single(usual, progress.part(0, 0.08, tr("Fitting GWR")))
     start, part = float(single.bandwidths[0]), progress.part(0.08, 1, tr("Fitting MGWR"))
     if not options.audit:
@@ -166,7 +177,7 @@ def _estimate(
     audit = run_audit(
         engine,
         bounds,
-        sorted(set(lowers or [bounds[:, 0].min(), *_counted(space, AUDIT_LOWERS)])),
+        sorted(set(lowers or [bounds[:, 0].max(), *_counted(space, AUDIT_LOWERS)])),
         sorted(set(starts or [start, *_counted(space, (rows // 2, rows * 4 // 5))])),
         adaptive=options.adaptive,
         progress=part,

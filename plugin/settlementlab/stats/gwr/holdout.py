@@ -7,8 +7,8 @@ from ...protocol.text import tr
 from ..arrays import Floats
 from ..scaling import Scaling
 from . import single
-from .search import default_bounds
 from .options import EXACT_ROWS
+from .search import default_bounds
 from .weights import Space
 
 

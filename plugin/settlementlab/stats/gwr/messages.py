@@ -6,8 +6,8 @@ from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ..progress import Progress
 from .audit import Audit
-from .problem import Estimates, Problem
 from .options import FitOptions
+from .problem import Estimates, Problem
 
 
 def term_names(names: Sequence[str]) -> list[str]:
@@ -24,13 +24,13 @@ def unfittable(term: int, names: Sequence[str]) -> Refusal:
     if term == 0:
         return Refusal(
             tr(
-                "Too few features lie within the bandwidth to fit this model. Allow a larger "
+                "Too few villages lie within the bandwidth to fit this model. Allow a larger "
                 "bandwidth, or choose fewer predictors."
             )
         )
     return Refusal(
         tr(
-            "Around some features, “{field}” is constant or repeats other predictors, so it "
+            "Around some villages, “{field}” is constant or repeats other predictors, so it "
             "cannot be fitted there. Allow a larger bandwidth, or remove the field.",
             field=names[term - 1],
         )
@@ -48,7 +48,7 @@ def state_choices(
     if options.uses_mgwr and options.engine != "mgwr":
         progress.log(tr("Poisson and logistic models are fitted by the mgwr package."))
     if not problem.space.exact:
-        progress.log(tr("Distant features are weighted in groups, so results are approximate."))
+        progress.log(tr("Distant villages are weighted in groups, so results are approximate."))
     _state_bandwidths(estimates, term_names(names), options, progress)
     if estimates.damping and options.damping is None:
         progress.warn(
@@ -73,7 +73,7 @@ def _state_bandwidths(
             progress.log(
                 tr(
                     "Bandwidths up to {width} were skipped: within them, “{field}” is constant or "
-                    "repeats other predictors around some features.",
+                    "repeats other predictors around some villages.",
                     width=width(widest, adaptive),
                     field=terms[term],
                 )

@@ -18,7 +18,7 @@ from spglm.iwls import iwls
 from ..arrays import Floats
 from ..kernels import distances, kernel_weights
 from ..progress import Progress
-from . import search, single
+from . import diagnostics, search, single
 from .multiscale import TermSearch
 from .problem import Estimates, Family, Problem
 from .weights import Space
@@ -117,10 +117,11 @@ class MgwrEngine:
     def _single(self, lower: float, upper: float, progress: Progress) -> Estimates:
         problem = self._problem
         terms, bandwidth, intervals = problem.X.shape[1], lower, np.full((1, 2), np.nan)
-        family = self._family(progress, 14)
+        family = FAMILIES[problem.family]()
         options = {**self._options, "family": family, "offset": problem.exposure[:, None]}
         if lower < upper:
-            selector = Sel_BW(*self._data, **options)
+            judge = self._family(progress, 14, self._dispersion(lower, upper, options))
+            selector = Sel_BW(*self._data, **{**options, "family": judge})
             bw_min, bw_max = self._limits(lower, upper)
             bandwidth = float(selector.search(bw_min=bw_min, bw_max=bw_max))
             intervals = _intervals([selector.sel_hist])
@@ -140,6 +141,14 @@ class MgwrEngine:
             intervals=np.tile(intervals, (terms, 1)),
         )
 
+    def _dispersion(self, lower: float, upper: float, options: dict[str, Any]) -> float:
+        """From a flexible fit. Unless AICc is scaled by it, the search takes noise for pattern."""
+        if self._problem.family != "poisson" or not self._problem.overdispersion:
+            return 1.0
+        adaptive = self._problem.space.adaptive
+        fit = GWR(*self._data, lower if adaptive else max(lower, upper / 10), **options).fit()
+        return diagnostics.dispersion(self._problem, fit.predy.ravel(), fit.ENP)
+
     def _limits(self, lower: float, upper: float) -> tuple[float | None, float | None]:
         """Distances that are only our defaults give way to mgwr's, which differ a little."""
         space = self._problem.space
@@ -148,10 +157,12 @@ class MgwrEngine:
         usual = search.default_bounds(space.xy, 1, adaptive=False)
         return None if lower == usual[0] else lower, None if upper == usual[1] else upper
 
-    def _family(self, progress: Progress, fits: float) -> Any:
+    def _family(self, progress: Progress, fits: float, dispersion: float = 1.0) -> Any:
         family = FAMILIES[self._problem.family]()
         scorer = "loglike" if self._problem.family == "gaussian" else "resid_dev"
-        setattr(family, scorer, _reporting(getattr(family, scorer), progress, fits))
+        score = _reporting(getattr(family, scorer), progress, fits)
+        # AICc sums the squares of the deviance residuals.
+        setattr(family, scorer, lambda *given, **more: score(*given, **more) / dispersion**0.5)
         return family
 
 

@@ -34,6 +34,8 @@ class FitOptions:
     lower: Sequence[float] = ()
     upper: Sequence[float] = ()
     damping: float | None = None
+    overdispersion: bool = False
+    """Whether counts may vary more than Poisson's law allows."""
     audit: bool = False
     audit_lowers: Sequence[float] = ()
     audit_starts: Sequence[float] = ()
@@ -64,7 +66,7 @@ def require_room(options: FitOptions, rows: int, terms: int) -> None:
     if rows > limit:
         raise Refusal(
             tr(
-                "There are {rows:,} usable features, and with these settings the limit is "
+                "There are {rows:,} usable villages, and with these settings the limit is "
                 "{limit:,}, to stay within an ordinary computer's memory. {remedy}",
                 rows=rows,
                 limit=limit,
@@ -88,8 +90,9 @@ def require_bandwidths(values: Sequence[float] | Floats, rows: int, adaptive: bo
             raise Refusal(tr("A bandwidth must be above 0 metres, not {value:g}.", value=value))
 
 
-def term_bounds(options: FitOptions, usual: tuple[float, float], rows: int, terms: int) -> Floats:
-    """The lower and upper bound of each term. A given bandwidth is both."""
+def term_bounds(options: FitOptions, usual: Floats, rows: int) -> Floats:
+    """Each term's lower and upper bound, by default its `usual`. A given bandwidth is both."""
+    terms = len(usual)
     given, lower, upper = (
         _for_each_term(values, terms) for values in (options.given, options.lower, options.upper)
     )
@@ -104,8 +107,8 @@ def term_bounds(options: FitOptions, usual: tuple[float, float], rows: int, term
                 upper=upper[crossed][0],
             )
         )
-    lower = np.where(np.isnan(lower), np.fmin(usual[0], upper), lower)
-    upper = np.where(np.isnan(upper), np.maximum(usual[1], lower), upper)
+    lower = np.where(np.isnan(lower), np.fmin(usual[:, 0], upper), lower)
+    upper = np.where(np.isnan(upper), np.maximum(usual[:, 1], lower), upper)
     return np.where(np.isnan(given)[:, None], np.column_stack([lower, upper]), given[:, None])
 
 

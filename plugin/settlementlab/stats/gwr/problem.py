@@ -25,6 +25,7 @@ class Problem:
     family: Family = "gaussian"
     damping: float | None = None  # None damps only a fit that needs it.
     seed: int = 0
+    overdispersion: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from ..scores import corrected_aic, gaussian_log_likelihood
 # The AICc of each bandwidth tried. It is infinite where the bandwidth cannot be fitted.
 Curve = dict[float, float]
 
+# An intercept that is held as wide as the slopes leaves a local pattern for them to imitate.
+NARROWEST_INTERCEPT = 10
 SCAN_RATIO = 1.45
 POLISH_STEP = 1.1
 

@@ -12,7 +12,9 @@ from ...report.document import Block, Caution, Gallery, Grid, Headline, Report, 
 from ...report.formatting import number, p_value
 from ...report.maps import draw_map
 from ...stats.arrays import Floats
+from ...stats.evidence.weigh import FEWEST_PLACES
 from ...stats.scores import ALPHA
+from ..evidence import Verdicts
 from ..result import Field, Sheet
 from .group_level import Correlation, GroupRegression
 
@@ -24,7 +26,7 @@ _MOST_SCATTERS = 8
 
 @dataclass(frozen=True)
 class GroupResults:
-    names: Sequence[str]
+    verdicts: Verdicts
     X: Floats
     outcome: Field
     correlations: Sequence[Correlation]
@@ -32,18 +34,25 @@ class GroupResults:
     obstacle: str
     """Why there is no regression."""
 
+    @property
+    def names(self) -> Sequence[str]:
+        return self.verdicts.titles
+
 
 def group_report(results: GroupResults, sheets: Mapping[str, Sheet]) -> Report:
     groups, regression = sheets["OUTPUT"], results.regression
     # A code such as 330102 is a name, not an amount.
     named = Field("group", groups.titles["group"], [str(value) for value in groups["group"]])
-    overview: list[Block] = [Grid.of(groups.showing(group=named.values))]
+    overview: list[Block] = [
+        Grid.of(groups.showing(group=named.values), tr("One row for each group."))
+    ]
     if groups.shapes is not None and groups.style:
         overview.insert(0, charts.chart(draw_map(groups.shapes, groups.style)))
     headlines = [Headline(tr("Groups"), number(len(results.X)))]
     sections = [Section(tr("The groups"), overview)]
     if results.names:
-        sections.append(_correlations(results, sheets["CORRELATIONS"]))
+        headlines.append(results.verdicts.headline())
+        sections += [results.verdicts.section(), _correlations(results, sheets["CORRELATIONS"])]
     if regression:
         headlines += [
             Headline("R²", number(regression.fit.r2), tr("in-sample")),
@@ -70,19 +79,12 @@ def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
     ]
     if not results.names:
         return finding
-    clear = [
-        f"{name} (rho {number(found.rho, 2)})"
-        for name, found in zip(results.names, results.correlations, strict=True)
-        if found.p < ALPHA
-    ]
-    if clear:
-        finding.append(tr("Taken one by one, these go with it: {fields}.", fields=listed(clear)))
-    elif len(y) < _FEWEST_TO_TEST:
+    if len(y) < (_FEWEST_TO_TEST if results.verdicts.classical else FEWEST_PLACES):
         finding.append(tr("There are too few groups to test whether a field goes with it."))
     else:
-        finding.append(tr("Taken one by one, no field goes with it more than chance would give."))
+        finding += [*results.verdicts.finding(), *_correlation_finding(results)]
     if results.regression:
-        finding += _regression_finding(results.names, results.regression)
+        finding += _regression_finding(results.verdicts, results.regression)
     else:
         finding.append(Caution(results.obstacle))
     warning = tr(
@@ -93,16 +95,32 @@ def _finding(results: GroupResults, label: Field) -> list[str | Caution]:
     return [*finding, Caution(warning)]
 
 
-def _regression_finding(names: Sequence[str], regression: GroupRegression) -> list[str | Caution]:
-    def among(chosen: np.ndarray) -> str:
-        return listed(compress(names, chosen))
+def _correlation_finding(results: GroupResults) -> list[str]:
+    rows = zip(results.names, results.correlations, results.verdicts.admitted, strict=True)
+    clear = listed(
+        f"{name} (rho {number(found.rho, 2)})"
+        for name, found, admitted in rows
+        if admitted and found.p < ALPHA
+    )
+    if clear:
+        return [tr("Taken one by one, these go with it: {fields}.", fields=clear)]
+    text = tr("Taken one by one, no field goes with it more than chance would give.")
+    return [text] if results.verdicts.classical else []
 
+
+def _regression_finding(verdicts: Verdicts, regression: GroupRegression) -> list[str | Caution]:
+    def among(chosen: np.ndarray) -> str:
+        return listed(compress(verdicts.titles, chosen))
+
+    if not verdicts.admitted.any():
+        return []
     p = regression.fit.p_values(hc3=True)[1:]
     if np.isnan(p).any():
         return [Caution(tr("One group alone decides a coefficient, so none can be tested."))]
+    clear = among((p < ALPHA) & verdicts.admitted)
     finding: list[str | Caution] = [
-        tr("Taken together, these remain significant: {fields}.", fields=among(p < ALPHA))
-        if (p < ALPHA).any()
+        tr("Taken together, these remain significant: {fields}.", fields=clear)
+        if clear
         else tr("Taken together, none of the fields is significant.")
     ]
     if overlapping := among(regression.vif > _HIGH_VIF):
@@ -113,8 +131,10 @@ def _regression_finding(names: Sequence[str], regression: GroupRegression) -> li
     return finding
 
 
-def _grid(sheet: Sheet, caption: str) -> Grid:
-    return Grid.of(sheet.showing(p=[p_value(p) for p in sheet["p"]]), caption)
+def _grid(sheet: Sheet, caption: str, names: Sequence[str]) -> Grid:
+    """The sheet has equally many rows for each of the fields with these titles."""
+    titles = np.repeat(np.array(names, dtype=object), len(sheet.frame) // len(names))
+    return Grid.of(sheet.showing(field=titles, p=[p_value(p) for p in sheet["p"]]), caption)
 
 
 def _correlations(results: GroupResults, sheet: Sheet) -> Section:
@@ -125,7 +145,9 @@ def _correlations(results: GroupResults, sheet: Sheet) -> Section:
         axes.set(xlabel=charts.shorten(name), ylabel=charts.shorten(results.outcome.alias))
         scatters.append(charts.chart(figure))
     caption = tr("Each group counts once. The p values are not corrected for multiple tests.")
-    return Section(tr("One field at a time"), [_grid(sheet, caption), Gallery(scatters)])
+    return Section(
+        tr("One field at a time"), [_grid(sheet, caption, results.names), Gallery(scatters)]
+    )
 
 
 def _regression(names: Sequence[str], regression: GroupRegression, sheet: Sheet) -> Section:
@@ -142,7 +164,7 @@ def _regression(names: Sequence[str], regression: GroupRegression, sheet: Sheet)
         count=len(regression.groups),
     )
     chart = charts.chart(bars, tr("A 95% interval that crosses zero leaves the direction open."))
-    return Section(tr("All fields together"), [chart, _grid(sheet, caption)])
+    return Section(tr("All fields together"), [chart, _grid(sheet, caption, names)])
 
 
 def _sensitivity(names: Sequence[str], regression: GroupRegression, label: Field) -> Section:

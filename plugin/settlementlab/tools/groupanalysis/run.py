@@ -3,10 +3,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import shapely
 
 from ...data.fields import Field
+from ...data.ground import centres
 from ...data.job import Job
 from ...data.labels import Labels
+from ...data.predictors import Predictor
 from ...data.sample import Sample, log_gaps, take_sample
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
@@ -14,8 +17,10 @@ from ...report import styles
 from ...report.document import Report
 from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints, Objects
+from ...stats.outlines import zone_outlines
 from ...stats.scaling import is_constant
 from ...stats.screening import constant_within
+from ..evidence import Verdicts, judge_predictors
 from ..result import Result
 from .group_level import Correlation, GroupRegression, rank_correlation, regress_groups, summarize
 from .settings import GroupAnalysisSettings
@@ -35,12 +40,13 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
             )
         )
     sample = take_sample(job, target="number", located=False, need_group=True)
+    every_row, sample = sample, sample.by_place()
     groups = _checked_groups(job, sample)
     count = len(groups.levels)
     outcome = summarize(sample.y, groups.codes, count)
-    X = np.reshape([_group_values(job, sample, groups, name) for name in names], (-1, count)).T
+    X = np.reshape([_group_values(job, every_row, groups, name) for name in names], (-1, count)).T
     measures = {
-        "count": Field("count", tr("Features"), outcome.count),
+        "count": Field("count", tr("Villages"), outcome.count),
         "mean": Field("mean", tr("Mean of {field}", field=sample.target_title), outcome.mean),
         "median": Field(
             "median", tr("Median of {field}", field=sample.target_title), outcome.median
@@ -61,29 +67,56 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
             job.progress.warn(obstacle)
 
     label = Field("group", job.settings.group, list(groups.levels))
-    values = [Field(f"mean_{name}", name, x) for name, x in zip(names, X.T, strict=True)]
+    titles = [job.input.title(name) for name in names]
+    values = [
+        Field(f"mean_{name}", title, x) for name, title, x in zip(names, titles, X.T, strict=True)
+    ]
     shapes = _outlines(job, sample, groups)
+    verdicts = _judge(job, sample, X, chosen, shapes)
     style = None if shapes is None else _style(chosen, label)
     sheets = {
         "OUTPUT": Sheet.of([label, *measures.values(), *values], shapes, style),
         "CORRELATIONS": _correlation_sheet(names, correlations),
         "COEFFICIENTS": _coefficient_sheet(names, regression),
         "SENSITIVITY": _sensitivity_sheet(names, groups, regression),
+        **verdicts.outputs(),
     }
 
     def report() -> Report:
         from .report import GroupResults, group_report
 
         found = correlations[job.settings.statistic]
-        return group_report(GroupResults(names, X, chosen, found, regression, obstacle), sheets)
+        return group_report(GroupResults(verdicts, X, chosen, found, regression, obstacle), sheets)
 
     fit = regression.fit if regression else None
     return Result(
         report=report,
         sample=sample,
         sheets=sheets,
-        values={"GROUP_COUNT": count, "R2": fit.r2 if fit else None},
+        values={"GROUP_COUNT": count, "R2": fit.r2 if fit else None, **verdicts.values()},
     )
+
+
+def _judge(
+    job: Job[GroupAnalysisSettings],
+    sample: Sample,
+    X: Floats,
+    outcome: Field,
+    shapes: Objects | None,
+) -> Verdicts:
+    """Each group is one place, at the centre of its shape."""
+    names, rows = job.settings.fields, np.arange(len(X))
+    groups = replace(
+        sample,
+        rows=rows,
+        places=rows,
+        predictors=tuple(Predictor(name, None, job.input.title(name)) for name in names),
+        X=X,
+        y=np.asarray(outcome.values, dtype=float),
+        xy=np.empty(0) if shapes is None else centres(shapes),
+        target_title=outcome.alias,
+    )
+    return judge_predictors(job, groups)
 
 
 def _checked_groups(job: Job[GroupAnalysisSettings], sample: Sample) -> Labels:
@@ -104,8 +137,8 @@ def _checked_groups(job: Job[GroupAnalysisSettings], sample: Sample) -> Labels:
 def _group_values(
     job: Job[GroupAnalysisSettings], sample: Sample, groups: Labels, name: str
 ) -> Floats:
-    """A gap here costs no feature its place in the group's count and outcome."""
-    values = job.input.numbers(name)[sample.rows]
+    """A gap here costs no village its place in the group's count and outcome."""
+    values = sample.mean_by_place(job.input.numbers(name)[sample.rows])
     gaps = np.isnan(values)
     log_gaps(job, {name: gaps})
     means = summarize(values, groups.codes, len(groups.levels)).mean
@@ -122,11 +155,6 @@ def _outlines(job: Job[GroupAnalysisSettings], sample: Sample, groups: Labels) -
     """Each group's polygons dissolved, or the centre of its points."""
     if not job.input.is_located:
         return None
-    import shapely
-
-    from ...data.ground import centres
-    from ...stats.outlines import zone_outlines
-
     shapes = job.ground.shapes(job.input)[sample.rows]
     xy = centres(shapes)
     drawn = ~np.isnan(xy[:, 0])

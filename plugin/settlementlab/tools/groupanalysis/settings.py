@@ -2,14 +2,12 @@ from __future__ import annotations
 
 from ...protocol.text import later
 from .. import common
-from ..parameters import (
-    Choice,
-    FieldNames,
-)
+from ..evidence_settings import EvidenceSettings
+from ..parameters import Choice, FieldNames
 from ..settings import Limit, VillageSettings
 
 
-class GroupAnalysisSettings(VillageSettings):
+class GroupAnalysisSettings(EvidenceSettings, VillageSettings):
     """
     >>> county = settlementlab.demodata(villages=150, messy=False).layer
     >>> townships = settlementlab.groupanalysis(county, target="hollow_pop", group="township")

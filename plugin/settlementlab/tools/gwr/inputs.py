@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,6 +39,7 @@ def read_settings(job: Job[LocalModelSettings], multiscale: bool) -> FitOptions:
         lower=by_term("MIN_BANDWIDTH"),
         upper=by_term("MAX_BANDWIDTH"),
         damping=job.settings.get("damping"),
+        overdispersion=job.settings.inference == "evidence",
         audit=job.settings.get("audit", False),
         audit_lowers=[value for value in listed("AUDIT_BOUNDS") if not math.isnan(value)],
         audit_starts=[value for value in listed("AUDIT_STARTS") if not math.isnan(value)],
@@ -82,10 +84,16 @@ def read_sample(
     if exposure and sample.X[:, -1].min() <= 0:
         raise Refusal(
             tr(
-                "The exposure “{field}” must be above 0. Filter out the features where it is not.",
+                "The exposure “{field}” must be above 0. Filter out the villages where it is not.",
                 field=exposure,
             )
         )
+    if sample.repeats_places:
+        job.progress.warn(tr("The rows of each place are averaged, and all get its results."))
+        sample = sample.by_place()
+        if settings.family == "logistic":
+            # The commoner answer. Ties go to 0 and to 1 in turn.
+            sample = replace(sample, y=np.round(sample.y + 1e-9 * (-1) ** np.arange(len(sample))))
     return sample, names, sample.X[:, -1].copy() if exposure else None
 
 

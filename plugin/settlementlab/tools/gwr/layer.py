@@ -13,14 +13,13 @@ from ...report.styles import Mark, Style
 from ...stats.arrays import Floats
 from ...stats.gwr.fit import LocalFit
 from ...stats.gwr.messages import term_names
+from .findings import Findings
 
 
 @dataclass(frozen=True)
 class Mapped:
     fields: Sequence[Field]
     coefficients: Sequence[Style]
-    ranking: Sequence[int]
-    """The predictors' terms, led by the one whose significant coefficients vary most."""
     local_r2: Style
     residual: Style
     condition: Style
@@ -33,7 +32,7 @@ def coefficient_fields(sample: Sample, coefficients: Floats) -> list[Field]:
     ]
 
 
-def describe(fit: LocalFit, sample: Sample) -> Mapped:
+def describe(fit: LocalFit, findings: Findings, sample: Sample) -> Mapped:
     gaussian = fit.problem.family == "gaussian"
     coefficients = coefficient_fields(sample, fit.estimates.coefficients)
     errors = [
@@ -46,7 +45,7 @@ def describe(fit: LocalFit, sample: Sample) -> Mapped:
     ]
     significant = [
         Field(f"sig_{name}", tr("Significant: {term}", term=label), values, of=name)
-        for name, label, values in _by_term(sample, fit.significant.astype(np.int64))
+        for name, label, values in _by_term(sample, np.abs(findings.signs).astype(np.int64))
     ]
     predicted = Field(
         "predicted", tr("Predicted {target}", target=sample.target_title), fit.predicted
@@ -59,37 +58,43 @@ def describe(fit: LocalFit, sample: Sample) -> Mapped:
     fields = [*coefficients, *errors, *t_values, *significant]
     fields += [predicted, residual, local_r2, condition]
     if gaussian:
-        # `comparemodels` tells the two models apart by this field, and takes their AICc from it.
+        # From this, `comparemodels` knows the model and its AICc in a layer with no run record.
         name = "mgwr_enp" if fit.surface.multiscale else "gwr_enp"
         enp = np.full(len(sample), fit.estimates.enp.sum())
         fields.append(Field(name, tr("Effective number of parameters"), enp))
 
     maps = [
         replace(
-            styles.diverging(field, _map_title(fit, label)),
-            faded=Mark(mark, 0, tr("Faded: not significant")),
-            tip=[field, error, t],
+            styles.diverging(field, _map_title(fit, findings, term, label)),
+            faded=Mark(significant[term], 0, _why_faded(findings, term)),
+            tip=[field, errors[term], t_values[term]],
         )
-        for (_, label, _), field, error, t, mark in zip(
-            _by_term(sample, fit.t), coefficients, errors, t_values, significant, strict=True
+        for term, (field, label) in enumerate(
+            zip(coefficients, term_names(sample.titles), strict=False)
         )
     ]
-    spread = fit.estimates.coefficients.std(axis=0) * fit.problem.X.std(axis=0)
-    interest = spread * (fit.significant.mean(axis=0) + 0.01)
     return Mapped(
         fields=fields,
         coefficients=maps,
-        ranking=(1 + np.argsort(-interest[1:], kind="stable")).tolist(),
         local_r2=styles.sequential(local_r2),
         residual=styles.diverging(residual, tr("Residual of {target}", target=sample.target_title)),
         condition=styles.sequential(condition),
     )
 
 
-def _map_title(fit: LocalFit, term: str) -> str:
+def _map_title(fit: LocalFit, findings: Findings, term: int, label: str) -> str:
     if fit.surface.standardized:
-        return tr("{term}: standardised coefficient", term=term)
-    return tr("{term}: coefficient in the fields' units", term=term)
+        title = tr("{term}: standardised coefficient", term=label)
+    else:
+        title = tr("{term}: coefficient in the fields' units", term=label)
+    verdicts = findings.verdicts
+    if term and verdicts.admitted[term - 1] and not (findings.varying[term] or verdicts.classical):
+        return tr("{title} (not shown to vary by place)", title=title)
+    return title
+
+
+def _why_faded(findings: Findings, term: int) -> str:
+    return (findings.verdicts.reason(term - 1) if term else "") or tr("Faded: not significant")
 
 
 def _by_term(sample: Sample, table: np.ndarray) -> list[tuple[str, str, np.ndarray]]:

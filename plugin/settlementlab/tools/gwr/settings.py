@@ -4,16 +4,12 @@ from typing import Literal
 
 from ...protocol.text import later
 from .. import common
-from ..parameters import (
-    Choice,
-    FieldName,
-    Flag,
-    OptionalNumber,
-)
+from ..evidence_settings import EvidenceSettings
+from ..parameters import Choice, FieldName, Flag, OptionalNumber
 from ..settings import Limit, VillageSettings
 
 
-class LocalModelSettings(VillageSettings):
+class LocalModelSettings(EvidenceSettings, VillageSettings):
     """What GWR and MGWR share."""
 
     limit = Limit(rows=100_000, fields=31)
@@ -51,7 +47,7 @@ class LocalModelSettings(VillageSettings):
     precision: Choice[Literal["automatic", "exact", "approximate"]] = Choice(
         later("Exact or approximate"),
         later(
-            "Automatic is exact up to 5,000 features for GWR and 2,000 for MGWR. Above that it "
+            "Automatic is exact up to 5,000 villages for GWR and 2,000 for MGWR. Above that it "
             "is approximate, and the report says how far."
         ),
         {

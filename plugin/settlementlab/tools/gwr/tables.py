@@ -12,9 +12,10 @@ from ...stats.gwr.diagnostics import explained
 from ...stats.gwr.fit import LocalFit
 from ...stats.gwr.messages import term_names
 from ...stats.gwr.problem import Estimates
+from .findings import Findings
 
 
-def term_table(fit: LocalFit, names: Sequence[str]) -> Sheet:
+def term_table(fit: LocalFit, findings: Findings, names: Sequence[str]) -> Sheet:
     estimates, coefficients = fit.estimates, fit.estimates.coefficients
     low, high = estimates.intervals.T
     adaptive = fit.problem.space.adaptive
@@ -35,8 +36,9 @@ def term_table(fit: LocalFit, names: Sequence[str]) -> Sheet:
             Field("minimum", tr("Lowest"), coefficients.min(axis=0)),
             Field("median", tr("Median"), np.median(coefficients, axis=0)),
             Field("maximum", tr("Highest"), coefficients.max(axis=0)),
-            Field("positive", tr("Significantly positive (%)"), 100 * fit.significant_share(1)),
-            Field("negative", tr("Significantly negative (%)"), 100 * fit.significant_share(-1)),
+            Field("positive", tr("Significantly positive (%)"), 100 * findings.share(1)),
+            Field("negative", tr("Significantly negative (%)"), 100 * findings.share(-1)),
+            Field("varying", tr("Varies by place"), [None, *findings.varying[1:].tolist()]),
         ]
     )
 

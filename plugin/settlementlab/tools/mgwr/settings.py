@@ -37,7 +37,10 @@ class MgwrSettings(LocalModelSettings):
     )
     min_bandwidth = Text(
         later("Smallest bandwidths"),
-        later("One for all terms, or a list with the intercept first. Empty: 42 neighbours."),
+        later(
+            "One for all terms, or a list with the intercept first. Empty: 42 neighbours, and 10 "
+            "for the intercept with the built-in engine."
+        ),
         advanced=True,
     )
     max_bandwidth = Text(
@@ -52,7 +55,7 @@ class MgwrSettings(LocalModelSettings):
     )
     audit_starts = Text(
         later("Starting bandwidths to audit"),
-        later("A list. Empty: GWR's bandwidth, half of the features, and four fifths."),
+        later("A list. Empty: GWR's bandwidth, half of the villages, and four fifths."),
         advanced=True,
     )
     damping = OptionalNumber(

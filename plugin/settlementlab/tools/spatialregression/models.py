@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.polynomial import Chebyshev
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.sparse.linalg import SuperLU, splu
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, ndtri
 
 from ...stats.arrays import Floats
 from ...stats.neighbours import Graph, row_standardised
@@ -19,6 +20,7 @@ from ...stats.scores import ALPHA, gaussian_log_likelihood
 EXACT_ROWS = 5000
 PROBES = 256
 _BLOCK = 64
+_DRAWS, _NODES = 4000, 7
 _TYPICAL_SEARCH_STEPS = 15
 
 
@@ -67,15 +69,23 @@ class MultiplierTests:
 
 
 @dataclass(frozen=True)
-class SpatialRegression:
-    """`direct` and `total` are the lag model's mean impacts, one for each predictor."""
+class Impact:
+    """A mean impact of each predictor in the lag model, with its 95% interval."""
 
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class SpatialRegression:
     ols: Model
     lag: Model
     error: Model
     tests: MultiplierTests
-    direct: Floats
-    total: Floats
+    direct: Impact
+    indirect: Impact
+    total: Impact
 
     @property
     def models(self) -> dict[str, Model]:
@@ -98,11 +108,10 @@ def fit_spatial_models(
         plain.fitted,
         plain.log_likelihood,
     )
-    lag, direct, total = _fit_lag(design, y, weights, progress.part(0, 0.5))
+    lag, impacts = _fit_lag(design, y, weights, progress.part(0, 0.5))
     error = _fit_error(design, y, weights, progress.part(0.5, 1))
-    slopes = lag.estimates[1:-1]
     tests = _multiplier_tests(design, y, ols, weights.matrix)
-    return SpatialRegression(ols, lag, error, tests, slopes * direct, slopes * total)
+    return SpatialRegression(ols, lag, error, tests, *impacts)
 
 
 class _Weights:
@@ -112,6 +121,23 @@ class _Weights:
         self.matrix = row_standardised(graph)
         self.rows = graph.shape[0]
         self._seed = seed
+
+    def multipliers(self, rs: Floats) -> tuple[Floats, Floats]:
+        """The mean diagonal and the mean row sum of (I - r W)^-1, for each of many `rs`.
+
+        tr(W (I - r W)^-1) is minus the slope of the log-determinant, which is smooth in log(1 - r).
+        """
+        gaps = np.log1p(-rs)
+        curve = Chebyshev.interpolate(
+            lambda nodes: [self.log_determinant(r) for r in -np.expm1(nodes)],
+            _NODES - 1,
+            domain=[gaps.min(), gaps.max()],
+        )
+        linked = np.mean(self.matrix.sum(axis=1) > 0)
+        return 1 + rs * curve.deriv()(gaps) / (1 - rs) / self.rows, 1 + linked * rs / (1 - rs)
+
+    def log_determinant(self, r: float) -> float:
+        return float(np.log(np.abs(self.factors(r).U.diagonal())).sum())
 
     def factors(self, r: float) -> SuperLU:
         # The matrix is diagonally dominant, so it needs no pivoting.
@@ -131,8 +157,7 @@ class _Weights:
         def deviance(r: float) -> float:
             steps = deviance.cache_info().currsize
             progress.reach(1 - np.exp(-2 * steps / _TYPICAL_SEARCH_STEPS))
-            log_determinant = np.log(np.abs(self.factors(r).U.diagonal())).sum()
-            return float(-2 * (gaussian_log_likelihood(residuals_at(r)) + log_determinant))
+            return float(-2 * (gaussian_log_likelihood(residuals_at(r)) + self.log_determinant(r)))
 
         best = minimize_scalar(deviance, bounds=(-1, 1), method="bounded", options={"xatol": 1e-8})
         return float(best.x), float(-best.fun / 2)
@@ -155,8 +180,8 @@ class _Weights:
 
 def _fit_lag(
     design: Floats, y: Floats, weights: _Weights, progress: Progress
-) -> tuple[Model, float, float]:
-    """The model, and the multipliers that turn a coefficient into its direct and total impact."""
+) -> tuple[Model, list[Impact]]:
+    """The model, and its direct, indirect and total impacts."""
     lagged = weights.matrix @ y
     own, borrowed = _residuals(design, y), _residuals(design, lagged)
     rho, likelihood = weights.most_likely(lambda r: own - r * borrowed, progress.part(0, 0.5))
@@ -171,12 +196,27 @@ def _fit_lag(
     # The information matrix is inverted in blocks, which keeps the outcome's unit out of it.
     information = squares - 2 * trace**2 / len(y)
     rho_variance = 1 / (information + np.sum(_residuals(design, spillover) ** 2) / variance)
-    beta_variances = variance * _inverse_diagonal(design)
-    beta_variances += rho_variance * _coefficients(design, spillover) ** 2
+    given_rho, pull = variance * _inverse_diagonal(design), _coefficients(design, spillover)
 
-    estimates, variances = np.r_[beta, rho], np.r_[beta_variances, rho_variance]
+    estimates, variances = np.r_[beta, rho], np.r_[given_rho + rho_variance * pull**2, rho_variance]
     model = _model(estimates, variances, y, residuals, reduced_form, likelihood)
-    return model, 1 + rho * trace / len(y), float(factors.solve(np.ones(len(y))).mean())
+
+    # Rho is drawn at even steps of probability, below 1, and the slopes given each rho.
+    spread = np.sqrt(rho_variance)
+    low, high = ndtr((np.array([-1, 1]) - rho) / spread)
+    rhos = rho + spread * ndtri(low + (high - low) * (np.arange(_DRAWS) + 0.5) / _DRAWS)
+    noise = ndtri(((np.arange(_DRAWS) + 0.5) * (np.sqrt(5) - 1) / 2) % 1)
+    slopes = (beta - np.outer(rhos - rho, pull) + np.outer(noise, np.sqrt(given_rho)))[:, 1:]
+    direct, total = 1 + rho * trace / len(y), float(factors.solve(np.ones(len(y))).mean())
+    directs, totals = weights.multipliers(rhos)
+    return model, [
+        Impact(beta[1:] * at_best, *np.percentile(slopes * drawn[:, None], [2.5, 97.5], axis=0))
+        for at_best, drawn in (
+            (direct, directs),
+            (total - direct, totals - directs),
+            (total, totals),
+        )
+    ]
 
 
 def _fit_error(design: Floats, y: Floats, weights: _Weights, progress: Progress) -> Model:

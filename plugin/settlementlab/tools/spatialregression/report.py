@@ -1,12 +1,12 @@
 """The report of OLS, spatial lag and spatial error models."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...data.sample import Sample
 from ...protocol.text import listed, tr
 from ...report import charts, colours
 from ...report.document import Caution, Grid, Headline, Report, Section
@@ -14,21 +14,21 @@ from ...report.formatting import number, p_value
 from ...stats.scores import ALPHA, CLEAR_AIC_GAP
 from ..comparemodels.report import comparison_sections, residual_verdict
 from ..comparemodels.tables import Comparison
-from ..lookde.report import density_cautions
+from ..evidence import Verdicts
 from .models import SpatialRegression
 from .tables import coefficient_table, impact_table, model_names, multiplier_table
 
-_NEAR_ONE = 0.9
+_IMPACTS = "direct", "indirect", "total"
 
 
-def regression_report(fit: SpatialRegression, sample: Sample, comparison: Comparison) -> Report:
-    names = sample.titles
+def regression_report(fit: SpatialRegression, verdicts: Verdicts, comparison: Comparison) -> Report:
+    names = verdicts.titles
     rho, lam = fit.lag.estimates[-1], fit.error.estimates[-1]
     finding: list[str | Caution] = [
+        *verdicts.finding(),
+        *_associations(fit, verdicts),
         _suggestion(fit.tests.choice),
-        *_associations(fit, names, sample.target_title),
         residual_verdict(comparison),
-        *density_cautions(sample.target, sample.xy, sample.y),
     ]
     lowest = min(fit.models, key=lambda key: fit.models[key].aic)
     if fit.models[lowest].aic < fit.models[fit.tests.choice].aic - CLEAR_AIC_GAP:
@@ -37,28 +37,26 @@ def regression_report(fit: SpatialRegression, sample: Sample, comparison: Compar
             model=model_names()[lowest],
         )
         finding.append(Caution(text))
-    if max(rho, lam) > _NEAR_ONE:
-        text = tr(
-            "Rho or lambda is near 1: the outcome is almost the average of its neighbours, as a "
-            "smoothed density is by construction. A high structural or filtered R² then says "
-            "little about the predictors."
-        )
-        finding.append(Caution(text))
     impacts = tr(
-        "For one standard deviation of a predictor. Direct is the change in the feature itself, "
-        "and indirect what spills over to all the others."
+        "For one standard deviation of a predictor, with 95% intervals. Direct is the change in "
+        "the village itself, and indirect what spills over to all the others."
     )
+    intervals = impact_table(fit, names)
+    beside = ["field", *(kind + end for kind in _IMPACTS for end in ("", "_low", "_high"))]
+    intervals = replace(intervals, frame=intervals.frame[beside])
     tests = multiplier_table(fit.tests)
     test_rows = Grid.of(tests.showing(p=[p_value(p) for p in tests["p"]])).rows
     rule = tr("On the OLS residuals. If both plain tests are significant, the robust ones decide.")
     return Report(
         finding=finding,
         headlines=[
+            verdicts.headline(),
             Headline(tr("The tests point to"), model_names()[fit.tests.choice]),
             Headline(tr("Rho"), number(rho), tr("p: {p}", p=p_value(fit.lag.p_values[-1]))),
             Headline(tr("Lambda"), number(lam), tr("p: {p}", p=p_value(fit.error.p_values[-1]))),
         ],
         sections=[
+            verdicts.section(),
             Section(
                 tr("Coefficients"),
                 [
@@ -73,7 +71,7 @@ def regression_report(fit: SpatialRegression, sample: Sample, comparison: Compar
                 tr("Lagrange multiplier tests"),
                 [Grid(list(tests.titles.values()), test_rows, rule)],
             ),
-            Section(tr("Impacts in the lag model"), [Grid.of(impact_table(fit, names), impacts)]),
+            Section(tr("Impacts in the lag model"), [Grid.of(intervals, impacts)]),
             *comparison_sections(comparison),
         ],
     )
@@ -93,18 +91,21 @@ def _suggestion(choice: str) -> str:
     }[choice]
 
 
-def _associations(fit: SpatialRegression, names: Sequence[str], outcome: str) -> list[str]:
-    model = fit.models[fit.tests.choice]
+def _associations(fit: SpatialRegression, verdicts: Verdicts) -> list[str]:
+    """A slope is named if the model finds it and the evidence test finds the same direction."""
+    model, names, outcome = fit.models[fit.tests.choice], verdicts.titles, verdicts.outcome
     slopes, p = model.estimates[1 : len(names) + 1], model.p_values[1 : len(names) + 1]
-    clear = [column for column in np.argsort(-np.abs(slopes)) if p[column] <= ALPHA]
+    agreed = verdicts.classical | (verdicts.evidence.direction == np.sign(slopes))
+    clear = [c for c in np.argsort(-np.abs(slopes)) if p[c] <= ALPHA and agreed[c]]
     if not clear:
-        return [tr("In that model, no predictor is clearly associated with the outcome.")]
+        text = tr("No predictor has one clear slope for the whole area.")
+        return [text] if verdicts.admitted.any() else []
     up, down = (listed(names[c] for c in clear if sign * slopes[c] > 0) for sign in (1, -1))
-    higher = tr("In that model, “{outcome}” rises with: {fields}.", outcome=outcome, fields=up)
-    lower = tr("In that model, “{outcome}” falls with: {fields}.", outcome=outcome, fields=down)
+    higher = tr("“{outcome}” rises with: {fields}.", outcome=outcome, fields=up)
+    lower = tr("“{outcome}” falls with: {fields}.", outcome=outcome, fields=down)
     return [
         *(text for text, fields in ((higher, up), (lower, down)) if fields),
-        tr("These are associations (p below 0.05, the strongest first), not proven causes."),
+        tr("These are associations (the strongest first), not proven causes."),
     ]
 
 
@@ -131,7 +132,10 @@ def _coefficient_grid(fit: SpatialRegression, names: Sequence[str]) -> Grid:
     table = coefficient_table(fit, names)
     header, columns = [tr("Term")], list[Any]([table["term"]])
     for key, title in model_names().items():
-        header += [title, "p"]
-        columns += [table[f"{key}_b"], [p_value(p) for p in table[f"{key}_p"]]]
-    caption = tr("Predictors are standardised, and the outcome is in its own unit.")
+        header += [title, tr("Standard error"), "p"]
+        columns += [table[f"{key}_b"], table[f"{key}_se"], [p_value(p) for p in table[f"{key}_p"]]]
+    caption = tr(
+        "Predictors are standardised, and the outcome is in its own unit. Errors and p are the "
+        "classical ones of each model; the evidence test decides what is a finding."
+    )
     return Grid(header, list(zip(*columns, strict=True)), caption)

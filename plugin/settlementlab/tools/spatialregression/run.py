@@ -13,6 +13,7 @@ from ...stats.ols import fit_ols, require_independent
 from ...stats.scaling import standardize
 from ...stats.scores import corrected_aic
 from ..comparemodels.tables import Comparison, definitions
+from ..evidence import judge_predictors
 from ..graphs import model_graph
 from ..result import Result
 from . import tables
@@ -32,19 +33,21 @@ _DEFINITIONS = {
 def run(job: Job[SpatialRegressionSettings]) -> Result:
     progress, seed = job.progress, job.settings.seed
     predictors = job.settings.predictors
-    sample = take_sample(job, predictors, target="number", minimum=max(20, len(predictors) + 5))
+    fewest = max(20, len(predictors) + 5)
+    sample = take_sample(job, predictors, target="number", per_place=True, minimum=fewest)
     graph = model_graph(job, sample.xy, sample.shapes)
     _check(sample, graph)
     if len(sample) > EXACT_ROWS:
         progress.log(
             tr(
-                "Above {rows:,} features, standard errors and direct impacts use {count} random "
+                "Above {rows:,} villages, standard errors and direct impacts use {count} random "
                 "probes, and are approximate to about 1%.",
                 rows=EXACT_ROWS,
                 count=PROBES,
             )
         )
-    stage = progress.part(0.05, 0.6, tr("Fitting the models"))
+    verdicts = judge_predictors(job, sample, progress.part(0.05, 0.2))
+    stage = progress.part(0.2, 0.6, tr("Fitting the models"))
     fit = fit_spatial_models(standardize(sample.X), sample.y, graph, seed=seed, progress=stage)
     if max(abs(fit.lag.estimates[-1]), abs(fit.error.estimates[-1])) > _AT_THE_BOUND:
         progress.warn(tr("Rho or lambda has reached its bound, so that model is unreliable."))
@@ -62,7 +65,7 @@ def run(job: Job[SpatialRegressionSettings]) -> Result:
     def report() -> Report:
         from .report import regression_report
 
-        return regression_report(fit, sample, comparison)
+        return regression_report(fit, verdicts, comparison)
 
     fields = {key: _fields(key, model) for key, model in models.items()}
     maps = {key: styles.diverging(own[1]) for key, own in fields.items()}
@@ -77,6 +80,7 @@ def run(job: Job[SpatialRegressionSettings]) -> Result:
             "LAMBDA": fit.error.estimates[-1],
             **{f"AIC_{key.upper()}": model.aic for key, model in models.items()},
             "SUGGESTED": choice,
+            **verdicts.values(),
         },
         sheets={
             "COEFFICIENTS": tables.coefficient_table(fit, sample.names).of_predictors(
@@ -86,6 +90,7 @@ def run(job: Job[SpatialRegressionSettings]) -> Result:
             "LM_TESTS": tables.multiplier_table(fit.tests),
             "IMPACTS": tables.impact_table(fit, sample.names).of_predictors(sample.names),
             "RESIDUAL_TESTS": comparison.residual_tests(),
+            **verdicts.outputs(),
         },
     )
 
@@ -103,7 +108,7 @@ def _check(sample: Sample, graph: Graph) -> None:
     if graph.nnz > _MOST_LINKS or neighbour_counts(graph).min() == len(sample) - 1:
         raise Refusal(
             tr(
-                "With {count:,.0f} neighbours each, these features have too many for a spatial "
+                "With {count:,.0f} neighbours each, these villages have too many for a spatial "
                 "model. Choose fewer neighbours or a shorter distance.",
                 count=neighbour_counts(graph).mean(),
             )

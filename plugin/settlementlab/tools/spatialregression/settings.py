@@ -2,10 +2,11 @@ from __future__ import annotations
 
 from ...protocol.text import later
 from .. import common
+from ..evidence_settings import EvidenceSettings
 from ..settings import Limit, VillageSettings
 
 
-class SpatialRegressionSettings(common.NeighbourSettings, VillageSettings):
+class SpatialRegressionSettings(EvidenceSettings, common.NeighbourSettings, VillageSettings):
     """
     >>> county = settlementlab.demodata(villages=150, messy=False).layer
     >>> fit = settlementlab.spatialregression(county, target="hollow_pop", predictors=["elevation"])

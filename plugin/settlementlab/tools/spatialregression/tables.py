@@ -49,11 +49,16 @@ def multiplier_table(tests: MultiplierTests) -> Sheet:
 
 
 def impact_table(fit: SpatialRegression, names: Sequence[str]) -> Sheet:
-    return Sheet.of(
-        [
-            Field("field", tr("Predictor"), names),
-            Field("direct", tr("Direct"), fit.direct),
-            Field("indirect", tr("Indirect"), fit.total - fit.direct),
-            Field("total", tr("Total"), fit.total),
+    kinds = {
+        "direct": (tr("Direct"), fit.direct),
+        "indirect": (tr("Indirect"), fit.indirect),
+        "total": (tr("Total"), fit.total),
+    }
+    fields = [Field("field", tr("Predictor"), names)]
+    fields += [Field(key, title, impact.mean) for key, (title, impact) in kinds.items()]
+    for key, (title, impact) in kinds.items():
+        fields += [
+            Field(f"{key}_low", tr("{impact}: 95% from", impact=title), impact.low),
+            Field(f"{key}_high", tr("{impact}: 95% to", impact=title), impact.high),
         ]
-    )
+    return Sheet.of(fields)
