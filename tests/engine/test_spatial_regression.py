@@ -77,8 +77,8 @@ def test_impacts_equal_the_dense_inverse(case):
     ours, (y, _, weights) = case
     *slopes, rho = ours.lag.estimates[1:]
     inverse = np.linalg.inv(np.eye(len(y)) - rho * weights.sparse.toarray())
-    assert_allclose(ours.direct, np.multiply(slopes, inverse.diagonal().mean()))
-    assert_allclose(ours.total, np.multiply(slopes, inverse.sum(axis=1).mean()))
+    assert_allclose(ours.direct.mean, np.multiply(slopes, inverse.diagonal().mean()))
+    assert_allclose(ours.total.mean, np.multiply(slopes, inverse.sum(axis=1).mean()))
 
 
 def simulate(rho, lam, rows=600):
@@ -111,7 +111,7 @@ def test_probed_errors_are_within_one_percent_of_exact_ones(monkeypatch):
     assert probed.error.errors[-1] != exact.error.errors[-1]
     assert_allclose(probed.lag.errors, exact.lag.errors, rtol=0.01)
     assert_allclose(probed.error.errors, exact.error.errors, rtol=0.01)
-    assert_allclose(probed.direct, exact.direct, rtol=0.01)
+    assert_allclose(probed.direct.mean, exact.direct.mean, rtol=0.01)
 
 
 def test_the_outcomes_unit_does_not_matter():
@@ -119,3 +119,22 @@ def test_the_outcomes_unit_does_not_matter():
     plain, tiny = fit_spatial_models(X, y, graph), fit_spatial_models(X, y * 1e-9, graph)
     assert_allclose(tiny.lag.p_values, plain.lag.p_values, atol=1e-5)
     assert_allclose(tiny.error.p_values, plain.error.p_values, atol=1e-5)
+
+
+def test_impact_intervals_equal_a_dense_simulation_from_spregs_covariance():
+    X, y, graph = columbus()
+    X, dense = standardize(X), neighbours.row_standardised(graph).toarray()
+    weights = libpysal.weights.full2W(dense)
+    peer = spreg.ML_Lag(y[:, None], X, weights, spat_impacts=None, spat_diag=False)
+    draws = np.random.default_rng(0).multivariate_normal(peer.betas.ravel(), peer.vm, 200_000)
+    slopes, rho = draws[draws[:, -1] < 1, 1:-1], draws[draws[:, -1] < 1, -1:]
+    direct = slopes * np.mean(1 / (1 - rho * np.linalg.eigvals(dense).real), axis=1, keepdims=True)
+    total = slopes / (1 - rho)
+    ours = fit_spatial_models(X, y, graph)
+    for impact, drawn in (
+        (ours.direct, direct),
+        (ours.indirect, total - direct),
+        (ours.total, total),
+    ):
+        expected = np.percentile(drawn, [2.5, 97.5], axis=0)
+        assert_allclose([impact.low, impact.high], expected, atol=0.01 * np.ptp(expected))

@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 from functools import cache
 
+import geopandas
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from settlementlab.stats.density import default_bandwidth, leave_one_out_density
+from settlementlab.stats.evidence.weigh import weigh_evidence
+
 from . import data_path
 from .cases import AGEING
+from .frames import point_layer
 
 SIDE = 100_000
 
@@ -24,11 +29,12 @@ class Draw:
     categorical: tuple[int, ...] = ()
 
     def frame(self):
-        import geopandas
+        columns = dict(zip(self.names, self.X.T, strict=True))
+        return point_layer(self.xy - self.xy.min(axis=0), y=self.y, **columns)
 
-        fields = {"y": self.y, **dict(zip(self.names, self.X.T, strict=True))}
-        points = geopandas.points_from_xy(*(self.xy - self.xy.min(axis=0) + (4.5e5, 3e6)).T)
-        return geopandas.GeoDataFrame(fields, geometry=points, crs=4547)
+    def weigh(self):
+        kinds = np.isin(range(self.X.shape[1]), self.categorical)
+        return weigh_evidence(self.xy, self.X, self.y, categorical=kinds)
 
     @property
     def names(self):
@@ -92,10 +98,6 @@ def random_towns(rng):
 
 @cache
 def _zhejiang():
-    import geopandas
-
-    from settlementlab.stats.density import default_bandwidth, leave_one_out_density
-
     xy = geopandas.read_file(data_path("zhejiang.gpkg")).get_coordinates().to_numpy()
     return xy, leave_one_out_density(xy, default_bandwidth(xy))
 
@@ -123,16 +125,6 @@ def overdispersed_counts(rng):
     return Draw(xy, mixed_junk(xy, rng), counts, family="poisson")
 
 
-JUNK_CASES = {
-    "Independent errors": independent_errors,
-    "Smooth errors, smooth junk": smooth_junk,
-    "Distance to random towns": random_towns,
-    "Density of real villages": village_density,
-    "Massif predictors, unrelated smooth outcome": massif_predictors,
-    "Overdispersed counts": overdispersed_counts,
-}
-
-
 def planted(rng, effect, share=0.5):
     """One predictor adds a part with an SD of 0.5 to smooth errors. Four others are junk."""
     xy = _square(rng)
@@ -146,14 +138,14 @@ def planted(rng, effect, share=0.5):
     return Draw(xy, np.column_stack([x, mixed_junk(xy, rng)[:, 1:]]), y, real=1)
 
 
-def _townships(xy, rng, count):
+def townships(xy, rng, count):
     return cdist(xy, xy[rng.choice(len(xy), count, replace=False)]).argmin(axis=1)
 
 
 def township_figures(rng):
     """Junk and the outcome both jump at the same township borders."""
     xy = _square(rng)
-    township = _townships(xy, rng, 14)
+    township = townships(xy, rng, 14)
     junk = rng.normal(size=(14, 5))[township]
     return Draw(xy, junk, rng.normal(size=14)[township] + 0.5 * rng.normal(size=len(xy)))
 
@@ -163,5 +155,17 @@ def categories_and_gaps(rng):
     kinds = np.argmax([patterned(xy, rng, 0.8) for _ in range(4)], axis=0)
     gappy = np.where(patterned(xy, rng) > 0.5, np.nan, smooth(xy, rng))
     rare = rng.random(len(xy)) < 0.02
-    junk = np.column_stack([kinds, _townships(xy, rng, 6), smooth(xy, rng) > 0.5, gappy, rare])
+    junk = np.column_stack([kinds, townships(xy, rng, 6), smooth(xy, rng) > 0.5, gappy, rare])
     return Draw(xy, junk, _smooth_errors(xy, rng), categorical=(0, 1))
+
+
+JUNK_CASES = {
+    "Independent errors": independent_errors,
+    "Smooth errors, smooth junk": smooth_junk,
+    "Distance to random towns": random_towns,
+    "Density of real villages": village_density,
+    "Massif predictors, unrelated smooth outcome": massif_predictors,
+    "Overdispersed counts": overdispersed_counts,
+    "Figures by township": township_figures,
+    "Categories, gaps and a rare 0/1 field": categories_and_gaps,
+}

@@ -1,4 +1,4 @@
-"""Finds the models that earlier runs left in layers, and lines them up on the same features."""
+"""Finds the models that earlier runs left in layers, and lines them up on the same villages."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -7,15 +7,17 @@ import numpy as np
 
 from ...data.ground import centres
 from ...data.job import Job
+from ...data.places import find_places, mean_by
 from ...data.row_order import canonical_order
 from ...data.table import Table
+from ...data.villages import Villages
 from ...protocol.errors import Refusal
-from ...protocol.result_names import EarlierRun, runs_with
 from ...protocol.text import tr
 from ...stats.arrays import Floats, Ints, Objects
 from ...stats.comparison import Candidate
 from ...stats.scores import corrected_aic, gaussian_log_likelihood
 from .matching import match_rows, same_outcome
+from .recognition import KINDS, StoredModel, stored_models
 from .settings import CompareModelsSettings
 
 _FEWEST_ROWS = 10
@@ -33,7 +35,7 @@ class LinedUp:
 
 @dataclass(frozen=True)
 class _Found:
-    """A model in a layer. `rows` are the features that it was fitted to."""
+    """A model in a layer. `rows` are the villages that it was fitted to."""
 
     table: Table
     model: Candidate
@@ -53,8 +55,8 @@ def line_up(job: Job[CompareModelsSettings]) -> LinedUp:
     if shared.sum() < _FEWEST_ROWS:
         raise Refusal(
             tr(
-                "The models have {count} features in common, and at least {minimum} are needed. "
-                "Fit them to the same features.",
+                "The models have {count} villages in common, and at least {minimum} are needed. "
+                "Fit them to the same villages.",
                 count=shared.sum(),
                 minimum=_FEWEST_ROWS,
             )
@@ -62,7 +64,7 @@ def line_up(job: Job[CompareModelsSettings]) -> LinedUp:
     if any(len(found.rows) > shared.sum() for found, _ in matched):
         job.progress.warn(
             tr(
-                "Only the {count:,} features that every model was fitted to are compared. A model "
+                "Only the {count:,} villages that every model was fitted to are compared. A model "
                 "fitted to more has no AICc here.",
                 count=shared.sum(),
             )
@@ -75,25 +77,9 @@ def line_up(job: Job[CompareModelsSettings]) -> LinedUp:
 
 def _models_in(job: Job[CompareModelsSettings], table: Table) -> list[_Found]:
     xy = centres(job.ground.shapes(table))
-    found = []
-    runs = [run for run in runs_with("residual", table.aliases) if run.field("predicted")]
-    for run in runs:
-        predicted, residual = str(run.field("predicted")), str(run.field("residual"))
-        if len(runs) > 1 and run.is_ambiguous("predicted"):
-            raise Refusal(
-                tr(
-                    "Layer “{layer}” holds several models under shortened field names, which "
-                    "cannot be told apart. Save the models' outputs as GeoPackages.",
-                    layer=table.name,
-                )
-            )
-        fitted, residuals = table.numbers(predicted), table.numbers(residual)
-        y = fitted + residuals
-        rows = np.flatnonzero(np.isfinite(y + xy[:, 0]))
-        if len(rows):
-            taken = [other.field("predicted") for other in runs]
-            model = _identify(table, run, fitted, residuals, taken)
-            found.append(_Found(table, model, xy, y, rows))
+    places = find_places(Villages.of(table, "", "", ""), ())[0]
+    read = (_read(table, stored, xy, places) for stored in stored_models(table))
+    found = [model for model in read if len(model.rows)]
     if not found:
         raise Refusal(
             tr(
@@ -105,42 +91,27 @@ def _models_in(job: Job[CompareModelsSettings], table: Table) -> list[_Found]:
     return found
 
 
-def _identify(
-    table: Table, run: EarlierRun, fitted: Floats, residuals: Floats, predictions: list[str | None]
-) -> Candidate:
-    """Each algorithm is known by a field that only it writes."""
-    own = residuals[np.isfinite(residuals)]
-
-    def column(result: str) -> Floats | None:
-        name = run.field(result)
-        # Cut short in a shapefile, `predicted_cv` may have the name of some run's prediction.
-        return table.numbers(name) if name and name not in predictions else None
-
-    def constant(result: str) -> float:
-        values = column(result)
-        return np.nan if values is None else float(values[np.isfinite(residuals)][0])
-
-    if (reduced := column("reduced")) is not None:
-        fits = {"structural": fitted, "reduced": reduced}
-        return Candidate(tr("Spatial lag"), fits, residuals, aicc=constant("aicc"))
-    if (systematic := column("systematic")) is not None:
-        fits = {"filtered": fitted, "systematic": systematic}
-        return Candidate(tr("Spatial error"), fits, residuals, aicc=constant("aicc"))
-    if run.prefix.lower().endswith("ols_"):
-        return Candidate("OLS", {"predictors": fitted}, residuals, aicc=constant("aicc"))
-    for name in ("MGWR", "GWR"):
-        if np.isfinite(parameters := constant(f"{name}_enp")):
-            aicc = corrected_aic(gaussian_log_likelihood(own), parameters, len(own))
-            return Candidate(name, {"local": fitted}, residuals, aicc=aicc)
-    if run.field("local_r2"):
-        return Candidate(table.name, {"local": fitted}, residuals)
-
-    fits = {"learner": fitted}
-    if (held_out := column("predicted_cv")) is not None:
-        fits["held_out"] = held_out
-    if run.field("shap_location"):
-        return Candidate("GWXGBoost", fits, residuals)
-    return Candidate(tr("Random forest") if run.field("shap_base") else table.name, fits, residuals)
+def _read(table: Table, stored: StoredModel, xy: Floats, places: Ints) -> _Found:
+    """A place counts once: its first fitted row stands for it, with the means of all its rows."""
+    columns = {result: table.numbers(field) for result, field in stored.fields.items()}
+    fitted = np.flatnonzero(np.isfinite(columns["predicted"] + columns["residual"] + xy[:, 0]))
+    _, first, place = np.unique(places[fitted], return_index=True, return_inverse=True)
+    rows = np.sort(fitted[first])
+    if len(rows) < len(fitted):
+        for result, values in columns.items():
+            columns[result] = values.copy()
+            columns[result][fitted] = mean_by(place, values[fitted])[place]
+    own, second = KINDS[stored.kind]
+    fits = {own: columns["predicted"]}
+    fits |= {key: columns[result] for key, result in second.items() if result in columns}
+    residuals, aicc = columns["residual"], np.nan
+    if len(rows) and "aicc" in columns:
+        aicc = columns["aicc"][rows[0]]
+    elif len(rows) and "enp" in columns:
+        likelihood = gaussian_log_likelihood(residuals[rows])
+        aicc = corrected_aic(likelihood, columns["enp"][rows[0]], len(rows))
+    model = Candidate(stored.name(table.name), fits, residuals, aicc=float(aicc))
+    return _Found(table, model, xy, columns["predicted"] + residuals, rows)
 
 
 def _matching(
@@ -163,7 +134,7 @@ def _matching(
     if not matched and (same_place < 0).all():
         raise Refusal(
             tr(
-                "Layer “{layer}” does not have the same features as “{first}”. Fit all the "
+                "Layer “{layer}” does not have the same villages as “{first}”. Fit all the "
                 "models to one layer.",
                 **layers,
             )

@@ -21,9 +21,7 @@ from ...stats.scores import ALPHA, CLEAR_AIC_GAP, score
 from .tables import Comparison, definitions
 
 
-def comparison_report(
-    comparison: Comparison, outcome: str, ranked: list[Candidate], cautions: list[Caution]
-) -> Report:
+def comparison_report(comparison: Comparison, outcome: str, ranked: list[Candidate]) -> Report:
     """`ranked` are the models that have an AICc, the lowest first."""
     models, patterns = comparison.candidates, comparison.patterns
     weakest = min(range(len(models)), key=lambda index: abs(patterns[index].overall.i))
@@ -37,7 +35,7 @@ def comparison_report(
         ),
     ]
     opening = tr(
-        "Models of {outcome} are compared on {count:,} features.",
+        "Models of {outcome} are compared on {count:,} villages.",
         outcome=outcome,
         count=len(comparison.y),
     )
@@ -47,7 +45,7 @@ def comparison_report(
     )
     verdicts = [*_aicc_verdict(ranked), residual_verdict(comparison)]
     return Report(
-        finding=[opening, *verdicts, Caution(caution), *cautions],
+        finding=[opening, *verdicts, Caution(caution)],
         headlines=headlines,
         sections=comparison_sections(comparison),
     )
@@ -68,7 +66,7 @@ def residual_verdict(comparison: Comparison) -> str:
         return tr("No model leaves residuals that cluster in space.")
     return tr(
         "Residuals still cluster in space for: {models}. Something that varies from place to "
-        "place is missing there, and p-values overstate the certainty.",
+        "place is missing there.",
         models=listed(clustered),
     )
 
@@ -101,7 +99,7 @@ def _fit_section(comparison: Comparison) -> Section:
         [
             charts.chart(_r2_chart(comparison), tr("Compare bars of one colour.")),
             Grid.of(_formatted(comparison.fits()), caption),
-            Grid([tr("Definition"), tr("Meaning")], key),
+            Grid([tr("Definition"), tr("Meaning")], key, tr("What each fit is made from.")),
         ],
     )
 

@@ -32,13 +32,11 @@ def run(job: Job[CompareModelsSettings]) -> Result:
     ranked = sorted((m for m in models if np.isfinite(m.aicc)), key=lambda model: model.aicc)
 
     def report() -> Report:
-        from ..lookde.report import density_cautions
         from .report import comparison_report
 
         target = lined_up.target
         outcome = f"“{job.input.title(target)}”" if target else tr("the outcome")
-        cautions = density_cautions(target, lined_up.xy, lined_up.y)
-        return comparison_report(comparison, outcome, ranked, cautions)
+        return comparison_report(comparison, outcome, ranked)
 
     return Result(
         report=report,

@@ -39,13 +39,13 @@ def definitions() -> dict[str, Definition]:
         ),
         "local": Definition(
             tr("Local fit"),
-            tr("In-sample, with coefficients fitted to a feature's own and nearby outcomes."),
+            tr("In-sample, with coefficients fitted to a village's own and nearby outcomes."),
         ),
         "learner": Definition(
             tr("Training fit"), tr("In-sample. A flexible model can come close to any outcome.")
         ),
         "held_out": Definition(
-            tr("Held-out prediction"), tr("By a model that was fitted without the feature.")
+            tr("Held-out prediction"), tr("By a model that was fitted without the village.")
         ),
     }
 

@@ -129,7 +129,7 @@ def _candidates(fit: SpatialRegression) -> dict[str, Candidate]:
 
 
 def _fields(key: str, model: Candidate) -> list[Field]:
-    """The prediction, the residual, any second fit, and the AICc that `comparemodels` reads."""
+    """The prediction, the residual, any second fit, and the AICc."""
     predicted, *second = (
         Field(
             f"{key}_{definition if index else 'predicted'}",

@@ -1,0 +1,126 @@
+"""Each explaining algorithm gives the evidence test's verdicts, and says no more than they allow."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import settlementlab
+from settlementlab.stats.evidence.weigh import weigh_evidence
+from support import evidence_cases as cases
+from support.frames import finding, grids, point_layer, styles
+
+DRAW = cases.smooth_junk(np.random.default_rng(3))
+DRAW = cases.Draw(DRAW.xy[:200], DRAW.X[:200, :4], DRAW.y[:200], real=1)
+FIELDS = {"target": "y", "predictors": DRAW.names}
+
+
+@pytest.mark.parametrize(
+    "algorithm", ["gwr", "mgwr", "spatialregression", "forestshap", "gwxgboost"]
+)
+def test_the_verdicts_are_those_of_the_shared_test(algorithm):
+    found = getattr(settlementlab, algorithm)(DRAW.frame(), **FIELDS, report=False)
+    expected = DRAW.weigh()
+    assert_allclose(found.tables["EVIDENCE"]["p"], expected.p)
+    assert tuple(found.tables["EVIDENCE"]["code"]) == expected.verdicts
+    assert found.values["SUPPORTED"] == "real0"
+
+
+def test_groups_are_tested_as_places():
+    frame = DRAW.frame().assign(town=cases.townships(DRAW.xy, np.random.default_rng(0), 40))
+    found = settlementlab.groupanalysis(frame, target="y", group="town", fields=DRAW.names)
+    means = (
+        frame.get_coordinates()
+        .join(frame.drop(columns="geometry"), rsuffix="_")
+        .groupby("town")
+        .mean()
+    )
+    expected = weigh_evidence(*(means[c].to_numpy() for c in (["x", "y"], DRAW.names, "y_")))
+    assert_allclose(found.tables["EVIDENCE"]["p"], expected.p)
+
+
+@pytest.mark.parametrize("algorithm", ["gwr", "mgwr"])
+def test_junk_keeps_its_numbers_but_is_faded_and_nowhere_significant(algorithm):
+    fit = getattr(settlementlab, algorithm)
+    careful, classical = (
+        fit(DRAW.frame(), **FIELDS),
+        fit(DRAW.frame(), **FIELDS, inference="classical"),
+    )
+    same = careful.layer.filter(regex="^(b|se|t)_").columns
+    pd.testing.assert_frame_equal(careful.layer[same], classical.layer[same])
+    assert classical.layer.filter(like="sig_junk").any(axis=None)
+    assert not careful.layer.filter(like="sig_junk").any(axis=None)
+    assert careful.layer["sig_real0"].any()
+    for name, verdict in careful.tables["EVIDENCE"][["field", "verdict"]].to_numpy()[1:]:
+        assert styles(careful)[f"b_{name}"]["faded"]["label"] == f"Faded: {verdict.lower()}"
+    assert "more than chance would give: real0." in finding(careful)
+    assert "not shown to change from place to place for: real0." in finding(careful)
+    assert "may be chance: junk" in finding(classical)
+
+
+@pytest.mark.parametrize("algorithm", ["mgwr", "spatialregression"])
+def test_junk_does_not_account_for_the_density_of_real_villages(algorithm):
+    draw = cases.village_density(np.random.default_rng(1))
+    found = getattr(settlementlab, algorithm)(draw.frame(), target="y", predictors=draw.names)
+    text = finding(found)
+    assert found.values["SUPPORTED"] == ""
+    assert "No predictor is shown to go with “y”" in text
+    assert not any(claim in text for claim in ("goes with a", "changes from", "rises", "falls"))
+    if algorithm == "mgwr":
+        assert "therefore no finding" in text
+        assert found.tables["BANDWIDTHS"]["bandwidth"][0] < 20
+        (models,) = (grid for grid in grids(found) if grid.header[0] == "Model")
+        assert {row[0][:14]: row[1] for row in models.rows}["Location alone"] > 0.95
+
+
+def test_the_demo_countys_true_drivers_are_supported():
+    drivers = ["dist_city", "elevation", "farmland", "tourism"]
+    county = settlementlab.demodata(messy=False).layer
+    predictors = [*drivers, "slope", "dist_river", "noise"]
+    found = settlementlab.gwr(county, target="hollow_pop", predictors=predictors, report=False)
+    assert found.values["SUPPORTED"].split(";") == drivers
+    assert found.tables["BANDWIDTHS"].set_index("term")["varying"]["farmland"]
+
+
+def test_overdispersed_counts_make_no_findings_and_hide_none():
+    rng = np.random.default_rng(0)
+    xy, (real, junk) = rng.uniform(0, 1e5, (150, 2)), rng.normal(size=(2, 150))
+    homes = rng.lognormal(4, 1, 150)
+    empty = rng.negative_binomial(2, 2 / (2 + 0.3 * homes * np.exp(0.6 * real)))
+    layer = point_layer(xy, empty=empty, homes=homes, real=real, junk=junk, size=homes**0.5)
+    given = {"target": "empty", "predictors": ["real", "junk", "size"], "exposure": "homes"}
+    careful = settlementlab.gwr(layer, **given, family="poisson")
+    classical = settlementlab.gwr(
+        layer, **given, family="poisson", inference="classical", report=False
+    )
+    assert classical.layer["sig_junk"].mean() > 0.2
+    assert careful.values["SUPPORTED"] == "real"
+    assert careful.layer["sig_real"].mean() > 0.9
+    assert careful.values["BANDWIDTH"] > classical.values["BANDWIDTH"]
+    assert "times as much as Poisson" in careful.report.html()
+
+
+@pytest.mark.parametrize("algorithm", ["gwr", "mgwr", "spatialregression"])
+@pytest.mark.parametrize("scatter", [0, 0.1], ids=["doubled rows", "two years"])
+def test_several_rows_for_one_place_count_once(algorithm, scatter):
+    once, fit = DRAW.frame(), getattr(settlementlab, algorithm)
+    twice = pd.concat(
+        [once.assign(y=once["y"] + d) for d in (scatter, -scatter)], ignore_index=True
+    )
+    plain, repeated = (fit(frame, **FIELDS, report=False) for frame in (once, twice))
+    assert repeated.values == pytest.approx(plain.values)
+    for name, table in plain.tables.items():
+        pd.testing.assert_frame_equal(repeated.tables[name], table, atol=1e-6)
+    compared = (settlementlab.comparemodels([f.layer], report=False) for f in (plain, repeated))
+    assert_allclose(*(c.layer[["r2", "aicc"]] for c in compared))
+
+
+@pytest.mark.parametrize("algorithm", ["gwr", "mgwr", "spatialregression"])
+def test_the_order_of_ticking_changes_no_number(algorithm):
+    one, other = (
+        getattr(settlementlab, algorithm)(DRAW.frame(), target="y", predictors=names, report=False)
+        for names in (DRAW.names, DRAW.names[::-1])
+    )
+    pd.testing.assert_frame_equal(one.layer, other.layer, check_like=True, check_exact=True)
+    assert list(other.tables["EVIDENCE"]["field"]) == DRAW.names[::-1]
+    assert list(other.tables["EVIDENCE"]["p"]) == list(one.tables["EVIDENCE"]["p"])[::-1]

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+import settlementlab
+from settlementlab.stats.gwr.comparison import compare
+from settlementlab.stats.gwr.fit import fit_local_model
+from settlementlab.stats.gwr.options import FitOptions
+from support.cases import GEORGIA_MULTISCALE
+from support.frames import finding, grids, point_layer
+from support.surfaces import varying_coefficients
+
+XY, X, Y, TRUTH = varying_coefficients(200)
+FIELDS = {"target": "y", "predictors": ["slope", "hill"]}
+
+
+def villages(y=Y, **more):
+    return point_layer(XY, y=y, slope=X[:, 0], hill=X[:, 1], **more)
+
+
+def test_true_surfaces_are_found_tabulated_and_applied_again():
+    layer = villages(noise=np.random.default_rng(0).normal(size=len(Y)))
+    fit = settlementlab.mgwr(layer, target="y", predictors=["slope", "hill", "noise"])
+    assert np.corrcoef(fit.layer["b_hill"], TRUTH[:, 2])[0, 1] > 0.9
+    assert list(fit.tables["BANDWIDTHS"]["varying"][1:]) == [True, True, False]
+    assert finding(fit).count("noise") == 1
+    assert "No sign of an association of their own: noise." in finding(fit)
+    (spread,) = (grid for grid in grids(fit) if "GWR's bandwidth" in grid.header)
+    row = dict(zip(spread.header, spread.rows[1], strict=True))
+    assert row["SD"] == pytest.approx(fit.layer[f"b_{row['Term']}"].std(ddof=0))
+    applied = settlementlab.applymodel(layer, model=fit.model, report=False).layer
+    assert_allclose(applied["predicted"], fit.layer["predicted"], atol=1e-3)
+
+
+def test_location_alone_is_the_best_local_mean():
+    fit = fit_local_model(XY, X, TRUTH[:, 2] + Y / 3, ["a", "b"], FitOptions(standardize=False))
+    y, between, scores = fit.problem.y, cdist(XY, XY), []
+    for count in range(10, 201):
+        weights = np.clip(1 - (between / np.sort(between)[:, [count - 1]]) ** 2, 0, 1) ** 2
+        hat = weights / weights.sum(axis=1, keepdims=True)
+        variance, enp = np.mean((y - hat @ y) ** 2), hat.trace()
+        scores.append(200 * (np.log(2 * np.pi * variance) + (200 + enp) / (198 - enp)))
+    standings = compare(fit).standings
+    assert min(scores) - 1e-3 <= standings["location"].aicc <= min(scores) + 1
+    assert standings["gwr"].aicc < standings["local_intercept"].aicc < standings["location"].aicc
+
+
+def test_the_mgwr_package_gives_the_published_bandwidths():
+    case = GEORGIA_MULTISCALE
+    fit = settlementlab.mgwr(
+        case.frame(),
+        target=case.target,
+        predictors=case.predictors,
+        engine="mgwr",
+        min_bandwidth="2",
+        report=False,
+    )
+    assert list(fit.tables["BANDWIDTHS"]["bandwidth"]) == [92, 101, 136, 158]
+
+
+def test_the_audit_with_distances_and_approximate_figures():
+    options = {"audit": True, "audit_bounds": "3000; 20000", "audit_starts": "100; 30000"}
+    fit = settlementlab.mgwr(
+        villages(), **FIELDS, **options, bandwidth_type="fixed", precision="approximate"
+    )
+    runs = fit.tables["AUDIT_RUNS"]
+    assert list(runs["status"].str[:6]) == ["Failed", "Conver", "Failed", "On the"]
+    assert list(runs["aicc"][runs["kept"]]) == pytest.approx([fit.values["AICC"]])
+    assert all(part in fit.report.html() for part in ("Audit of the search", "random probes"))
+
+
+def test_a_count_with_an_exposure():
+    rng = np.random.default_rng(0)
+    houses = rng.integers(20, 200, 200)
+    layer = villages(rng.poisson(houses * np.exp(0.2 * TRUTH[:, 1] * X[:, 0] - 1)), houses=houses)
+    fit = settlementlab.gwr(layer, **FIELDS, family="poisson", exposure="houses")
+    assert np.corrcoef(fit.layer["b_slope"], TRUTH[:, 1])[0, 1] > 0.9
+    assert "b_houses" not in fit.layer
+    assert "changes from place to place for: slope" in finding(fit)
+    applied = settlementlab.applymodel(layer, model=fit.model, report=False).layer
+    assert_allclose(applied["predicted"], fit.layer["predicted"])
+
+
+def test_a_yes_or_no_outcome():
+    answers = np.random.default_rng(0).logistic(size=200) < 1.5 * X[:, 0]
+    fit = settlementlab.gwr(villages(1 * answers), **FIELDS, family="logistic", bandwidth=150)
+    assert fit.values["SUPPORTED"] == "slope"
+    assert "A higher “slope” goes with a higher “y”" in finding(fit)
+
+
+@pytest.mark.parametrize(("family", "cause"), [("poisson", "not a count"), ("logistic", "0 or 1")])
+def test_an_outcome_of_the_wrong_kind_is_refused(family, cause):
+    with pytest.raises(settlementlab.Refusal, match=cause):
+        settlementlab.gwr(villages(), **FIELDS, family=family)
