@@ -1,4 +1,4 @@
-"""Each explaining algorithm gives the evidence test's verdicts, and says no more than they allow."""
+"""Each explaining algorithm gives the evidence test's verdicts, and says no more than those."""
 
 import numpy as np
 import pandas as pd
@@ -110,7 +110,10 @@ def test_several_rows_for_one_place_count_once(algorithm, scatter):
     plain, repeated = (fit(frame, **FIELDS, report=False) for frame in (once, twice))
     assert repeated.values == pytest.approx(plain.values)
     for name, table in plain.tables.items():
-        pd.testing.assert_frame_equal(repeated.tables[name], table, atol=1e-6)
+        drawn = table.filter(regex="^(moran_[zp]|p_k|lisa|high_|low_)").columns  # By permutations.
+        pd.testing.assert_frame_equal(
+            repeated.tables[name].drop(columns=drawn), table.drop(columns=drawn), atol=1e-6
+        )
     compared = (settlementlab.comparemodels([f.layer], report=False) for f in (plain, repeated))
     assert_allclose(*(c.layer[["r2", "aicc"]] for c in compared))
 

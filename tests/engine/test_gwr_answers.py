@@ -142,7 +142,7 @@ def test_counts_and_binary_outcomes_equal_mgwrs(family):
     coefficients = found.surface.coefficients_at(xy)
     assert_allclose(found.surface.predict(coefficients, X, exposure), peer.predy.ravel())
     overall = GLM(y[:, None], standardize(X), **options).fit()
-    assert compare(found)[1][0].r2 == pytest.approx(overall.D2)
+    assert compare(found).standings["global"].r2 == pytest.approx(overall.D2)
 
     weights, family = peer.W[0], options["family"]
     null = exposure * (weights @ y) / (weights @ exposure)

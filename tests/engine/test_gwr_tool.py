@@ -66,7 +66,7 @@ def test_the_audit_with_distances_and_approximate_figures():
     )
     runs = fit.tables["AUDIT_RUNS"]
     assert list(runs["status"].str[:6]) == ["Failed", "Conver", "Failed", "On the"]
-    assert list(runs["aicc"][runs["kept"]]) == pytest.approx([fit.values["AICC"]])
+    assert list(runs["aicc"][runs["kept"] == 1]) == pytest.approx([fit.values["AICC"]])
     assert all(part in fit.report.html() for part in ("Audit of the search", "random probes"))
 
 

@@ -13,6 +13,7 @@ CURVE_DEGREE = 4
 MOST_LEVELS = 8
 ADJUSTING_PIECES = 8
 FEWEST_PATCHES = 3
+HEAVY_TAILS = 5  # A kurtosis above which a few values would decide the variogram.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class Term:
 
         Look-alikes that are too rough are too easy to beat, so the smoother of two readings counts.
         """
-        readings = self.scores, np.where(np.isnan(self.scores), np.nan, self.line[:, 0])
+        readings = [self.scores]
+        if np.mean(self.line[:, 0] ** 4) < HEAVY_TAILS:
+            readings.append(np.where(np.isnan(self.scores), np.nan, self.line[:, 0]))
         fits = [scales.shares(v, _latent_semivariance(np.sort(v[self.ranked]))) for v in readings]
         return min(fits, key=scales.roughness)
 

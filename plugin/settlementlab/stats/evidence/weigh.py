@@ -167,8 +167,7 @@ class _Study:
             partners = np.column_stack(others).astype(np.float32)
             tried.append(("joint", np.abs(_scores(partners, slopes, left)).max(axis=0)))
         standing = np.array([_standardized(score) - HANDICAPS[form] for form, score in tried])
-        sign = 0.0 if term.categorical else np.sign(slope[0]) * (_rank(np.abs(slope)) <= ALPHA)
-        form = _form(tried, term, sign)
+        form, sign = _form(tried, term, float(np.sign(slope[0])))
         p = _rank(standing.max(axis=0))
         return _Trial(
             p=p,
@@ -260,14 +259,16 @@ def _rank(scores: Floats) -> float:
     return float(np.mean(scores >= scores[0] - 1e-4))
 
 
-def _form(tried: Sequence[tuple[Form, Floats]], term: Term, sign: float) -> Form:
+def _form(tried: Sequence[tuple[Form, Floats]], term: Term, sign: float) -> tuple[Form, float]:
+    """The form that stands out; and the slope's `sign` if that is the slope, or else 0."""
     if term.categorical:
-        return "by_category"
-    if sign:
-        return "rising" if sign > 0 else "falling"
-    return max(((_standardized(score)[0], form) for form, score in tried[1:]), default=(0, "none"))[
-        1
-    ]
+        return "by_category", 0.0
+    slope, curve = tried[0][1], dict(tried).get("curved", tried[0][1])
+    # The curve's score includes the slope's. The slope leads if it makes up half of its square.
+    if _rank(slope) <= ALPHA and 2 * slope[0] ** 2 >= curve[0] ** 2:
+        return "rising" if sign > 0 else "falling", sign
+    others = ((_standardized(score)[0] - HANDICAPS[form], form) for form, score in tried[1:])
+    return max(others, default=(0, "none"))[1], 0.0
 
 
 def _discoveries(p: Floats) -> Bools:
@@ -309,7 +310,7 @@ def _one_row_a_place(xy: Floats | None, table: Floats) -> tuple[Floats | None, F
         if len(spots) >= FEWEST_PLACES:
             rows = pd.DataFrame(table).groupby(places)
             # A predictor takes its middle value, so that ties stay ties and codes stay codes.
-            merged = rows.quantile(0.5, interpolation="lower").to_numpy()
+            merged = rows.quantile(0.5, interpolation="lower").to_numpy(copy=True)
             merged[:, 0] = rows[0].mean()
             return np.column_stack([spots.real, spots.imag]), merged
     return None, table[np.lexsort([*np.sort(table[:, 1:], axis=1).T, table[:, 0]])]

@@ -1,0 +1,117 @@
+"""How often the [evidence test](methods/evidence.md) is wrong, on layers where the truth is known.
+
+*Junk* is a field that was made without looking at the outcome: noise, a smooth random surface, a mix
+of both, or the distance to a few random towns. Each case is drawn 40 times, with seeds that were not
+used to design the test. The layers are synthetic, 450 villages in a square of 100 km, except that
+the density is that of 701 real villages in Zhejiang, and the Massif case has nine real predictors of
+1,108 communes against a made-up outcome.
+
+`gwr`, `mgwr`, `gwxgboost`, `forestshap` and `spatialregression` hand the test the same rows and get
+the same verdicts, so one figure, *by village*, stands for all five. It is taken from runs of `gwr`,
+and *classical* is the share of junk that the same runs call significant somewhere under `INFERENCE`
+1. *By township* is `groupanalysis` on the same layers, cut into 30 random townships.
+
+A *planted effect* adds a part with an SD of 0.5 to errors made of a smooth surface (SD 1) and noise
+(SD 0.5). Four junk fields stand beside it. Its predictor is noise, half smooth, or a surface with no
+noise at all that is exactly as smooth as the errors, which is the hardest case.
+"""
+
+import time
+
+import numpy as np
+from harness import Figure
+
+import settlementlab
+from settlementlab.stats.evidence.weigh import weigh_evidence
+from support import evidence_cases as cases
+
+TITLE = "The evidence test"
+DRIVERS = ["dist_city", "elevation", "farmland", "tourism"]
+BYSTANDERS = ["slope", "dist_road", "dist_river", "noise"]
+PREDICTORS = {"noise": 0, "half smooth": 0.5, "wholly smooth": 1}
+
+
+def generators(count, case):
+    return [np.random.default_rng([2027, *case.encode(), seed]) for seed in range(count)]
+
+
+def share(found):
+    return f"{np.mean(found):.0%}"
+
+
+def supported(analysis, names):
+    return np.isin(names, analysis.values["SUPPORTED"].split(";"))
+
+
+def junk(case, count):
+    villages, classical, townships = [], [], []
+    for rng in generators(count, case):
+        draw = cases.JUNK_CASES[case](rng)
+        if draw.categorical:  # Only the two tree models take these.
+            villages.append(draw.weigh().supported)
+            continue
+        frame = draw.frame().assign(township=cases.townships(draw.xy, rng, 30))
+        given, names = {"target": "y", "report": False}, draw.names[draw.real :]
+        # The verdicts do not depend on the bandwidth, and its search is slow for counts.
+        counts = {"family": "poisson", "bandwidth": 100} if draw.family == "poisson" else {}
+        fit = settlementlab.gwr(
+            frame, predictors=draw.names, inference="classical", **given, **counts
+        )
+        villages.append(supported(fit, names))
+        classical.append([fit.layer[f"sig_{name}"].any() for name in names])
+        groups = settlementlab.groupanalysis(frame, group="township", fields=draw.names, **given)
+        townships.append(supported(groups, names))
+    measured = f"{share(villages)} by village"
+    if townships:
+        measured += f", {share(townships)} by township; classical {share(classical)}"
+    return Figure(f"Junk supported: {case.lower()} ({np.size(villages)} fields)", measured)
+
+
+def planted(effect, count):
+    found = {
+        kind: [
+            cases.planted(rng, effect, smooth).weigh() for rng in generators(count, effect + kind)
+        ]
+        for kind, smooth in PREDICTORS.items()
+    }
+
+    def by_kind(flags):
+        return ", ".join(f"{share([flags(e)[0] for e in found[kind]])} {kind}" for kind in found)
+
+    yield Figure(f"Planted {effect} effect supported", by_kind(lambda e: e.supported))
+    if effect != "threshold":
+        yield Figure(f"Planted {effect} slope called varying", by_kind(lambda e: e.varying))
+
+
+def demo_counties(count):
+    found = []
+    for seed in range(100, 100 + count):
+        county = settlementlab.demodata(messy=False, seed=seed).layer
+        xy = county.centroid.get_coordinates().to_numpy()
+        X, y = county[DRIVERS + BYSTANDERS].to_numpy(float), county["hollow_pop"].to_numpy(float)
+        found.append(weigh_evidence(xy, X, y).supported)
+    drivers, others = np.hsplit(np.array(found), [len(DRIVERS)])
+    measured = f"true drivers {share(drivers)}, other site fields {share(others)}"
+    return Figure(f"Supported in {count} demo counties", measured)
+
+
+def speed(rows):
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(0, cases.SIDE, (rows, 2))
+    X = np.column_stack([cases.patterned(xy, rng) for _ in range(10)])
+    y = X[:, :3].sum(axis=1) + cases.patterned(xy, rng)
+    start = time.process_time()
+    weigh_evidence(xy, X, y)
+    seconds = time.process_time() - start
+    return Figure(f"Processor time, {rows:,} villages and 10 predictors", f"{seconds:.1f} s")
+
+
+def measure(quick):
+    count = 1 if quick else 40
+    for case in cases.JUNK_CASES:
+        yield junk(case, count)
+    for effect in ("constant", "sign-changing", "threshold"):
+        yield from planted(effect, count)
+    yield demo_counties(1 if quick else 20)
+    for rows in (1000,) if quick else (1000, 20_000, 200_000):
+        yield speed(rows)
