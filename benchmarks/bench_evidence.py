@@ -1,19 +1,19 @@
 """How often the [evidence test](methods/evidence.md) is wrong, on layers where the truth is known.
 
-*Junk* is a field that was made without looking at the outcome: noise, a smooth random surface, a mix
-of both, or the distance to a few random towns. Each case is drawn 40 times, with seeds that were not
-used to design the test. The layers are synthetic, 450 villages in a square of 100 km, except that
-the density is that of 701 real villages in Zhejiang, and the Massif case has nine real predictors of
-1,108 communes against a made-up outcome.
+*Junk* is a field that was made without looking at the outcome: noise, a smooth random surface, a
+mix of both, or the distance to a few random towns. Each case is drawn 40 times, with seeds that
+were not used to design the test. The layers are synthetic, 450 villages in a square of 100 km,
+except that the density is that of 701 real villages in Zhejiang, and the Massif case has nine real
+predictors of 1,108 communes against a made-up outcome.
 
-`gwr`, `mgwr`, `gwxgboost`, `forestshap` and `spatialregression` hand the test the same rows and get
-the same verdicts, so one figure, *by village*, stands for all five. It is taken from runs of `gwr`,
-and *classical* is the share of junk that the same runs call significant somewhere under `INFERENCE`
-1. *By township* is `groupanalysis` on the same layers, cut into 30 random townships.
+`gwr`, `mgwr`, `gwxgboost`, `forestshap` and `spatialregression` hand the test the same rows and
+get the same verdicts, so one figure, *by village*, stands for all five. It is taken from runs of
+`gwr`, and *classical* is the share of junk that the same runs call significant somewhere under
+`INFERENCE` 1. *By township* is `groupanalysis` on the same layers, cut into 30 random townships.
 
-A *planted effect* adds a part with an SD of 0.5 to errors made of a smooth surface (SD 1) and noise
-(SD 0.5). Four junk fields stand beside it. Its predictor is noise, half smooth, or a surface with no
-noise at all that is exactly as smooth as the errors, which is the hardest case.
+A *planted effect* adds a part with an SD of 0.5 to errors made of a smooth surface (SD 1) and
+noise (SD 0.5). Four junk fields stand beside it. Its predictor is noise, half smooth, or a surface
+with no noise at all that is exactly as smooth as the errors, which is the hardest case.
 """
 
 import time

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import settlementlab
-from support.frames import finding, point_layer
+from support.analyses import finding
+from support.frames import points
 
 ROWS = 120
 RNG = np.random.default_rng(0)
@@ -15,7 +16,7 @@ MODEL = {"target": "y", "predictors": ["location"], "report": False}
 
 def fitted_layer(residuals, *, y=Y, xy=XY, rows=slice(None)):
     columns = {"y": y[rows], "predicted": (y - residuals)[rows], "residual": residuals[rows]}
-    return point_layer(xy[rows], **columns)
+    return points(*xy[rows], **columns)
 
 
 def exported(layer):
@@ -27,7 +28,7 @@ def exported(layer):
 
 @pytest.fixture(scope="module")
 def fits():
-    layer = point_layer(XY, location=X, y=Y)
+    layer = points(*XY, location=X, y=Y)
     spatial = settlementlab.spatialregression(layer, **MODEL)
     gwr = settlementlab.gwr(layer, standardize=False, prefix="schools_", **MODEL)
     mgwr = settlementlab.mgwr(gwr.layer, **MODEL)
@@ -73,7 +74,7 @@ def test_villages_are_matched_by_place_and_only_shared_ones_are_scored():
     [
         (fitted_layer(X, y=2 * Y), "not fitted to the same outcome"),
         (fitted_layer(X, xy=XY + 77), "does not have the same villages"),
-        (point_layer(XY, y=Y), "holds no fitted model"),
+        (points(*XY, y=Y), "holds no fitted model"),
     ],
 )
 def test_layers_that_do_not_belong_together_are_refused(other, cause):

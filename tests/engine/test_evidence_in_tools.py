@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 import settlementlab
 from settlementlab.stats.evidence.weigh import weigh_evidence
 from support import evidence_cases as cases
-from support.frames import finding, grids, point_layer, styles
+from support.analyses import finding, grids, styles
+from support.frames import points
 
 DRAW = cases.smooth_junk(np.random.default_rng(3))
 DRAW = cases.Draw(DRAW.xy[:200], DRAW.X[:200, :4], DRAW.y[:200], real=1)
@@ -87,7 +88,7 @@ def test_overdispersed_counts_make_no_findings_and_hide_none():
     xy, (real, junk) = rng.uniform(0, 1e5, (150, 2)), rng.normal(size=(2, 150))
     homes = rng.lognormal(4, 1, 150)
     empty = rng.negative_binomial(2, 2 / (2 + 0.3 * homes * np.exp(0.6 * real)))
-    layer = point_layer(xy, empty=empty, homes=homes, real=real, junk=junk, size=homes**0.5)
+    layer = points(*xy, empty=empty, homes=homes, real=real, junk=junk, size=homes**0.5)
     given = {"target": "empty", "predictors": ["real", "junk", "size"], "exposure": "homes"}
     careful = settlementlab.gwr(layer, **given, family="poisson")
     classical = settlementlab.gwr(

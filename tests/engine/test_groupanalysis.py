@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import settlementlab
-from support.frames import finding
+from support.analyses import finding
 
 GIVEN = {"target": "hollow_pop", "group": "township", "fields": ["town_gdp"]}
 

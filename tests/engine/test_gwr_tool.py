@@ -7,8 +7,9 @@ import settlementlab
 from settlementlab.stats.gwr.comparison import compare
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.options import FitOptions
+from support.analyses import finding, grids
 from support.cases import GEORGIA_MULTISCALE
-from support.frames import finding, grids, point_layer
+from support.frames import points
 from support.surfaces import varying_coefficients
 
 XY, X, Y, TRUTH = varying_coefficients(200)
@@ -16,7 +17,7 @@ FIELDS = {"target": "y", "predictors": ["slope", "hill"]}
 
 
 def villages(y=Y, **more):
-    return point_layer(XY, y=y, slope=X[:, 0], hill=X[:, 1], **more)
+    return points(*XY, y=y, slope=X[:, 0], hill=X[:, 1], **more)
 
 
 def test_true_surfaces_are_found_tabulated_and_applied_again():

@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 
 import settlementlab
 from support import data_path
-from support.frames import finding, grids, point_layer
+from support.analyses import finding, grids
+from support.frames import points
 
 
 def test_columbus_gives_spregs_estimates_and_five_fits():
@@ -46,6 +47,6 @@ def test_columbus_gives_spregs_estimates_and_five_fits():
 def test_models_that_cannot_be_fitted_are_refused(options, cause):
     rng = np.random.default_rng(0)
     a, b, y = rng.normal(size=(3, 30))
-    layer = point_layer(rng.random((30, 2)) * 1e4, a=a, b=b, total=a + b, y=y)
+    layer = points(*rng.random((30, 2)) * 1e4, a=a, b=b, total=a + b, y=y)
     with pytest.raises(settlementlab.Refusal, match=cause):
         settlementlab.spatialregression(layer, **options)

@@ -12,7 +12,7 @@ from settlementlab.stats.evidence.weigh import weigh_evidence
 
 from . import data_path
 from .cases import AGEING
-from .frames import point_layer
+from .frames import points
 
 SIDE = 100_000
 
@@ -30,7 +30,7 @@ class Draw:
 
     def frame(self):
         columns = dict(zip(self.names, self.X.T, strict=True))
-        return point_layer(self.xy - self.xy.min(axis=0), y=self.y, **columns)
+        return points(*self.xy - self.xy.min(axis=0), y=self.y, **columns)
 
     def weigh(self):
         kinds = np.isin(range(self.X.shape[1]), self.categorical)
