@@ -49,11 +49,11 @@ def as_from_the_dialog(parameters):
 
     context, chosen = QgsProcessingContext(), workflow()
     context.setProject(QgsProject.instance())
-    results, succeeded = chosen.run(parameters, context, Log())
+    results, _ = chosen.run(parameters, context, Log(), {}, False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Postprocessing, "iface", None)
         assert Postprocessing.handleAlgorithmResults(chosen, context, Log())
-    return results if succeeded else None
+    return results
 
 
 @pytest.fixture(scope="module")

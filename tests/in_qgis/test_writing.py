@@ -271,3 +271,11 @@ def test_an_invalid_polygon_is_named_or_skipped_as_processing_is_set(setting, ke
     else:
         assert index(bow_tie(), "memory:", **given).featureCount() == kept
         assert ("南村" in log.text) == (kept == 3)
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_field_called_fid_may_stand_anywhere(place, tmp_path):
+    columns = [("w", [7, 7, 7]), ("v", [5, 1, 1])]
+    columns.insert(place, ("fid", [2, 4, 9]))
+    output = index(make_layer(dict(columns)), tmp_path / "out.gpkg")
+    assert [(name, cells(output, name)) for name, _ in columns] == columns

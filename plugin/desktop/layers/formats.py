@@ -275,10 +275,10 @@ def _key_options(layer: ReadLayer) -> list[str]:
     names = [name.lower() for name in layer.fields.names()]
     options = ["GEOMETRY_NAME=" + _unused("geom", names)]
     if "fid" in names:
-        keys = [feature.attribute(names.index("fid")) for feature in layer.features]
-        if not all(type(key) is int for key in keys) or any(
-            a >= b for a, b in zip([0, *keys], keys)
-        ):
+        keys = [feature.attribute(0) for feature in layer.features]
+        ordered = all(type(k) is int for k in keys) and all(a < b for a, b in zip([0, *keys], keys))
+        # QGIS's writer takes the key from the first field, wherever `fid` stands.
+        if names[0] != "fid" or not ordered:
             options.append("FID=" + _unused("fid", names))
     return options
 

@@ -85,7 +85,8 @@ class Styled:
         """Identify lists the fields in their order."""
         names = self.layer.fields.names()
         leading = identify.leading_fields(names, self.styles, self.records) if self.records else []
-        order = [names.index(name) for name in dict.fromkeys([*leading, *names])]
+        key = ["fid"] if names[0] == "fid" else []
+        order = [names.index(name) for name in dict.fromkeys([*key, *leading, *names])]
         fields, features = QgsFields(), []
         for index in order:
             fields.append(self.layer.fields.at(index))

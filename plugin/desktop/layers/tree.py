@@ -9,6 +9,7 @@ from pathlib import Path
 from qgis import utils
 from qgis.core import (
     QgsDistanceArea,
+    QgsEditorWidgetSetup,
     QgsGeometry,
     QgsLayerTreeGroup,
     QgsMapLayer,
@@ -81,8 +82,14 @@ class Entry:
 
     def open(self) -> QgsVectorLayer:
         layer = QgsVectorLayer(self.source, self.title, "ogr", QgsVectorLayer.LayerOptions(False))
-        self.look.dress(layer)
+        self.dress(layer)
         return layer
+
+    def dress(self, layer: QgsVectorLayer) -> None:
+        self.look.dress(layer)
+        # Identify would open on the table's own row number.
+        for key in layer.primaryKeyAttributes():
+            layer.setEditorWidgetSetup(key, QgsEditorWidgetSetup("Hidden", {}))
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,7 @@ class ResultsTree:
         """`main` is in the project already, and moves into the group."""
         root = project.layerTreeRoot()
         loose, group = root.findLayer(main), root.insertGroup(0, self.title)
-        self.main.look.dress(main)
+        self.main.dress(main)
         for overlay in self._overlays(main):
             # A click is meant for the village beneath.
             overlay.setFlags(overlay.flags() & ~QgsMapLayer.LayerFlag.Identifiable)
