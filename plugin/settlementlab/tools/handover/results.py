@@ -70,7 +70,7 @@ class Results:
         field = self.job.villages.group_field
         if not field:
             return None
-        labels = self.table.labels(field)
+        labels = self.job.villages.groups(field)
         levels = [*labels.names, tr("(no group)")]
         names = pd.Categorical(np.array(levels)[labels.codes], list(dict.fromkeys(levels)))
         return pd.Series(names).cat.remove_unused_categories()

@@ -15,6 +15,7 @@ from ...report.word import word_file
 from ...report.workbook import workbook_file
 from ...stats.arrays import Objects
 from ...stats.parallel import fan_out
+from ..fieldresults.forms import field_forms
 from ..result import Result
 from .joining import joined_document
 from .lists import by_township, village_list
@@ -50,6 +51,8 @@ def run(job: Job[HandoverSettings]) -> Result:
         ),
         f"{tr('Results')}.xlsx": workbook_file(document, sheets),
     }
+    if forms := field_forms(job.input, job.villages):
+        files[f"{tr('Field-check forms')}.xlsx"] = forms
     for index, (chart, png) in enumerate(zip(figures, pngs, strict=True), 1):
         stem = f"{tr('Figures')}/{_file_stem(index, chart)}"
         files |= {f"{stem}.svg": svg_file(chart), f"{stem}.png": png}

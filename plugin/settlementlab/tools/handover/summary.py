@@ -69,6 +69,15 @@ def _types(results: Results, run: RunRecord, summary: Summary) -> None:
                 right=round(100 * accuracy),
             )
         )
+    if "applies" in run.results and (
+        unlike := (results.numbers(run.results["applies"]) == 0).sum()
+    ):
+        summary.sure.append(
+            tr(
+                "{count:,} villages are unlike any of known type, so their types are less sure.",
+                count=unlike,
+            )
+        )
     doubted = _column(results, run, "review").fillna(False).astype(bool)
     if doubted.any():
         task = tr("Visit the {count:,} villages marked for a field check.", count=doubted.sum())
