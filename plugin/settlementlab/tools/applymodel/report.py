@@ -1,5 +1,7 @@
 """The report of a saved model applied to another layer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...data.model_file import SavedModel
@@ -10,7 +12,10 @@ from ...report.formatting import number, percent
 from ...stats.arrays import Bools
 
 
-def applied_model_report(model: SavedModel, sample: Sample, beyond: Bools, outside: int) -> Report:
+def applied_model_report(
+    model: SavedModel, sample: Sample, beyond: Bools, outside: int, own: Report | None
+) -> Report:
+    """`own` is from the algorithm that saved the model, if it has something to say."""
     ends = [model.lowest, model.highest, np.fmin.reduce(sample.X), np.fmax.reduce(sample.X)]
     ranges = np.where(sample.categorical, np.nan, ends)
     header = [
@@ -21,14 +26,18 @@ def applied_model_report(model: SavedModel, sample: Sample, beyond: Bools, outsi
         tr("Highest here"),
         tr("Villages outside"),
     ]
-    rows = list(zip(sample.names, *ranges, beyond.sum(axis=0), strict=True))
+    rows = list(zip(sample.titles, *ranges, beyond.sum(axis=0), strict=True))
+    caption = tr("Each predictor's range in training and in this layer.")
+    section = Section(tr("This layer beside the training data"), [Grid(header, rows, caption)])
+    if own:
+        return replace(own, sections=[*own.sections, section])
     share = percent(outside / len(sample))
     return Report(
         finding=[
             tr(
                 "The saved model predicted “{target}” for {count:,} villages, of which {share} "
                 "lie outside what it was trained on.",
-                target=model.target,
+                target=sample.target_title,
                 count=len(sample),
                 share=share,
             ),
@@ -43,5 +52,5 @@ def applied_model_report(model: SavedModel, sample: Sample, beyond: Bools, outsi
             Headline(tr("Villages predicted"), number(len(sample))),
             Headline(tr("Outside the training range"), number(outside), share),
         ],
-        sections=[Section(tr("This layer beside the training data"), [Grid(header, rows)])],
+        sections=[section],
     )

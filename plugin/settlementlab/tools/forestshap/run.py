@@ -15,7 +15,7 @@ from ...protocol.text import listed, tr
 from ...report import styles
 from ...report.document import Report
 from ...report.sheet import Sheet
-from ...stats.arrays import Floats, Ints
+from ...stats.arrays import Ints
 from ...stats.encoding import MOST_CATEGORIES
 from ...stats.explanation import explanation_of, importance, ranking
 from ...stats.folds import choose_folds
@@ -107,10 +107,6 @@ def run(job: Job[ForestShapSettings]) -> Result:
 
 def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
     return _explained(sample, from_state(SavedForest, state), job.progress)[0]
-
-
-def refit_predictions(sample: Sample, state: Mapping[str, Any]) -> list[Floats]:
-    return [refit.predict(sample.X) for refit in from_state(SavedForest, state).refits]
 
 
 def take_learning_sample(job: Job[Settings], *, located: bool) -> Sample:

@@ -101,6 +101,9 @@ class MeanOfFolds:
         """Of each member."""
         return fan_out(partial(AnchoredModel.contributions, places=places), self.members, progress)
 
+    def predict(self, places: Places) -> Floats:
+        return np.asarray(np.mean([member.predict(places) for member in self.members], axis=0))
+
     def refits(self) -> Sequence[AnchoredModel]:
         return self.members
 

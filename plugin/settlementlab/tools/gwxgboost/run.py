@@ -85,16 +85,11 @@ def apply(job: Job[object], sample: Sample, state: Mapping[str, Any]) -> Result:
     saved = from_state(SavedBoosting, state)
     if isinstance(saved.model, PerFeatureModel):
         require_few_places(len(sample))
-    fits = saved.model.contributions(_places(sample), job.progress)
+    fits = saved.model.contributions(places_of(sample), job.progress)
     return _explained(sample, saved, np.mean(fits, axis=0), fits)[0]
 
 
-def refit_predictions(sample: Sample, state: Mapping[str, Any]) -> list[Floats]:
-    refits = from_state(SavedBoosting, state).model.refits()
-    return [refit.predict(_places(sample))[0] for refit in refits]
-
-
-def _places(sample: Sample) -> Places:
+def places_of(sample: Sample) -> Places:
     return Places(_steady(sample.xy), sample.X, sample.categorical)
 
 
@@ -107,7 +102,7 @@ def _explained(
     sample: Sample, saved: SavedBoosting, contributions: Floats, refits: list[Floats]
 ) -> tuple[Result, Contributions]:
     """The fields and maps that need no observed outcome. The prediction comes first."""
-    target, base = sample.target_title, saved.model.base(_places(sample))
+    target, base = sample.target_title, saved.model.base(places_of(sample))
     values, at_place = contributions[:, :-1], contributions[:, -1]
     explanation = explanation_of(values, at_place, sample.X, sample.names)
     location = Field("shap_location", tr("Contribution of the place"), at_place - base)

@@ -1,46 +1,54 @@
 """The models that spatial cross-validation can test."""
 
+from functools import partial
+
 import numpy as np
 
 from ...stats.arrays import Bools, Floats, Ints
-from ...stats.encoding import Encoding
+from ...stats.boosting import Growth, fit_regressor
+from ...stats.encoding import Design, Encoding
 from ...stats.forest.model import ForestShape, fit_forest
 from ...stats.ols import fit_ols
 from .validation import Learner
 
+_GROWTH, _ROUNDS = Growth(max_depth=4, learning_rate=0.1, max_bin=64, subsample=0.8), 100
+
 
 def forest_learner(
-    X: Floats, y: Floats, categorical: Bools, settings: ForestShape, seed: int
+    X: Floats, y: Floats, categorical: Bools, shape: ForestShape, seed: int
 ) -> Learner:
-    def learn(train: Ints, test: Ints) -> Floats:
-        return fit_forest(
-            X[train], y[train], categorical, settings.for_rows(len(train)), seed
-        ).predict(X[test])
-
-    return learn
+    return partial(_forest, X, y, categorical, shape, seed)
 
 
 def xgboost_learner(X: Floats, y: Floats, categorical: Bools, seed: int) -> Learner:
-    import xgboost
-
-    options = {"max_depth": 4, "eta": 0.1, "max_bin": 64, "nthread": 1}
-
-    def learn(train: Ints, test: Ints) -> Floats:
-        encoding = Encoding.learn(X[train], categorical, soften_tails=False)
-        known, asked = (encoding.apply(X[rows]).with_gaps for rows in (train, test))
-        # XGBoost takes a gain under 1e-6 for none, and a density can be that small.
-        centre, spread = y[train].mean(), y[train].std()
-        data = xgboost.DMatrix(known, (y[train] - centre) / spread, nthread=1)
-        model = xgboost.train({**options, "subsample": 0.8, "seed": seed}, data, 100)
-        return np.asarray(model.inplace_predict(asked).astype(float) * spread + centre)
-
-    return learn
+    return partial(_xgboost, X, y, categorical, seed)
 
 
 def ols_learner(X: Floats, y: Floats, categorical: Bools) -> Learner:
-    def learn(train: Ints, test: Ints) -> Floats:
-        encoding = Encoding.learn(X[train], categorical, soften_tails=False)
-        known, asked = (encoding.apply(X[rows]).filled for rows in (train, test))
-        return fit_ols(known, y[train]).predict(asked)
+    return partial(_ols, X, y, categorical)
 
-    return learn
+
+def _forest(
+    X: Floats, y: Floats, categorical: Bools, shape: ForestShape, seed: int, train: Ints, test: Ints
+) -> Floats:
+    forest = fit_forest(X[train], y[train], categorical, shape.for_rows(len(train)), seed)
+    return forest.predict(X[test])
+
+
+def _xgboost(
+    X: Floats, y: Floats, categorical: Bools, seed: int, train: Ints, test: Ints
+) -> Floats:
+    known, asked = _designs(X, categorical, train, test)
+    booster = fit_regressor(known.with_gaps, y[train], _GROWTH, _ROUNDS, seed=seed)
+    (predicted,) = booster.predict(asked.with_gaps)
+    return np.asarray(predicted)
+
+
+def _ols(X: Floats, y: Floats, categorical: Bools, train: Ints, test: Ints) -> Floats:
+    known, asked = _designs(X, categorical, train, test)
+    return fit_ols(known.filled, y[train]).predict(asked.filled)
+
+
+def _designs(X: Floats, categorical: Bools, train: Ints, test: Ints) -> tuple[Design, Design]:
+    encoding = Encoding.learn(X[train], categorical, soften_tails=False)
+    return encoding.apply(X[train]), encoding.apply(X[test])

@@ -10,11 +10,10 @@ from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import charts, colours
 from ...report.document import Block, Caution, Gallery, Grid, Headline, Report, Section
-from ...report.formatting import number
+from ...report.formatting import fixed, number
 from ...report.maps import draw_map
 from ...report.sheet import Sheet
 from ...report.styles import Style
-from ..lookde.report import density_cautions
 from .validation import Summary
 
 Summaries = Mapping[tuple[str, float], Summary]
@@ -33,7 +32,6 @@ def validation_report(
     maps: Sequence[Style],
     buffer: float,
 ) -> Report:
-    finding = [*_finding(summaries, buffer), *density_cautions(sample.target, sample.xy, sample.y)]
     chart = charts.chart(
         _chart(summaries, titles, buffer),
         tr(
@@ -49,7 +47,7 @@ def validation_report(
     gallery = Gallery([charts.chart(draw_map(sample.shapes, style, small=True)) for style in maps])
     errors = tr("An error is the observed value less the prediction: red is predicted too low.")
     return Report(
-        finding=finding,
+        finding=_finding(summaries, buffer),
         headlines=[
             Headline("R²", number(summaries[key].mean("r2"), 2), detail)
             for key, detail in headlines.items()
@@ -124,11 +122,12 @@ def _table(summaries: Summaries, titles: Mapping[str, str]) -> Grid:
             titles[design],
             buffer / 1000,
             summary.mean("r2"),
-            f"{summary.spread('r2')[1]:.3f}" if len(summary.scores) > 1 else None,
+            fixed(summary.spread("r2")[1], 3),
             summary.mean("rmse"),
             summary.mean("mae"),
-            f"{len(summary.scores)} / {summary.repeats}",
-            f"{summary.valid_folds} / {summary.folds}",
+            len(summary.scores),
+            summary.valid_folds,
+            summary.folds,
         ]
         for (design, buffer), summary in summaries.items()
     ]
@@ -137,11 +136,11 @@ def _table(summaries: Summaries, titles: Mapping[str, str]) -> Grid:
         "Held-out scores, pooled over each repeat's valid folds. A repeat is scored if those "
         "cover half of the villages; buffered random folds seldom do."
     )
-    return Grid([*header, tr("Repeats scored"), tr("Valid folds")], rows, caption)
+    return Grid([*header, tr("Repeats scored"), tr("Valid folds"), tr("Folds")], rows, caption)
 
 
 def _folds(folds: Sheet, titles: Mapping[str, str]) -> list[Block]:
-    table = Grid.of(folds.without("repeat", "valid"))
+    table = Grid.of(folds.without("repeat", "valid"), tr("Each held-out group and block."))
     designs, buffers, repeats = (folds[name] for name in ("design", "buffer", "repeat"))
     shown = [
         row

@@ -25,7 +25,9 @@ from .validation import Learner, Summary, Trial
 
 def run(job: Job[SpatialValidationSettings]) -> Result:
     sample = take_learning_sample(job, located=True)
-    buffer = choose_bandwidth(sample.xy, job.settings.bandwidth, job.progress)
+    buffer = choose_bandwidth(
+        sample.xy[sample.first_of_place], job.settings.bandwidth, job.progress
+    )
     levels = _levels(job, sample)
     trials = _trials(job, sample, levels, buffer)
     summaries = validation.summarise(trials)
@@ -55,7 +57,7 @@ def run(job: Job[SpatialValidationSettings]) -> Result:
         return validation_report(sample, summaries, titles, sheets["FOLDS"], maps[1:], buffer)
 
     r2 = {key: summary.mean("r2") for key, summary in summaries.items()}
-    unscored = tr("Too few features were left to train on for this block")
+    unscored = tr("Too few villages were left to train on for this block")
     return Result(
         report=report,
         sample=sample,
@@ -77,7 +79,7 @@ def run(job: Job[SpatialValidationSettings]) -> Result:
 def _levels(job: Job[SpatialValidationSettings], sample: Sample) -> dict[str, Labels]:
     """The administrative units to hold out, by parameter. Gaps make one unit."""
     levels = {
-        key: job.input.labels(job.settings.get(key.lower())).take(sample.rows)
+        key: job.villages.groups(job.settings.get(key.lower())).take(sample.rows)
         for key in ("GROUP", "UPPER_GROUP")
         if job.settings.get(key.lower())
     }
@@ -106,10 +108,11 @@ def _levels(job: Job[SpatialValidationSettings], sample: Sample) -> dict[str, La
 def _trials(
     job: Job[SpatialValidationSettings], sample: Sample, levels: Mapping[str, Labels], buffer: float
 ) -> list[Trial]:
-    cell = job.settings.cell_size or validation.default_cell(sample.xy)
+    cell = job.settings.cell_size or validation.default_cell(sample.xy[sample.first_of_place])
     job.progress.log(tr("The grid's cells are {size} m.", size=number(cell, trim=True)))
     designs = validation.partitions(
         sample.xy,
+        sample.places,
         {key: labels.codes for key, labels in levels.items()},
         folds=job.settings.fold_count,
         cell=cell,
@@ -121,7 +124,7 @@ def _trials(
     )
     fewest = validation.fewest_training_rows(len(sample), terms)
     job.progress.log(
-        tr("A fold with fewer than {count} training features is not scored.", count=fewest)
+        tr("A fold with fewer than {count} training villages is not scored.", count=fewest)
     )
     trials = validation.validate(
         sample.xy,
@@ -135,8 +138,8 @@ def _trials(
     if not any(trial.scores for trial in trials):
         raise Refusal(
             tr(
-                "No fold leaves {count} training features with differing values of “{field}”. "
-                "Add features, or choose fewer predictors or another outcome.",
+                "No fold leaves {count} training villages with differing values of “{field}”. "
+                "Add villages, or choose fewer predictors or another outcome.",
                 field=sample.target,
                 count=fewest,
             )
@@ -203,8 +206,8 @@ def _folds(
             Field("buffer", tr("Buffer (m)"), [float(trial.buffer) for trial in owners]),
             Field("repeat", tr("Repeat"), [trial.partition.repeat + 1 for trial in owners]),
             Field("fold", tr("Fold"), [name(t, fold.number) for t in trials for fold in t.folds]),
-            Field("training", tr("Training features"), [fold.training for fold in folds]),
-            Field("test", tr("Test features"), [fold.test for fold in folds]),
+            Field("training", tr("Training villages"), [fold.training for fold in folds]),
+            Field("test", tr("Test villages"), [fold.test for fold in folds]),
             Field("excluded", tr("Excluded"), [fold.excluded for fold in folds]),
             Field("valid", tr("Valid"), np.array([fold.scores is not None for fold in folds])),
             Field("r2", "R²", scores("r2")),

@@ -1,14 +1,15 @@
-"""Spatial cross-validation: how a model's score falls as the test features get further away."""
+"""Spatial cross-validation: how a model's score falls as the test villages get further away."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ...stats.arrays import Floats, Ints
-from ...stats.folds import block_folds, group_folds, random_folds, splits
+from ...stats.folds import choose_folds, splits
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
 from ...stats.scaling import is_constant
@@ -18,7 +19,7 @@ from ...stats.scores import Scores, score
 Learner = Callable[[Ints, Ints], Floats]
 
 MOST_GROUP_FOLDS = 60
-# A repeat is scored if its valid folds predict at least this share of the features.
+# A repeat is scored if its valid folds predict at least this share of the villages.
 LEAST_COVERAGE = 0.5
 
 
@@ -77,15 +78,22 @@ class Summary:
 
 
 def partitions(
-    xy: Floats, levels: dict[str, Ints], *, folds: int, cell: float, repeats: int, seed: int
+    xy: Floats,
+    places: Ints,
+    levels: dict[str, Ints],
+    *,
+    folds: int,
+    cell: float,
+    repeats: int,
+    seed: int,
 ) -> list[Partition]:
     """Random folds, each of the administrative `levels`, k-means blocks and shifted grids."""
     seeds = list(enumerate(np.random.SeedSequence(seed).generate_state(repeats).tolist()))
     return [
-        *(Partition("random", i, random_folds(len(xy), folds, draw)) for i, draw in seeds),
-        *(Partition(name, 0, _leave_out(groups)) for name, groups in levels.items()),
-        *(Partition("blocks", i, block_folds(xy, folds, draw)) for i, draw in seeds),
-        *(Partition("grid", i, _leave_out(_grid_cells(xy, cell, draw))) for i, draw in seeds),
+        *(Partition("random", i, choose_folds(places, folds, draw)) for i, draw in seeds),
+        *(Partition(name, 0, _leave_out(places, groups)) for name, groups in levels.items()),
+        *(Partition("blocks", i, choose_folds(places, folds, draw, xy=xy)) for i, draw in seeds),
+        *(Partition("grid", i, _leave_out(places, _grid_cells(xy, cell, d))) for i, d in seeds),
     ]
 
 
@@ -117,25 +125,27 @@ def validate(
     fewest: int,
     progress: Progress = SILENT,
 ) -> list[Trial]:
-    def run(job: tuple[Partition, float]) -> Trial:
-        partition, buffer = job
-        predicted, folds = np.full(len(y), np.nan), []
-        for train, test in buffered_splits(xy, partition.folds, buffer):
-            scores = None
-            if len(train) >= fewest and not is_constant(y[train]):
-                predicted[test] = learner(train, test)
-                scores = score(y[test], predicted[test])
-            excluded = len(y) - len(train) - len(test)
-            folds.append(
-                Fold(int(partition.folds[test[0]]), len(train), len(test), excluded, scores)
-            )
-        known = np.isfinite(predicted)
-        enough = known.mean() >= LEAST_COVERAGE and not is_constant(y[known])
-        pooled = score(y[known], predicted[known]) if enough else None
-        kept = predicted if partition.repeat == 0 else np.empty(0)
-        return Trial(partition, buffer, folds, pooled, kept)
+    jobs = [(design, buffer) for design in designs for buffer in buffers]
+    return fan_out(partial(_trial, xy, y, learner, fewest), jobs, progress)
 
-    return fan_out(run, [(design, buffer) for design in designs for buffer in buffers], progress)
+
+def _trial(
+    xy: Floats, y: Floats, learner: Learner, fewest: int, job: tuple[Partition, float]
+) -> Trial:
+    partition, buffer = job
+    predicted, folds = np.full(len(y), np.nan), []
+    for train, test in buffered_splits(xy, partition.folds, buffer):
+        scores = None
+        if len(train) >= fewest and not is_constant(y[train]):
+            predicted[test] = learner(train, test)
+            scores = score(y[test], predicted[test])
+        excluded = len(y) - len(train) - len(test)
+        folds.append(Fold(int(partition.folds[test[0]]), len(train), len(test), excluded, scores))
+    known = np.isfinite(predicted)
+    enough = known.mean() >= LEAST_COVERAGE and not is_constant(y[known])
+    pooled = score(y[known], predicted[known]) if enough else None
+    kept = predicted if partition.repeat == 0 else np.empty(0)
+    return Trial(partition, buffer, folds, pooled, kept)
 
 
 def summarise(trials: Sequence[Trial]) -> dict[tuple[str, float], Summary]:
@@ -160,8 +170,9 @@ def _grid_cells(xy: Floats, cell: float, seed: int) -> Ints:
     return np.unique(cells @ [1, 1j], return_inverse=True)[1]
 
 
-def _leave_out(groups: Ints) -> Ints:
+def _leave_out(places: Ints, groups: Ints) -> Ints:
     """One fold for each group. Past a limit, several whole groups share a fold."""
-    if len(np.unique(groups)) <= MOST_GROUP_FOLDS:
-        return groups
-    return group_folds(groups, MOST_GROUP_FOLDS)
+    if len(np.unique(groups)) > MOST_GROUP_FOLDS:
+        return choose_folds(places, MOST_GROUP_FOLDS, 0, groups=groups)
+    _, first, place_of_row = np.unique(places, return_index=True, return_inverse=True)
+    return groups[first][place_of_row]

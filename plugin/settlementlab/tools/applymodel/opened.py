@@ -1,0 +1,117 @@
+"""A saved model, and a layer read as that model knows it."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...data.ground import Ground, choose_ground
+from ...data.job import Job
+from ...data.model_file import SavedModel, damaged_model, read_model
+from ...data.model_state import DamagedState
+from ...data.predictors import Predictor, as_column
+from ...data.sample import Sample, select_rows
+from ...data.table import Table
+from ...protocol.errors import Refusal
+from ...protocol.messages import Attachment
+from ...protocol.text import tr
+from ...stats.arrays import Bools, Floats
+from ..analysis import algorithm_ids
+from ..result import Result
+
+
+@dataclass(frozen=True)
+class OpenedModel:
+    file: str
+    saved: SavedModel
+    job: Job[object]
+    """In the plane that the model was trained in."""
+    sample: Sample
+    unseen: Bools
+    """Where the sample has a label that the model never saw."""
+
+    def apply(self, sample: Sample) -> Result:
+        """What the algorithm that saved the model makes of these rows."""
+        with self.restoring():
+            result: Result = _saver(self.saved, self.file).apply(self.job, sample, self.saved.state)
+        return result
+
+    @contextmanager
+    def restoring(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedState as error:
+            # Only a state that was edited, and given a new checksum, gets this far.
+            raise damaged_model(self.file) from error
+
+    def beyond(self, X: Floats) -> Bools:
+        """The values that lie outside the training range."""
+        return np.asarray((self.saved.lowest > X) | (self.saved.highest < X))
+
+    @property
+    def far(self) -> Bools:
+        """The sample's rows that lie outside the training extent."""
+        if not self.saved.ground:
+            return np.zeros(len(self.sample), dtype=bool)
+        xy, (west, south, east, north) = self.sample.xy, self.saved.ground["extent"]
+        # A millimetre's grace, for coordinates that have been through another CRS.
+        return np.asarray(((xy + 1e-3 < (west, south)) | (xy - 1e-3 > (east, north))).any(axis=1))
+
+
+def open_model(job: Job[object], file: Attachment) -> OpenedModel:
+    saved = read_model(file.content, file.name)
+    _saver(saved, file.name)
+    if saved.ground:
+        # Choosing the layer's own plane is what checks its CRS against its coordinates.
+        choose_ground(job.input, job.progress)
+        job = replace(job, plane=Ground(saved.ground["crs"], saved.ground["metres_per_unit"]))
+    columns, unseen = [], []
+    for predictor in saved.predictors:
+        name = find_field(job.input, predictor.name)
+        if name is None:
+            raise Refusal(
+                tr(
+                    "The model needs the field “{field}”, which layer “{layer}” lacks. Add it, or "
+                    "rename the field that holds it.",
+                    field=predictor.name,
+                    layer=job.input.name,
+                )
+            )
+        values, new_labels = read_as_known(job.input, name, predictor)
+        columns.append((replace(predictor, alias=job.input.title(name)), values))
+        unseen.append(new_labels)
+    sample = select_rows(job, columns, located=bool(saved.ground), gaps=saved.gaps)
+    if not len(sample):
+        raise Refusal(tr("No village has values for the model's predictors. Fill them in."))
+    outcome = find_field(job.input, saved.target)
+    title = job.input.title(outcome) if outcome else saved.target
+    sample = replace(sample, target=saved.target, target_title=title)
+    return OpenedModel(file.name, saved, job, sample, np.column_stack(unseen)[sample.rows])
+
+
+def find_field(table: Table, name: str) -> str | None:
+    """The layer's field of that name, in any letter case, or as a shapefile has shortened it."""
+    spelled = {field.strip().casefold(): field for field in table.aliases}
+    shortened = (run.inputs.get(name) or run.results.get(name) for run in reversed(table.records))
+    found = name if name in table.aliases else spelled.get(name.strip().casefold())
+    return found or next(filter(None, shortened), None)
+
+
+def read_as_known(table: Table, field: str, predictor: Predictor) -> tuple[Floats, Bools]:
+    """The column as the model knows it, and where it has a label that the model never saw."""
+    if predictor.levels is None:
+        return table.numbers(field), np.zeros(len(table), dtype=bool)
+    labels = table.labels(field)
+    known = labels.recode(predictor.levels)
+    return as_column(known), (known.codes < 0) & (labels.codes >= 0)
+
+
+def _saver(saved: SavedModel, file: str) -> Any:
+    known = saved.algorithm in algorithm_ids()
+    module = importlib.import_module(f"..{saved.algorithm}.run", __package__) if known else None
+    if not hasattr(module, "apply"):
+        raise damaged_model(file)
+    return module

@@ -1,0 +1,246 @@
+"""The report of a scenario."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...data.fields import Field
+from ...data.job import Job
+from ...protocol.text import listed, tr
+from ...report import charts
+from ...report.document import Block, Caution, Gallery, Grid, Headline, Report, Section
+from ...report.formatting import number
+from ...report.maps import draw_map
+from ...report.sheet import Sheet
+from ...report.styles import Style
+from ...stats.arrays import Bools
+from ..applymodel.opened import OpenedModel
+from ..evidence import verdict_names
+from ..whereabouts import some_of
+from .changes import Changes
+from .effects import Effects
+from .settings import ScenarioSettings
+
+_MOST_VILLAGES = 30
+_MOST_BARS = 20
+
+
+@dataclass(frozen=True)
+class Findings:
+    model: OpenedModel
+    changes: Changes
+    effects: Effects
+    failed: Bools
+    """The predictors that failed the evidence test."""
+    admitted: Bools
+    beyond: Bools
+    """The changed values that lie outside the training range."""
+    outside: Bools
+
+    def titles(self, flags: Bools) -> str:
+        """Of the flagged predictors that change somewhere."""
+        titles = np.array(self.model.sample.titles, dtype=object)
+        return listed(titles[flags & self.changes.changed.any(axis=0)])
+
+
+def scenario_report(
+    job: Job[ScenarioSettings],
+    found: Findings,
+    fields: Mapping[str, Field],
+    totals: Sheet,
+    maps: Sequence[Style],
+) -> Report:
+    overall = totals.frame.iloc[-1]
+    if not overall["changed"]:
+        text = tr("No value of the model's predictors changes, so nothing differs.")
+        return Report([text], sections=[_predictors(found)])
+    headlines = [Headline(tr("Villages changed"), number(overall["changed"]))]
+    for name in ("people", "moved", "difference"):
+        if name in overall and overall["counted"]:
+            headlines.append(Headline(totals.titles[name], number(overall[name])))
+    sections = [_predictors(found), *_before_and_after(job, found, maps)]
+    if overall["counted"]:
+        sections += [_townships(totals), _villages(job, found, fields)]
+    return Report([*_finding(found, totals), *_cautions(found)], headlines, sections)
+
+
+def _finding(found: Findings, totals: Sheet) -> list[str]:
+    overall, effects = totals.frame.iloc[-1], found.effects
+    if not overall["counted"]:
+        return [tr("No effect can be given for these changes.")]
+    outcome = found.model.sample.target_title or tr("Index")
+    given = {"fields": found.titles(found.admitted), "count": overall["counted"]}
+    if effects.type_map:
+        sentences = [
+            tr(
+                "With the change in {fields} in {count:,} villages, the model gives {moved:,} of "
+                "them another type.",
+                moved=overall["moved"],
+                **given,
+            )
+        ]
+    else:
+        sentences = [
+            tr(
+                "With the change in {fields} in {count:,} villages, the model's “{outcome}” there "
+                "goes from {before} to {after} on average.",
+                outcome=outcome,
+                before=number(overall["baseline"]),
+                after=number(overall["scenario"]),
+                **given,
+            )
+        ]
+    if np.isfinite(overall.get("low", np.nan)):
+        ends = {name: number(overall[name], 2) for name in ("difference", "low", "high")}
+        sentences.append(
+            tr(
+                "The difference is {difference}, and its 90% interval of {low} to {high} includes "
+                "no change at all.",
+                **ends,
+            )
+            if overall["low"] <= 0 <= overall["high"]
+            else tr("The difference is {difference} (90% interval: {low} to {high}).", **ends)
+        )
+    if "people" in overall:
+        sentences.append(tr("These villages have {people:,} people.", people=overall["people"]))
+    if len(groups := _changed_groups(totals)):
+        sentences.append(tr("They lie in {townships}.", townships=some_of(list(groups["group"]))))
+    if found.model.saved.target:
+        sentences.append(
+            tr(
+                "This rests on associations: it shows how villages that already have such values "
+                "differ, not what the change would cause."
+            )
+        )
+    return sentences
+
+
+def _cautions(found: Findings) -> list[Caution]:
+    texts, saved = [], found.model.saved
+    if left_out := found.titles(~found.admitted):
+        texts.append(
+            tr(
+                "The changes in {fields} are not counted, because the evidence test does not "
+                "support them. That does not prove that they have no effect.",
+                fields=left_out,
+            )
+        )
+    elif failed := found.titles(found.failed):
+        texts.append(
+            tr(
+                "The changes in {fields} are counted, but the evidence test does not support "
+                "them: their effect may be chance.",
+                fields=failed,
+            )
+        )
+    if saved.target and not saved.verdicts:
+        texts.append(
+            tr(
+                "This model holds no evidence test, so it is not known whether the changed "
+                "predictors go with the outcome more than chance would give."
+            )
+        )
+    if count := int(found.outside.sum()):
+        texts.append(
+            tr(
+                "In {count:,} changed villages the model is outside what it was trained on "
+                "({fields}), and its result may be far off. They are marked on the map.",
+                count=count,
+                fields=found.titles(found.beyond.any(axis=0)) or tr("location"),
+            )
+        )
+    if count := int((found.changes.unknown & found.admitted).any(axis=1).sum()):
+        texts.append(
+            tr(
+                "In {count:,} villages the value before or after is unknown to the model, so they "
+                "have no result.",
+                count=count,
+            )
+        )
+    return [Caution(text) for text in texts]
+
+
+def _predictors(found: Findings) -> Section:
+    sample, changes = found.model.sample, found.changes
+    verdicts = found.model.saved.verdicts or {}
+    names: dict[str, str] = {str(code): name for code, name in verdict_names().items()}
+    rows = []
+    for column, predictor in enumerate(sample.predictors):
+        known = changes.changed[:, column] & ~changes.unknown[:, column]
+        means = [
+            X[known, column].mean() if known.any() and predictor.levels is None else None
+            for X in (sample.X, changes.after)
+        ]
+        counts = changes.changed[:, column].sum(), found.beyond[:, column].sum()
+        verdict = names.get(verdicts.get(predictor.name, ""))
+        rows.append((predictor.title, counts[0], *means, counts[1], verdict))
+    header = [
+        tr("Predictor"),
+        tr("Villages changed"),
+        tr("Mean before"),
+        tr("Mean after"),
+        tr("Villages outside"),
+        tr("Verdict"),
+    ]
+    rows.sort(key=lambda row: -row[1])
+    caption = tr("The model's predictors. Means are of the villages where each changes.")
+    return Section(tr("What changes"), [Grid(header, rows, caption)])
+
+
+def _before_and_after(
+    job: Job[ScenarioSettings], found: Findings, maps: Sequence[Style]
+) -> list[Section]:
+    if job.input.geometry not in ("point", "polygon"):
+        return []
+    shapes, in_metres = job.drawable_shapes()
+    shapes = shapes[found.model.sample.rows]
+    if all(shape is None for shape in shapes):
+        return []
+    drawn = [draw_map(shapes, style, small=True, in_metres=in_metres) for style in maps]
+    return [Section(tr("Before and after"), [Gallery([charts.chart(map_) for map_ in drawn])])]
+
+
+def _changed_groups(totals: Sheet) -> pd.DataFrame:
+    """Those with most people or villages affected first."""
+    groups = totals.frame.iloc[:-1]
+    size = "people" if "people" in groups else "counted"
+    return groups[groups["counted"] > 0].sort_values(size, ascending=False, kind="stable")
+
+
+def _townships(totals: Sheet) -> Section:
+    groups = _changed_groups(totals)
+    shown = replace(totals, frame=pd.concat([groups, totals.frame.iloc[-1:]]))
+    caption = tr("People and means are of the changed villages that have a result.")
+    blocks: list[Block] = [Grid.of(shown, caption, bold_row=len(groups))]
+    if len(groups) > 1 and "difference" in groups:
+        first = groups.head(_MOST_BARS)
+        bars = charts.bars(
+            list(first["group"]),
+            first["difference"].to_numpy(),
+            totals.titles["difference"],
+            intervals=first[["low", "high"]].to_numpy(),
+        )
+        caption = tr("The mean difference in each township's changed villages, with its interval.")
+        blocks.append(charts.chart(bars, caption))
+    return Section(tr("Totals"), blocks)
+
+
+def _villages(job: Job[ScenarioSettings], found: Findings, fields: Mapping[str, Field]) -> Section:
+    effects = found.effects
+    rows = np.flatnonzero(effects.counted)
+    rows = rows[np.lexsort((-np.abs(effects.difference[rows]), ~effects.moved[rows]))]
+    rows = rows[:_MOST_VILLAGES]
+    in_layer = found.model.sample.rows[rows]
+    wanted = ("changes", "baseline", "scenario", "difference", "difference_low", "difference_high")
+    columns = [
+        replace(fields[name], values=np.asarray(fields[name].values)[rows])
+        for name in wanted
+        if name in fields
+    ]
+    names = job.villages.columns(in_layer) or [
+        Field("village", tr("Village"), [job.villages.describe(row) for row in in_layer])
+    ]
+    caption = tr("The {count} villages that differ most. The layer has them all.", count=len(rows))
+    return Section(tr("Villages"), [Grid.of(Sheet.of([*names, *columns]), caption)])
