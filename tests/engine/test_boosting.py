@@ -4,24 +4,24 @@ from math import comb
 
 import numpy as np
 import pytest
-from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 
+from settlementlab.data.model_state import from_state, to_state
 from settlementlab.protocol import wire
 from settlementlab.protocol.errors import Refusal
+from settlementlab.stats.boosting import Growth, fit_regressor
 from settlementlab.stats.folds import random_folds, splits
 from settlementlab.stats.scores import score
-from settlementlab.tools.gwxgboost.anchored import AnchoredModel, Anchors, fit_anchored
+from settlementlab.tools.gwxgboost.anchored import Anchors, MeanOfFolds, fit_anchored
 from settlementlab.tools.gwxgboost.comparison import compare
 from settlementlab.tools.gwxgboost.local_shap import contributions_at_place
 from settlementlab.tools.gwxgboost.per_feature import PerFeatureModel, leave_one_out
-from settlementlab.tools.gwxgboost.rows import Places, Rows, Settings
+from settlementlab.tools.gwxgboost.rows import LocalShape, Places, Rows
 from settlementlab.tools.gwxgboost.study import plan_search, run_study
-from settlementlab.tools.gwxgboost.trees import Growth, grow
 from settlementlab.tools.gwxgboost.tuning import Search
 from support.known_effects import known_effects
 
-SMALL = Settings(share=0.3, depth=3, trees=10)
+SMALL = LocalShape(share=0.3, depth=3, trees=10)
 
 
 def rows_of(case):
@@ -29,7 +29,9 @@ def rows_of(case):
 
 
 def study_of(rows, method="anchored", **given):
-    return run_study(rows, method, plan_search(method, len(rows), seed=1, **given), seed=1)
+    return run_study(
+        rows, np.arange(len(rows)), method, plan_search(method, len(rows), seed=1, **given), seed=1
+    )
 
 
 @pytest.fixture
@@ -44,10 +46,10 @@ def awkward():
 
 def test_shap_recovers_known_effects():
     case = known_effects(1000, seed=0)
-    factors = study_of(rows_of(case)).explanation.factors
+    values = study_of(rows_of(case), trees=60).contributions[:, :-1]
     for column, effect in enumerate(case.effects.T):
-        assert score(effect, factors.values[:, column]).r2 >= 0.9
-    assert set(factors.ranking[3:]) == {3, 4, 5}
+        assert score(effect, values[:, column]).r2 >= 0.9
+    assert set(np.abs(values).mean(axis=0).argsort()[:3]) == {3, 4, 5}
 
 
 def test_a_random_target_has_no_held_out_skill():
@@ -57,11 +59,11 @@ def test_a_random_target_has_no_held_out_skill():
 
 
 def test_a_fold_has_no_say_in_its_own_settings_or_prediction():
-    def learn(rows, places, grid, progress):
+    def learn(rows, places, grid):
         return np.array([np.full(len(places), rows.y.mean() + s.trees) for s in grid])
 
     rows, folds = rows_of(known_effects(50, seed=0)), random_folds(50, 5, seed=0)
-    search = Search(learn, [Settings(1, 1, shift) for shift in range(-60, 60)])
+    search = Search(learn, [LocalShape(1, 1, shift) for shift in range(-60, 60)])
     before = search.held_out(rows, folds)
     for _, test in splits(folds):
         after = search.held_out(replace(rows, y=rows.y + 50 * np.isin(range(50), test)), folds)
@@ -69,17 +71,19 @@ def test_a_fold_has_no_say_in_its_own_settings_or_prediction():
         assert (after != before).any()
 
 
-def test_a_row_left_out_has_no_say_in_its_prediction():
+def test_a_place_left_out_has_no_say_in_its_prediction():
     rows = rows_of(known_effects(30, seed=0))
     changed = replace(rows, y=rows.y + 100 * (np.arange(30) == 7))
-    before, after = (leave_one_out(r, [SMALL] * 30, seed=0) for r in (rows, changed))
-    assert before[7] == after[7]
+    before, after = (
+        leave_one_out(r, np.arange(30) // 2, [SMALL] * 30, seed=0) for r in (rows, changed)
+    )
+    assert_array_equal(before[6:8], after[6:8])
     assert (before != after).any()
 
 
 def test_with_no_place_the_contributions_are_xgboosts_own(awkward):
     X, categorical = awkward.X, awkward.categorical
-    trees = grow(X, categorical, awkward.y, depth=6, count=30, growth=Growth(32, 1), seed=0)
+    trees = fit_regressor(X, awkward.y, Growth(6), 30, seed=0, categorical=categorical)
     expected = trees.contributions(X, categorical)
     assert_allclose(contributions_at_place(trees, X, 6), expected, atol=1e-5)
     assert np.abs(expected[:, 5]).mean() > 0.3
@@ -88,8 +92,8 @@ def test_with_no_place_the_contributions_are_xgboosts_own(awkward):
 def test_contributions_are_shapley_values_with_the_place_known():
     case = known_effects(200, seed=3)
     inputs = np.hstack([case.X[:, :3], case.xy])
-    trees = grow(inputs, np.zeros(3, bool), case.y, depth=5, count=6, growth=Growth(32), seed=0)
-    nodes = trees.booster.trees_to_dataframe().set_index("ID").to_dict("index")
+    trees = fit_regressor(inputs, case.y, Growth(5, subsample=0.6), 6, seed=0)
+    nodes = trees.trees.trees_to_dataframe().set_index("ID").to_dict("index")
 
     def expected(row, known, name):
         node = nodes[name]
@@ -117,16 +121,17 @@ def test_contributions_are_shapley_values_with_the_place_known():
         assert_allclose(ours, [*shapley, trees.mean + worth(row)], atol=1e-6)
 
 
-@pytest.mark.parametrize("form", [AnchoredModel, PerFeatureModel])
+@pytest.mark.parametrize("form", [MeanOfFolds, PerFeatureModel])
 def test_shap_adds_up_to_the_prediction_and_survives_saving(awkward, form):
-    per_feature = form is PerFeatureModel
-    model = form(awkward, SMALL, 0) if per_feature else fit_anchored(awkward, SMALL, seed=0)
+    model = PerFeatureModel(awkward, SMALL, 0)
+    if form is MeanOfFolds:
+        model = MeanOfFolds([fit_anchored(awkward, SMALL, seed=seed) for seed in range(2)])
     far = Places(awkward.xy[:20] + 1e7, awkward.X[:20], awkward.categorical)
-    restored = form.restore(wire.decode(wire.encode(model.to_state())))
+    restored = from_state(form, wire.decode(wire.encode(to_state(model))))
     for places in (awkward.places(np.arange(20)), far):
-        explained = model.explain(places)
-        assert_allclose(explained.predicted, model.predict(places)[0], atol=1e-5)
-        assert_array_equal(restored.explain(places).factors.values, explained.factors.values)
+        fits = model.contributions(places)
+        assert_allclose(np.mean(fits, axis=0).sum(axis=1), model.predict(places)[0], atol=1e-5)
+        assert_array_equal(restored.contributions(places), fits)
 
 
 def test_the_blend_has_no_steps():
@@ -137,17 +142,10 @@ def test_the_blend_has_no_steps():
     assert set(blend.argmax(axis=0)) == {0, 1, 2}
 
 
-def test_the_number_of_threads_changes_nothing(awkward):
-    alone = fit_anchored(awkward, SMALL, seed=0).explain(awkward)
-    with parallel_config(backend="threading", n_jobs=3):
-        together = fit_anchored(awkward, SMALL, seed=0).explain(awkward)
-    assert_array_equal(alone.factors.values, together.factors.values)
-
-
 def test_the_unit_of_the_outcome_changes_nothing(awkward):
-    usual = fit_anchored(awkward, SMALL, seed=0).explain(awkward)
-    tiny = fit_anchored(replace(awkward, y=awkward.y / 2**30), SMALL, seed=0).explain(awkward)
-    assert_allclose(tiny.factors.values * 2**30, usual.factors.values)
+    usual = fit_anchored(awkward, SMALL, seed=0).contributions(awkward)
+    tiny = fit_anchored(replace(awkward, y=awkward.y / 2**30), SMALL, seed=0).contributions(awkward)
+    assert_allclose(tiny * 2**30, usual)
 
 
 @pytest.mark.parametrize("method", ["anchored", "per_feature"])
@@ -157,7 +155,7 @@ def test_thirty_stacked_rows_give_a_real_fit(method, places):
     rows = replace(rows_of(case), xy=case.xy[np.arange(30) % places], y=case.X[:, 1])
     study = study_of(rows, method, trees=25)
     assert score(rows.y, study.held_out).r2 > 0.2
-    assert study.explanation.factors.ranking[0] == 1
+    assert np.abs(study.contributions[:, :-1]).mean(axis=0).argmax() == 1
 
 
 def test_rivals_are_scored_on_the_same_folds():

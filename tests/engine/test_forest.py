@@ -3,18 +3,17 @@ from math import comb
 
 import numpy as np
 import pytest
-from joblib import parallel_config
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from settlementlab.data.model_state import DamagedState, from_state, to_state
 from settlementlab.protocol.errors import Refusal
 from settlementlab.stats.folds import random_folds, splits
-from settlementlab.stats.forest import trees, treeshap
+from settlementlab.stats.forest import trees, treeshap, tuning
 from settlementlab.stats.forest.model import Forest, ForestShape, fit_forest, out_of_bag
 from settlementlab.stats.forest.tuning import Grid, search, simplest_best
 from settlementlab.stats.scores import score
-from settlementlab.tools.forestshap.study import study_forest
+from settlementlab.tools.forestshap.study import interaction_sizes, study_forest
 
 NUMBERS = np.zeros(5, dtype=bool)
 SMALL = Grid(trees=(20, 40), depth=(2, 0), leaf=(10, 2), share=(0.5, 1))
@@ -29,7 +28,9 @@ def data(rows=300, seed=0):
 
 def study(X, y, grid=SMALL, categorical=NUMBERS):
     folds = random_folds(len(y), 5, 0)
-    return study_forest(X, y, categorical, folds, grid=grid, bootstraps=6, seed=1)
+    return study_forest(
+        X, y, categorical, folds, np.arange(len(y)), grid=grid, bootstraps=6, seed=1
+    )
 
 
 @pytest.mark.parametrize(("depth", "leaf"), [(trees.UNLIMITED, 6), (3, 1), (6, 10)])
@@ -53,7 +54,9 @@ def test_predictions_and_out_of_bag_agree_with_scikit_learns_forest():
         300, min_samples_leaf=4, max_features="sqrt", oob_score=True, random_state=0
     ).fit(X, y)
     assert score(peer.predict(fresh), ours.predict(fresh)).r2 > 0.995
-    assert score(y, out_of_bag(ours, X, 3)).r2 == pytest.approx(peer.oob_score_, abs=0.01)
+    assert score(y, out_of_bag(ours, X, 3, np.arange(300))).r2 == pytest.approx(
+        peer.oob_score_, abs=0.01
+    )
 
 
 def test_shap_and_interaction_values_equal_the_shap_librarys():
@@ -120,12 +123,16 @@ def test_the_grid_has_144_forests_and_a_tie_goes_to_the_simplest():
 
 
 def test_known_drivers_lead_every_ranking():
-    found = study(*data())
-    assert found.explanation.ranking[0] == 0
-    assert set(found.explanation.ranking[3:]) == {3, 4}
+    X, y = data()
+    found = study(X, y)
+    ranking = np.argsort(-np.abs(found.forest.contributions(X)).mean(axis=0))
+    assert (ranking[0], set(ranking[3:])) == (0, {3, 4})
     assert (found.bootstrap_ranks[:, 0] == 1).all()
     assert found.shuffle_loss[:, :3].min() > found.shuffle_loss[:, 3:].max()
-    assert np.unravel_index(np.triu(found.interaction, 1).argmax(), (5, 5)) == (1, 2)
+    assert np.unravel_index(np.triu(interaction_sizes(found.forest, X, 0), 1).argmax(), (5, 5)) == (
+        1,
+        2,
+    )
 
 
 def test_shap_adds_up_with_gaps_categories_and_an_empty_field():
@@ -133,9 +140,10 @@ def test_shap_adds_up_with_gaps_categories_and_an_empty_field():
     X[::7, 0] = X[::5, 3] = X[:, 4] = np.nan
     X[:, 3] = X[:, 3].round()
     found = study(X, y, categorical=np.arange(5) == 3)
-    total = found.explanation.base + found.explanation.values.sum(axis=1)
+    values = found.forest.contributions(X)
+    total = found.forest.base + values.sum(axis=1)
     np.testing.assert_allclose(total, found.predicted, atol=1e-10)
-    assert not found.explanation.values[:, 4].any()
+    assert not values[:, 4].any()
 
 
 def test_a_random_outcome_is_not_predicted():
@@ -155,12 +163,15 @@ def test_constant_predictors_are_not_shown_as_a_fit():
         study(np.ones((40, 5)), np.arange(40.0))
 
 
-def test_threads_do_not_change_the_result():
-    alone = study(*data())
-    with parallel_config(backend="threading", n_jobs=3):
-        shared = study(*data())
-    assert np.array_equal(alone.explanation.values, shared.explanation.values)
-    assert np.array_equal(alone.bootstrap_ranks, shared.bootstrap_ranks)
+def test_dropping_hopeless_forests_costs_next_to_nothing(monkeypatch):
+    X, y = data(150)
+    folds, grid = random_folds(150, 3, 0), Grid(trees=(300, 400))
+    pruned = search(X, y, NUMBERS, folds, grid=grid, seed=0)
+    monkeypatch.setattr(tuning, "_ROUNDS", ())
+    whole = search(X, y, NUMBERS, folds, grid=grid, seed=0)
+    errors = dict(zip(whole.candidates, whole.fold_rmse.mean(axis=1), strict=True))
+    assert errors[pruned.best] <= 1.01 * min(errors.values())
+    assert len(set(pruned.candidates) & set(errors)) < len(errors) / 2
 
 
 def test_nodes_that_do_not_make_trees_are_rejected():

@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
+import settlementlab
 from settlementlab.stats.forest.model import ForestShape
 from settlementlab.tools.spatialvalidation import validation
 from settlementlab.tools.spatialvalidation.learners import (
@@ -14,13 +15,14 @@ from settlementlab.tools.spatialvalidation.learners import (
     ols_learner,
     xgboost_learner,
 )
+from support.known_effects import as_layer
 from support.smooth import smooth_and_unrelated
 
 
 def designs(xy, groups, repeats=1, seed=0):
     cell = validation.default_cell(xy)
     return validation.partitions(
-        xy, {"group": groups}, folds=5, cell=cell, repeats=repeats, seed=seed
+        xy, np.arange(len(xy)), {"group": groups}, folds=5, cell=cell, repeats=repeats, seed=seed
     )
 
 
@@ -87,3 +89,37 @@ def test_random_folds_flatter_and_buffered_folds_expose(model):
     trials = validation.validate(xy, y, learner, [random, blocks], buffers=[0, 1e4], fewest=50)
     assert trials[0].scores.r2 > 0.6
     assert trials[3].scores.r2 < 0
+
+
+def validated(rows, target, **settings):
+    xy, X, y = smooth_and_unrelated(rows)
+    layer = as_layer(
+        xy,
+        **dict(zip("abcdef", X.T, strict=True)),
+        smooth=y,
+        linear=2 * X[:, 0] - X[:, 1],
+        county=[f"county {int(east // 20_000)}" for east in xy[:, 0]],
+        city=np.where(xy[:, 0] < 40_000, "west", "east"),
+    )
+    return settlementlab.spatialvalidation(layer, target=target, predictors=[*"abcdef"], **settings)
+
+
+def test_the_report_exposes_a_forest_that_only_recognises_neighbourhoods():
+    result = validated(400, "smooth", repeats=1, trees=20)
+    assert result.values["RANDOM_R2"] > 0.6
+    assert result.values["BUFFERED_R2"] < 0
+    assert "Random folds flatter this model, and buffered folds expose it" in repr(result.report)
+
+
+def test_a_true_relation_holds_at_both_levels_and_every_fold_is_listed():
+    result = validated(200, "linear", learner="ols", group="county", upper_group="city")
+    assert (result.values["GROUP_R2"], result.values["BUFFERED_R2"]) == pytest.approx((1, 1))
+    assert "holds in new places within this area" in repr(result.report)
+    assert result.layer["residual_cv"].abs().max() < 1e-9
+    assert len(result.tables["SCORES"]) == 5 * 3 * 3
+
+    folds = result.tables["FOLDS"]
+    assert set(folds["training"] + folds["test"] + folds["excluded"]) == {200}
+    assert (folds["fold"] == "west").sum() == (folds["fold"] == "county 4").sum() == 3
+    assert not folds["valid"].all()
+    assert np.array_equal(folds["rmse"].notna(), folds["valid"])

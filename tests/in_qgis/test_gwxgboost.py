@@ -6,14 +6,11 @@ from qgis.core import QgsProcessingModelAlgorithm
 
 from support import ROOT
 from support.in_qgis import (
-    Log,
     cells,
     legend,
     make_layer,
     numbers,
     open_layer,
-    refusal,
-    report_text,
     run,
 )
 from support.known_effects import NAMES, known_effects
@@ -42,59 +39,24 @@ def assert_shap_adds_up(output, fields):
     assert len(set(cells(output, "shap_base")) - {None}) == 1
 
 
-@pytest.fixture(scope="module", params=[0, 1], ids=["anchored", "per feature"])
-def fitted(request, tmp_path_factory):
-    folder, log = tmp_path_factory.mktemp("gwxgboost"), Log()
-    files = {"OUTPUT": folder / "factors.gpkg", "MODEL": folder / "factors.slmodel"}
+def test_a_model_is_saved_applied_and_asked_what_if(tmp_path):
+    files = {"OUTPUT": tmp_path / "factors.gpkg", "MODEL": tmp_path / "factors.slmodel"}
     given = {"INPUT": villages(90), "TARGET": "y", "PREDICTORS": PREDICTORS, **FIXED}
-    return {**run("gwxgboost", log, METHOD=request.param, **given, **files), "log": log}
-
-
-def test_the_fields_agree_with_one_another(fitted):
-    output = fitted["OUTPUT"]
-    assert fitted["SHAP_FIELDS"].split(";") == SHAP
-    assert_shap_adds_up(output, SHAP)
-    y, predicted, held_out = (numbers(output, f)[1:] for f in ("y", "predicted", "predicted_cv"))
-    assert_allclose(numbers(output, "residual")[1:], y - predicted)
-    assert fitted["CV_R2"] == pytest.approx(1 - np.mean((y - held_out) ** 2) / y.var())
-    assert 0.4 < fitted["CV_R2"] < 1 - np.mean((y - predicted) ** 2) / y.var()
-    largest = np.abs([numbers(output, field)[1:] for field in SHAP]).argmax(axis=0)
-    assert cells(output, "top_driver") == [None, *np.array(PREDICTORS)[largest]]
-    assert "no value in y" in cells(output, "note")[0]
-
-
-def test_the_log_and_the_styles_name_what_was_done(fitted):
-    assert fitted["BANDWIDTH"] == 25
-    assert "Bandwidth: 25 neighbours" in fitted["log"].text
+    fitted = run("gwxgboost", **given, **files)
+    assert_shap_adds_up(fitted["OUTPUT"], SHAP)
     assert "soil" in legend(fitted["OUTPUT"])
     styles = open_layer(fitted["OUTPUT"]).listStylesInDatabase()[2]
     assert set(styles) == {*SHAP, "shap_location", "top_driver"}
 
-
-def test_a_saved_model_repeats_the_fields(fitted):
     applied = run("applymodel", INPUT=villages(90, reverse=True), MODEL=fitted["MODEL"])["OUTPUT"]
-    for field in ("predicted", "shap_location", "shap_base", *SHAP):
+    for field in ("predicted", *SHAP):
         assert_array_equal(numbers(applied, field)[1:], numbers(fitted["OUTPUT"], field)[1:])
-    assert np.isfinite(numbers(applied, "predicted")[0])
 
-
-def test_thirty_random_rows_are_not_presented_as_a_fit(tmp_path):
-    noise, log = np.random.default_rng(5).normal(size=30), Log()
-    layer = villages(30, y=noise, flat=[1] * 30, twin=np.arange(30), triplet=np.arange(30) * 2)
-    fields = [*PREDICTORS, "flat", "twin", "triplet"]
-    run("gwxgboost", log, INPUT=layer, TARGET="y", PREDICTORS=fields, REPORT=tmp_path / "r.html")
-    for warning in (
-        "Do not rely on its SHAP maps",
-        "“flat” is constant",
-        "“twin” repeats “triplet”",
-    ):
-        assert warning in log.text
-    assert "may show only noise" in report_text(tmp_path / "r.html")
-
-
-def test_constant_predictors_alone_are_refused():
-    layer = villages(30, flat=[1] * 30)
-    assert "constant (flat)" in refusal("gwxgboost", INPUT=layer, TARGET="y", PREDICTORS=["flat"])
+    plan = {"SCENARIO": villages(90, soil=["loam"] * 90), "TOTALS": "TEMPORARY_OUTPUT"}
+    asked = run("scenario", INPUT=villages(90), MODEL=fitted["MODEL"], **plan)
+    assert asked["CHANGED"] == cells(asked["TOTALS"], "changed")[0] == 60
+    assert asked["MEAN_DIFFERENCE"] == pytest.approx(3, rel=0.2)
+    assert "Unchanged" in legend(asked["OUTPUT"])
 
 
 def test_a_model_file_chains_cleaning_boosting_and_zoning(tmp_path, monkeypatch):

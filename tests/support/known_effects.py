@@ -15,6 +15,17 @@ class KnownEffects:
     effects: np.ndarray
     """Mean-centred, for the first three predictors. The others have none."""
 
+    def layer(self):
+        return as_layer(self.xy, y=self.y, **dict(zip(NAMES, self.X.T, strict=True)))
+
+
+def as_layer(xy, **columns):
+    """A GeoDataFrame of points. Not for use in QGIS's Python, which has no geopandas."""
+    import geopandas
+
+    points = geopandas.points_from_xy(*(xy + np.array([4.5e5, 3e6])).T)
+    return geopandas.GeoDataFrame(columns, geometry=points, crs=4547)
+
 
 def known_effects(rows, seed):
     """A smooth effect of distance to a city, a slope that turns from west to east, and a step."""

@@ -1,7 +1,6 @@
 """SHAP values are held in a `shap.Explanation`, with one column for each predictor as chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,19 +32,3 @@ def importance(explanation: "shap.Explanation") -> Floats:
 def ranking(explanation: "shap.Explanation") -> Ints:
     """Columns, the most important first."""
     return np.argsort(-importance(explanation), kind="stable")
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """`base` plus the sum of a row of `values` is that row's prediction."""
-
-    base: float
-    values: Floats
-
-    @property
-    def importance(self) -> Floats:
-        return importance(self)
-
-    @property
-    def ranking(self) -> Ints:
-        return ranking(self)

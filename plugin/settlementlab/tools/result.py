@@ -8,12 +8,10 @@ from ..data.fields import Field, FieldList, Values
 from ..data.job import Job
 from ..data.model_file import Model
 from ..data.sample import Sample
-from ..protocol.text import tr
 from ..report.document import Report
 from ..report.sheet import Sheet
 from ..report.styles import Style
 from ..stats.arrays import Floats
-from ..stats.explanation import Explanation
 
 if TYPE_CHECKING:
     import shap
@@ -65,11 +63,3 @@ class Result:
     """Called only when a model file is wanted."""
     explanation: "Callable[[], shap.Explanation] | None" = None
     """Called only from Python. Its rows follow the sample's."""
-
-
-def shap_fields(sample: Sample, explanation: Explanation) -> list[Field]:
-    """`shap_<field>` for each predictor."""
-    return [
-        Field(f"shap_{p.name}", tr("Contribution of {field}", field=p.title), values, of=p.name)
-        for p, values in zip(sample.predictors, explanation.values.T, strict=True)
-    ]

@@ -89,7 +89,7 @@ def run(job: Job[ForestShapSettings]) -> Result:
             saved,
             gaps=True,
             errors=sample.y - study.search.held_out,
-            verdicts=dict(zip(sample.names, verdicts.evidence.verdicts, strict=True)),
+            verdicts=verdicts.codes(),
         ),
         fields=[predicted, held_out, residual, *contributions],
         views=[*explained.views, styles.diverging(residual)],

@@ -76,7 +76,7 @@ def run(job: Job[GwxgboostSettings]) -> Result:
             located=True,
             gaps=True,
             errors=sample.y - study.held_out,
-            verdicts=dict(zip(sample.names, verdicts.evidence.verdicts, strict=True)),
+            verdicts=verdicts.codes(),
         ),
     )
 
