@@ -1,7 +1,8 @@
-"""Accuracy is R² on the same five random folds, each model tuned by the same nested search.
-geoxgboost 1.1.1 makes one fit of the Decline case, with 100 neighbours, 100 trees of depth 4, and
-no SHAP, on one thread or on all, whichever is faster. Our "one fit" has the settings that the
-default command chooses.
+"""Accuracy is R² on the same five random folds, each model tuned by nested cross-validation. The
+synthetic villages have three known effects and three fields of noise, so SHAP values can be set
+beside the truth. geoxgboost 1.1.1 makes one fit of the Decline case, with 100 neighbours, 100 trees
+of depth 4, and no SHAP, on one thread or on all, whichever is faster. Our "one fit" has the
+settings that the default command chooses; that command makes five.
 """
 
 import contextlib
@@ -40,18 +41,18 @@ def measure(quick):
 def default_study(xy, X, y):
     rows = Rows(xy, X, np.zeros(X.shape[1], dtype=bool), y)
     search = plan_search("anchored", len(rows), seed=SEED)
-    return timed(lambda: run_study(rows, "anchored", search, seed=SEED)).result
+    return timed(lambda: run_study(rows, np.arange(len(y)), "anchored", search, seed=SEED)).result
 
 
 def trust(rows):
     case = known_effects(rows, SEED)
-    factors = default_study(case.xy, case.X, case.y).explanation.factors
-    fits = [score(effect, factors.values[:, j]).r2 for j, effect in enumerate(case.effects.T)]
+    values = default_study(case.xy, case.X, case.y).contributions[:, :-1]
+    fits = [score(effect, values[:, j]).r2 for j, effect in enumerate(case.effects.T)]
     yield Figure(
         f"R² of SHAP against the true effect, {rows:,} synthetic villages",
         "distance {:.3f}, changing slope {:.3f}, threshold {:.3f}".format(*fits),
         "each at least 0.9, and noise fields rank last",
-        min(fits) >= 0.9 and set(factors.ranking[:3]) == {0, 1, 2},
+        min(fits) >= 0.9 and set(np.abs(values).mean(axis=0).argsort()[3:]) == {0, 1, 2},
     )
     noise = np.random.default_rng(SEED + 1).normal(size=rows)
     r2 = score(noise, default_study(case.xy, case.X, noise).held_out).r2
@@ -119,7 +120,7 @@ def speed(study, quick):
     whole = whole_command(small, DECLINE.target, DECLINE.predictors)
     if not quick:
         whole = whole_command(data_path(DECLINE.file), DECLINE.target, DECLINE.predictors)
-    one_fit = timed(lambda: fit_anchored(rows, settings, seed=SEED).explain(rows))
+    one_fit = timed(lambda: fit_anchored(rows, settings, seed=SEED).contributions(rows))
     few = Rows(rows.xy[:QUICK_ROWS], rows.X[:QUICK_ROWS], rows.categorical, rows.y[:QUICK_ROWS])
     threads = min((CORES, 1), key=lambda n: timed_peer(lambda: geoxgboost_fit(few, n)).seconds)
     peer = timed_peer(lambda: geoxgboost_fit(rows, threads))

@@ -102,15 +102,56 @@ def _walk(
         for row in range(rows):
             follows = (X[column, row] <= threshold) == (node == parent + 1)
             passes[level, row] = passes[earlier, row] * follows
-        _descend(level, earlier, share, passes, points, product, step)
         if trees.column[node] != LEAF:
+            _descend(level, earlier, share, passes, points, product, step)
             continue
-        for q in range(len(points)):
-            for row in range(rows):
-                below[level, q, row] = trees.value[node] * weights[q] * product[level, q, row]
+        if pairs:
+            _descend(level, earlier, share, passes, points, product, step)
+            for q in range(len(points)):
+                for row in range(rows):
+                    below[level, q, row] = trees.value[node] * weights[q] * product[level, q, row]
+        else:
+            credit = out[player[level], 0]
+            worth = trees.value[node]
+            _leaf(level, earlier, share, passes, points, weights, worth, product, below, credit)
         next_level = max(1, levels[node + 1]) if node + 1 < len(levels) else 1
-        for finished in range(level, next_level - 1, -1):
+        for finished in range(level if pairs else level - 1, next_level - 1, -1):
             _ascend(finished, player, step, below, pairs, out)
+
+
+@njit(cache=True, inline="always")
+def _changes(old: float, new: float, t: float) -> tuple[float, float, float, float, float]:
+    """As a split takes a predictor's share from `old` to `new`: the ratio of its f for a row that
+    was out, is leaving or stays in; and for the last two, the change in (o - z) / f."""
+    old_f, new_f = old * (1 - t) + t, new * (1 - t) + t
+    before = (1 - old) / old_f
+    ratios = new / old, new * (1 - t) / old_f, new_f / old_f
+    return ratios[0], ratios[1], ratios[2], -1 / (1 - t) - before, (1 - new) / new_f - before
+
+
+@njit(cache=True, inline="always")
+def _leaf(
+    level: int,
+    earlier: int,
+    share: Floats,
+    passes: Floats,
+    points: Floats,
+    weights: Floats,
+    worth: float,
+    product: Floats,
+    below: Floats,
+    credit: Floats,
+) -> None:
+    """`_descend` and `_ascend` in one pass, since half of all nodes are leaves."""
+    was, now = passes[earlier], passes[level]
+    for q in range(len(points)):
+        out, leaving, staying, left, stayed = _changes(share[earlier], share[level], points[q])
+        above, total, weight = product[level - 1, q], below[level - 1, q], worth * weights[q]
+        for row in range(len(now)):
+            ratio = staying if now[row] else leaving if was[row] else out
+            value = weight * above[row] * ratio
+            total[row] += value
+            credit[row] += value * (stayed if now[row] else left * was[row])
 
 
 @njit(cache=True, inline="always")
@@ -124,20 +165,13 @@ def _descend(
     step: Floats,
 ) -> None:
     """Replace the predictor's f from its `earlier` split, and note the change in (o - z) / f."""
-    old, new = share[earlier], share[level]
+    was, now = passes[earlier], passes[level]
     for q in range(len(points)):
-        t = points[q]
-        old_f, new_f = old * (1 - t) + t, new * (1 - t) + t
-        ratio_out, ratio_leaving, ratio_in = new / old, new * (1 - t) / old_f, new_f / old_f
-        step_leaving = -1 / (1 - t) - (1 - old) / old_f
-        step_in = (1 - new) / new_f - (1 - old) / old_f
-        for row in range(passes.shape[1]):
-            was, now = passes[earlier, row], passes[level, row]
-            ratio = (1 - was) * ratio_out + (was - now) * ratio_leaving + now * ratio_in
-            product[level, q, row] = product[level - 1, q, row] * ratio
-        for row in range(passes.shape[1]):
-            was, now = passes[earlier, row], passes[level, row]
-            step[level, q, row] = (was - now) * step_leaving + now * step_in
+        out, leaving, staying, left, stayed = _changes(share[earlier], share[level], points[q])
+        above, here, change = product[level - 1, q], product[level, q], step[level, q]
+        for row in range(len(now)):
+            here[row] = above[row] * (staying if now[row] else leaving if was[row] else out)
+            change[row] = stayed if now[row] else left * was[row]
 
 
 @njit(cache=True, inline="always")

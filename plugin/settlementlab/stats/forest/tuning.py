@@ -1,8 +1,9 @@
-"""The search over 144 forests, at the cost of about four.
+"""The search over 144 forests, at the cost of about two.
 
 A smaller forest is the start of a larger one, and a shallow tree is a deep one cut short. So one
 fit for each family (a leaf size and a share of columns) scores every number of trees and every
-depth. Families that a small forest shows to be hopeless are grown no further.
+depth. Families that a small forest shows to be hopeless are grown no further, and nor is a forest
+that more trees would hardly improve.
 """
 
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from .trees import UNLIMITED, sum_predictions
 TIE = 1e-3
 # The trees of each early round, and the families that go on from it.
 _ROUNDS = ((60, 3), (300, 1))
+_WORTH_MORE_TREES = 2 * TIE
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def search(
     rounds = [(trees, kept) for trees, kept in _ROUNDS if trees < grid.trees[-1]]
     predicted: dict[ForestShape, Floats] = {}
     errors: dict[ForestShape, Floats] = {}
-    choices = []
+    choices: dict[int, ForestShape] = {}
     for done, (trees, kept) in enumerate([*rounds, (grid.trees[-1], 1)]):
         tried = grid.up_to(trees)
         jobs = list(product(sorted({family for own in hopeful for family in own}), parts))
@@ -94,19 +96,37 @@ def search(
                 predicted.setdefault(shape, np.empty(len(y)))[test] = line
         for shape in predicted.keys() - errors.keys():
             errors[shape] = np.array([score(y[t], predicted[shape][t]).rmse for _, t in parts])
-        choices = []
         for judge, seen in enumerate(sees):
-            own = [s for s in tried.candidates if (s.leaf, s.share) in hopeful[judge]]
+            if not (own := [s for s in tried.candidates if (s.leaf, s.share) in hopeful[judge]]):
+                continue
             fold_rmse = np.array([errors[shape][seen] for shape in own])
-            choices.append(own[simplest_best(fold_rmse)])
-            ranked = [choices[-1], *(own[i] for i in np.argsort(fold_rmse.mean(axis=1)))]
+            best = choices[judge] = own[simplest_best(fold_rmse)]
+            ranked = [best, *(own[i] for i in np.argsort(fold_rmse.mean(axis=1)))]
             hopeful[judge] = list(dict.fromkeys((s.leaf, s.share) for s in ranked))[:kept]
+            if done and best.trees in grid.trees:
+                rows = np.concatenate([parts[fold][1] for fold in np.flatnonzero(seen)])
+                first = replace(best, trees=rounds[0][0])
+                pair = {s.trees: predicted[s][rows] for s in (first, best)}
+                if _gain_from_more_trees(pair, y[rows], grid.trees[-1]) < _WORTH_MORE_TREES:
+                    hopeful[judge] = []
 
     held_out = np.empty(len(y))
-    for (_, test), choice in zip(parts, choices, strict=False):
-        held_out[test] = predicted[choice][test]
+    for fold, (_, test) in enumerate(parts):
+        held_out[test] = predicted[choices[fold]][test]
     candidates = list(predicted)
-    return Search(candidates, np.array([errors[s] for s in candidates]), choices[-1], held_out)
+    return Search(
+        candidates, np.array([errors[s] for s in candidates]), choices[len(parts)], held_out
+    )
+
+
+def _gain_from_more_trees(predicted: dict[int, Floats], y: Floats, most: int) -> float:
+    """The share by which `most` trees should lower the RMSE, from a forest and its first trees.
+
+    A mean of n trees errs by the trees' variance over n, on top of what no number would mend.
+    """
+    (few, first), (many, whole) = predicted.items()
+    variance = np.mean((first - whole) ** 2) / (1 / few - 1 / many)
+    return float(variance * (1 / many - 1 / most) / 2 / (np.mean((whole - y) ** 2) or 1))
 
 
 def _family(

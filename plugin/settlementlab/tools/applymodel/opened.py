@@ -10,6 +10,7 @@ import numpy as np
 
 from ...data.ground import Ground, choose_ground
 from ...data.job import Job
+from ...data.labels import match_labels
 from ...data.model_file import SavedModel, damaged_model, read_model
 from ...data.model_state import DamagedState
 from ...data.predictors import Predictor, as_column
@@ -104,9 +105,8 @@ def read_as_known(table: Table, field: str, predictor: Predictor) -> tuple[Float
     """The column as the model knows it, and where it has a label that the model never saw."""
     if predictor.levels is None:
         return table.numbers(field), np.zeros(len(table), dtype=bool)
-    labels = table.labels(field)
-    known = labels.recode(predictor.levels)
-    return as_column(known), (known.codes < 0) & (labels.codes >= 0)
+    known = match_labels(table.cells(field), predictor.levels)
+    return as_column(known), (known.codes < 0) & (table.labels(field).codes >= 0)
 
 
 def _saver(saved: SavedModel, file: str) -> Any:

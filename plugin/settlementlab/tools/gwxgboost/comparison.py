@@ -20,7 +20,7 @@ from ...stats.scores import Scores, score
 from .per_feature import PerFeatureModel
 from .rows import FOLDS, LocalShape, Places, Rows, longest_runs, neighbour_count
 from .study import Study
-from .tuning import FEWEST_FOLDS, Search
+from .tuning import Search
 
 # With no global stage, plain models need more trees.
 _PLAIN_GRID = [LocalShape(1, depth, trees) for depth in (3, 5) for trees in (15, 30, 55, 100)]
@@ -68,7 +68,7 @@ def compare(study: Study, *, seed: int, progress: Progress = SILENT) -> Comparis
     for done, (name, search) in enumerate(searches.items()):
         part = progress.part(done / 10, (done + 1) / 10)
         random = scores(search, study.folds, part.part(0, 0.5))
-        entries.append(Entry(name, random, scores(search, blocks, part.part(0.5, 1))))
+        entries.append(Entry(name, random, scores(search.untuned(), blocks, part.part(0.5, 1))))
     held_out = study.held_out
     if isinstance(study.model, PerFeatureModel):
         # Leaving out one place at a time would give it more to learn from than its rivals have.
@@ -76,7 +76,9 @@ def compare(study: Study, *, seed: int, progress: Progress = SILENT) -> Comparis
             rows, study.folds, study.tuning, progress.part(0.5, 0.6)
         )
     own = Entry(
-        "GWXGBoost", score(rows.y, held_out), scores(study.search, blocks, progress.part(0.6, 1))
+        "GWXGBoost",
+        score(rows.y, held_out),
+        scores(study.search.untuned(), blocks, progress.part(0.6, 1)),
     )
     return Comparison(entries[0], entries[1:], own)
 
@@ -134,9 +136,7 @@ def _predict_gwr(rows: Rows, places: Places) -> Floats:
 
 def _spatial_blocks(study: Study, seed: int, progress: Progress) -> Ints | None:
     blocks = choose_folds(study.sites, FOLDS, seed, xy=study.rows.xy)
-    sizes = np.sort(np.bincount(blocks))
-    # Tuning leaves out two blocks at a time.
-    if len(sizes) >= FEWEST_FOLDS and sizes[:-2].sum() >= _FEWEST_TRAINING_ROWS:
+    if len(blocks) - np.bincount(blocks).max() >= _FEWEST_TRAINING_ROWS:
         return blocks
     progress.log(tr("The villages are in too few places for a score on spatial blocks."))
     return None

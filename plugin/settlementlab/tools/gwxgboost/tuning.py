@@ -1,7 +1,7 @@
 """Nested cross-validation: no row has a say in the settings that it is scored with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,8 +11,6 @@ from ...stats.folds import splits
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
 from .rows import Learner, LocalShape, Rows
-
-FEWEST_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,10 @@ class Search:
     grid: Sequence[LocalShape]
     most_trials: int = 2000
     """The most rows of a fold to try the shapes on."""
+
+    def untuned(self) -> "Search":
+        """With the grid's third shape alone, which is of middling size."""
+        return replace(self, grid=[self.grid[min(2, len(self.grid) - 1)]])
 
     def tune(self, rows: Rows, folds: Ints, progress: Progress = SILENT) -> Tuning:
         """Leave out each fold together with the next, and score the shapes on both.

@@ -5,6 +5,7 @@ import numpy as np
 
 from ...data.fields import Field
 from ...data.job import Job
+from ...data.sample import read_groups
 from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
 from ...report import styles
@@ -24,7 +25,7 @@ from .totals import totals
 def run(job: Job[ScenarioSettings]) -> Result:
     model = open_model(job, job.settings.model)
     if job.villages.group_field:
-        groups = job.villages.groups().take(model.sample.rows)
+        groups = read_groups(job, job.villages.group_field).take(model.sample.rows)
         model = replace(model, sample=replace(model.sample, groups=groups))
     sample, verdicts = model.sample, model.saved.verdicts or {}
     changes, people = read_changes(job, model), _people(job, model)

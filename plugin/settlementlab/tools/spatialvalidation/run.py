@@ -6,7 +6,7 @@ import numpy as np
 from ...data.fields import Field
 from ...data.job import Job
 from ...data.labels import Labels
-from ...data.sample import Sample
+from ...data.sample import Sample, read_groups
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...report import styles
@@ -79,7 +79,7 @@ def run(job: Job[SpatialValidationSettings]) -> Result:
 def _levels(job: Job[SpatialValidationSettings], sample: Sample) -> dict[str, Labels]:
     """The administrative units to hold out, by parameter. Gaps make one unit."""
     levels = {
-        key: job.villages.groups(job.settings.get(key.lower())).take(sample.rows)
+        key: read_groups(job, job.settings.get(key.lower())).take(sample.rows)
         for key in ("GROUP", "UPPER_GROUP")
         if job.settings.get(key.lower())
     }

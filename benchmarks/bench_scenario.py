@@ -1,0 +1,53 @@
+"""Whether `scenario` finds a change whose true effect is known.
+
+In 700 synthetic villages the outcome follows travel time along a straight line, along a curve, or
+more strongly in the east. It also follows one other predictor and an unmeasured smooth trend, and
+has noise. Two more predictors are junk. The scenario cuts the longer journeys in the north by 40%.
+Each model has default settings, and is tried on three maps of each kind. "Recovered" is the mean
+difference found, as a share of the true one.
+"""
+
+import numpy as np
+from harness import Figure
+
+import settlementlab
+from support.what_if import PREDICTORS, SHAPES, shorter_journeys
+
+TITLE = "What if"
+
+
+def measure(quick):
+    rows, maps = (150, 1) if quick else (700, 3)
+    for tool in ("gwxgboost", "forestshap", "gwr", "mgwr"):
+        trials = {
+            shape: [trial(tool, shape, rows, [kind, seed]) for seed in range(maps)]
+            for kind, shape in enumerate(list(SHAPES)[: 1 if quick else None])
+        }
+        recovered, held, _ = np.mean([*trials.values()], axis=1).T
+        single = np.array([*trials.values()])[:, :, 0]
+        shares = ", ".join(
+            f"{shape} {share:.0%}" for shape, share in zip(trials, recovered, strict=True)
+        )
+        yield Figure(
+            f"Mean change recovered by `{tool}`",
+            f"{shares}; single maps from {single.min():.0%} to {single.max():.0%}",
+            "within 15%",
+            bool((abs(recovered - 1) <= 0.15).all()),
+        )
+        moved = np.max([*trials.values()], axis=(0, 1))[2]
+        yield Figure(
+            f"Changed villages whose true change is in the 90% interval, `{tool}`",
+            ", ".join(f"{share:.0%}" for share in held) + f"; others differ by {moved:g}",
+            "80% or more, and 0",
+            held.min() >= 0.8 and moved == 0,
+        )
+
+
+def trial(tool, shape, rows, seed):
+    villages, plan, true = shorter_journeys(shape, rows, seed)
+    fitted = getattr(settlementlab, tool)(villages, target="y", predictors=PREDICTORS, report=False)
+    result = settlementlab.scenario(villages, scenario=plan, model=fitted.model, report=False)
+    layer, changed = result.layer, true != 0
+    holds = (layer["difference_low"] <= true) & (layer["difference_high"] >= true)
+    recovered = (result.values["MEAN_DIFFERENCE"] or 0) / true[changed].mean()
+    return recovered, holds[changed].mean(), layer["difference"][~changed].abs().max()
