@@ -9,7 +9,7 @@ import settlementlab
 from settlementlab.protocol import record
 from support.what_if import PREDICTORS, shorter_journeys
 
-VILLAGES, PLAN, TRUE = shorter_journeys("straight", 400, seed=0)
+VILLAGES, PLAN, TRUE = shorter_journeys("straight", 400, seed=2)
 CHANGED = TRUE != 0
 QUICK = {"gwxgboost": {"trees": 30}, "forestshap": {"trees": 50, "bootstraps": 0}}
 

@@ -106,9 +106,9 @@ def test_only_supported_predictors_lead_unless_the_classical_tests_are_chosen():
     layer = fitted("gwxgboost").layer[1:]
     supported = layer[[field for field in SHAP if field != "shap_junk"]]
     assert_array_equal("shap_" + layer["top_driver"], supported.abs().idxmax(axis=1))
-    classical = fit("gwxgboost", villages(), inference="classical").layer[1:]
-    assert_array_equal("shap_" + classical["top_driver"], classical[SHAP].abs().idxmax(axis=1))
-    assert (classical["top_driver"] == "junk").any()
+    for inference, leaders in (("evidence", set()), ("classical", {"junk"})):
+        layer = fit("gwxgboost", villages(), ["threshold", "junk"], inference=inference).layer
+        assert set(layer["top_driver"].dropna()) - {"threshold"} == leaders
 
 
 @both
@@ -145,7 +145,7 @@ def test_the_seed_barely_moves_the_contributions():
 
 def test_worker_processes_give_what_one_thread_gives(monkeypatch):
     runs = {
-        "gwxgboost": {"report": True, "bandwidth": 50},
+        "gwxgboost": {"report": True, "bandwidth": 40},
         "forestshap": {"trees": 70, "bootstraps": 3, "report": False},
         "spatialvalidation": {"trees": 10, "repeats": 1, "report": False},
     }

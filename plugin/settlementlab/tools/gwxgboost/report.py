@@ -145,7 +145,8 @@ def _comparison(comparison: Comparison, study: Study) -> Section:
     header = [tr("Model"), "R²", "MSE", "MAE", tr("R² on spatial blocks")]
     caption = tr(
         "All scores are held-out, on the same {folds} folds, and tuning never sees the fold being "
-        "scored. Random folds test filling gaps among known villages; blocks test a new area, with fixed settings.",
+        "scored. Random folds test filling gaps among known villages; blocks test a new area, "
+        "with fixed settings.",
         folds=FOLDS,
     )
     blocks: list[Block] = [Grid(header, [row(e) for e in entries], caption, len(entries) - 1)]
