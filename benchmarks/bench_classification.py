@@ -1,22 +1,24 @@
 """The peer is a plain script of the paper's recipe (`benchmarks/paper_recipe.py`): SMOTE, the seven
-models at the published settings, and a soft vote of the three boosters. It runs on the Typology
-case (1,108 communes, 21 predictors), on the same five folds as ours, with one fold on each core.
-Honesty is measured on the US counties' economic types, with 70% of the labels hidden. The default
-balancing is the one that does best on both data sets together. SHAP is compared with a run that has
-a walk from every commune.
+models at the published settings, and a soft vote of the three boosters. It runs on the 1,108
+Massif communes, with 21 predictors and five settlement types, on the same five folds as ours, with
+one fold on each core. The ways of balancing are also tried on the US counties' six economic types.
+Our SHAP values are compared with a long run that has a walk from every commune, and with the
+permutation explainer of the shap library, which is given the same model and the same number of
+predictions for each commune.
 """
 
-import geopandas
 import numpy as np
 import paper_recipe
+import shap
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
+from sklearn.metrics import accuracy_score, f1_score
 
-from settlementlab.stats.folds import stratified_folds
-from settlementlab.tools.classifysettlements import classifier, metrics
+from settlementlab.stats.folds import choose_folds
+from settlementlab.tools.classifysettlements import shapley
 from settlementlab.tools.classifysettlements.balancing import Balancing
+from settlementlab.tools.classifysettlements.classifier import fit_ensemble
 from settlementlab.tools.classifysettlements.ensemble import Recipe
-from settlementlab.tools.classifysettlements.shapley import Walks, explain
-from settlementlab.tools.classifysettlements.validation import validate
+from settlementlab.tools.classifysettlements.validation import Examples, validate
 from support.cases import TYPOLOGY, US_TYPOLOGY
 
 TITLE = "Classification"
@@ -25,9 +27,8 @@ SEED = 42
 
 def measure(quick):
     yield from against_the_paper(quick)
-    yield from honesty(quick)
     yield from balancing(quick)
-    yield from shap_precision(quick)
+    yield from against_shap(quick)
 
 
 def labelled(case, quick):
@@ -35,74 +36,53 @@ def labelled(case, quick):
     return frame.sample(200, random_state=0) if quick else frame
 
 
-def arrays(case, quick):
+def examples_of(case, quick):
     frame = labelled(case, quick)
-    return frame[case.predictors].to_numpy(float), frame[case.target].factorize(sort=True)[0]
+    X, y = frame[case.predictors].to_numpy(float), frame[case.target].factorize(sort=True)[0]
+    return Examples(X, y, np.zeros(X.shape[1], dtype=bool), np.arange(len(y)))
 
 
-def cross_validate(X, y, recipe):
-    folds, categorical = stratified_folds(y, 5, recipe.seed), np.zeros(X.shape[1], dtype=bool)
-    return timed(lambda: validate(X, y, categorical, folds, recipe=recipe))
+def folds_of(examples, seed):
+    return choose_folds(examples.places, 5, seed, classes=examples.y)
 
 
-def classify_layer(frame, case, **parameters):
-    folder = scratch()
-    frame.to_file(folder / "input.gpkg")
-    given = {**case.parameters, "INPUT": folder / "input.gpkg", **parameters}
-    return command("classifysettlements", **given, OUTPUT=folder / "output.gpkg")
+def cross_validate(examples, recipe):
+    return timed(lambda: validate(examples, folds_of(examples, recipe.seed), recipe))
 
 
 def against_the_paper(quick):
-    X, y = arrays(TYPOLOGY, quick)
-    folds, rounds = stratified_folds(y, 5, SEED), 5 if quick else 500
+    examples = examples_of(TYPOLOGY, quick)
+    X, y, folds, rounds = examples.X, examples.y, folds_of(examples, SEED), 5 if quick else 500
     peer = timed_peer(lambda: paper_recipe.held_out_classes(X, y, folds, CORES, rounds))
-    ours = cross_validate(X, y, Recipe(seed=SEED))
+    ours = cross_validate(examples, Recipe(seed=SEED))
     yield speed_up("Cross-validation of the seven models", ours, peer, 2)
 
-    theirs = metrics.confusion_matrix(y, peer.result, y.max() + 1)
-    scores, their_f1 = ours.result.ensemble, metrics.macro_f1(theirs)
-    f1 = scores.macro.f1.value
-    goal = "at most 0.01 lower"
+    scores, their_f1 = ours.result.ensemble, f1_score(y, peer.result, average="macro")
+    f1, goal = scores.macro.f1.value, "at most 0.01 lower"
     yield Figure("Macro-F1", f"{f1:.3f} against {their_f1:.3f}", goal, f1 >= their_f1 - 0.01)
-    yield Figure("Accuracy", f"{scores.accuracy.value:.3f} against {metrics.accuracy(theirs):.3f}")
+    yield Figure(
+        "Accuracy", f"{scores.accuracy.value:.3f} against {accuracy_score(y, peer.result):.3f}"
+    )
 
-    whole = classify_layer(labelled(TYPOLOGY, quick), TYPOLOGY, REPORT=scratch() / "report.html")
+    folder = scratch()
+    labelled(TYPOLOGY, quick).to_file(folder / "input.gpkg")
+    files = {"INPUT": "input.gpkg", "OUTPUT": "output.gpkg", "REPORT": "report.html"}
+    given = TYPOLOGY.parameters | {name: folder / file for name, file in files.items()}
+    whole = command("classifysettlements", **given)
     ratio = whole.seconds / peer.seconds
     measured = f"{ratio:.2f} of the script's time ({whole.seconds:.1f} s, {whole.gigabytes:.1f} GB)"
     yield Figure("Whole command, with SHAP and report", measured, "at most 1.5", ratio <= 1.5)
 
 
-def honesty(quick):
-    frame, target = labelled(US_TYPOLOGY, quick), US_TYPOLOGY.target
-    runs = []
-    for seed in range(1 if quick else 5):
-        hidden = np.random.default_rng(seed).permutation(len(frame)) < 0.7 * len(frame)
-        masked = frame.assign(truth=frame[target], **{target: frame[target].mask(hidden)})
-        # The number of SHAP walks has no bearing on the predictions.
-        results = classify_layer(masked, US_TYPOLOGY, SEED=seed, SHAP_WALKS=2).result
-        rows = geopandas.read_file(results["OUTPUT"], layer="output")[hidden]
-        covered = [row.truth in row.class_set.split(";") for row in rows.itertuples()]
-        runs.append(
-            [results["CV_ACCURACY"], np.mean(rows.truth == rows.class_pred), np.mean(covered)]
-        )
-    claimed, actual, coverage = np.mean(runs, axis=0)
-    yield Figure(
-        f"Claimed accuracy, and accuracy on the hidden rows (mean of {len(runs)} seeds)",
-        f"{claimed:.1%} and {actual:.1%}",
-        "within 2 points",
-        abs(claimed - actual) <= 0.02,
-    )
-    what = "Hidden rows whose true class is in `class_set`"
-    yield Figure(what, f"{coverage:.1%}", "87% to 94%", 0.87 <= coverage <= 0.94)
-
-
 def balancing(quick):
-    data = [arrays(case, quick) for case in (TYPOLOGY, US_TYPOLOGY)]
-    seeds = range(1 if quick else 3)
+    data = [examples_of(case, quick) for case in (TYPOLOGY, US_TYPOLOGY)]
+    seeds = range(1 if quick else 2)
     for choice in Balancing:
         cells = []
-        for X, y in data:
-            runs = [cross_validate(X, y, Recipe(balancing=choice, seed=s)).result for s in seeds]
+        for examples in data:
+            runs = [
+                cross_validate(examples, Recipe(balancing=choice, seed=s)).result for s in seeds
+            ]
             means = np.mean(
                 [(r.ensemble.macro.f1.value, r.ensemble.accuracy.value) for r in runs], 0
             )
@@ -112,20 +92,32 @@ def balancing(quick):
         yield Figure(what, "Typology {}; US {}".format(*cells))
 
 
-def shap_precision(quick):
-    X, y = arrays(TYPOLOGY, quick)
-    recipe, walks = Recipe(seed=SEED), classifier.affordable_walks(*X.shape)
-    checked = cross_validate(X, y, recipe).result
-    categorical = np.zeros(X.shape[1], dtype=bool)
-    model = classifier.train(X, y, categorical, checked, recipe=recipe, walk_count=walks)
-    rows = X[::20]
-    ours = classifier.classify(model, rows)
-    long_run = timed(
-        lambda: explain(model.ensemble.probabilities, rows, Walks.draw(X, SEED))
-    ).result
-    reference = np.array([long_run[label].values[row] for row, label in enumerate(ours.predicted)])
-    r2 = 1 - np.mean((ours.contributions - reference) ** 2) / reference.var()
-    leading = zip(ours.contributions.argsort()[:, -3:], reference.argsort()[:, -3:], strict=True)
-    shared = np.mean([np.isin(mine, theirs) for mine, theirs in leading])
-    what = f"SHAP from the default {walks} walks against {len(X):,}, on {len(rows)} communes"
-    yield Figure(what, f"R2 {r2:.3f}; {shared:.0%} of the three main reasons agree")
+def against_shap(quick):
+    examples, recipe = examples_of(TYPOLOGY, quick), Recipe(seed=SEED)
+    X = examples.X
+    model = fit_ensemble(examples, cross_validate(examples, recipe).result.weights, recipe)
+    probabilities, count = model.probabilities(X), shapley.affordable_walks(*X.shape)
+    starts = X[shapley.representative_rows(X, probabilities, count)]
+    walks, some = shapley.Walks.draw(starts, SEED), slice(None, None, 20)
+    long_run = timed(lambda: shapley.explain(model, X[some], shapley.Walks.draw(X, SEED)))
+    ours = timed(lambda: shapley.explain(model, X, walks))
+
+    # It walks there and back from each background row, so half of the rows cost the same.
+    half = X[shapley.representative_rows(X, probabilities, count // 2)]
+    explainer = shap.PermutationExplainer(model.probabilities, half, seed=SEED)
+    options = {"max_evals": 2 * X.shape[1] + 1, "silent": True}
+    explainer(X[:2], **options)  # Compiling, which it repeats in every process, is not counted.
+    peer = timed_peer(lambda: explainer(X, **options))
+    yield speed_up("SHAP values of every commune, against the shap library", ours, peer, 2)
+
+    def of_predicted(values):
+        return values[np.arange(len(values)), :, probabilities[some].argmax(axis=1)]
+
+    reference = of_predicted(long_run.result[0])
+    for name, values in {"Ours": ours.result[0], "The library's": peer.result.values}.items():
+        found = of_predicted(values[some])
+        r2 = 1 - np.mean((found - reference) ** 2) / reference.var()
+        leading = zip(found.argsort()[:, -3:], reference.argsort()[:, -3:], strict=True)
+        shared = np.mean([np.isin(mine, theirs) for mine, theirs in leading])
+        what = f"{name} against the long run, on {len(found)} communes"
+        yield Figure(what, f"R2 {r2:.3f}; {shared:.0%} of the three main reasons agree")

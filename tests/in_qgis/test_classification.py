@@ -1,4 +1,4 @@
-"""`surveyworkflow` from end to end."""
+"""`surveyworkflow` from end to end, and the way back from the field."""
 
 import re
 from collections import Counter
@@ -57,3 +57,20 @@ def test_the_plan_counts_each_township_and_names_the_strategies(workflow):
     strategies = dict(zip(cells(plan, "class_final"), cells(plan, "strategy"), strict=True))
     assert strategies["Characteristic-protection"].startswith("Protect first")
     assert "no evidence that the new types are right" in report_text(workflow["PLAN_REPORT"])
+
+
+def test_field_results_replace_the_fields_of_the_plan(workflow, tmp_path):
+    name, before = (cells(workflow["PLAN"], field)[7] for field in ("name", "class_final"))
+    found = next(other for other in TYPES if other != before)
+    (tmp_path / "forms.csv").write_text(f"Village,Type found\n{name},{found}\n", encoding="utf-8")
+    files = {"FORMS": tmp_path / "forms.csv", "OUTPUT": tmp_path / "checked.gpkg"}
+    checked = run("fieldresults", INPUT=workflow["PLAN"], CHANGED="TEMPORARY_OUTPUT", **files)
+    old, new = (
+        set(open_layer(out).fields().names()) for out in (workflow["PLAN"], checked["OUTPUT"])
+    )
+    assert new - old == {"verified", "field_note"} and "strategy" in old - new
+    settled = [
+        cells(checked["OUTPUT"], field)[7] for field in ("class_final", "verified", "review")
+    ]
+    assert settled == [found, 1, 0] and cells(checked["CHANGED"], "village")[0] == name
+    assert set(TYPES) <= set(legend(checked["OUTPUT"]))

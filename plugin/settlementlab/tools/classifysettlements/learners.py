@@ -23,10 +23,10 @@ QUICK: dict[str, Settings] = {
     "logistic": {"max_iter": 500},
     "lda": {"solver": "lsqr", "shrinkage": "auto"},
     "svm": {"C": 1.0},
-    "forest": {"n_estimators": 150, "min_samples_leaf": 2},
+    "forest": {"n_estimators": 100, "min_samples_leaf": 2},
     "xgboost": {
-        "rounds": 100,
-        "learning_rate": 0.08,
+        "rounds": 80,
+        "learning_rate": 0.1,
         "max_depth": 4,
         "subsample": 0.8,
         "colsample_bytree": 0.7,
@@ -39,7 +39,7 @@ QUICK: dict[str, Settings] = {
         "feature_fraction_bynode": 0.4,
         "max_bin": 63,
     },
-    "catboost": {"iterations": 250, "learning_rate": 0.1, "depth": 5, "border_count": 32},
+    "catboost": {"iterations": 130, "learning_rate": 0.17, "depth": 5, "border_count": 32},
 }
 PUBLISHED: dict[str, Settings] = {
     "logistic": {"max_iter": 500, "class_weight": "balanced"},

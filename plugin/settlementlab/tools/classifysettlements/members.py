@@ -31,6 +31,11 @@ class Kernel:
     coefficients: Floats
     intercepts: Floats
 
+    def factors(self, rows: Floats) -> Floats:
+        """Columns x rows x vectors. Their product over the columns is the kernel."""
+        apart = np.subtract(rows.T[:, :, None], self.vectors.T[:, None, :], order="C")
+        return np.asarray(np.exp(-self.gamma * apart**2))
+
     def margins(self, rows: Floats) -> Floats:
         lengths = (self.vectors**2).sum(axis=1)
         margins = []

@@ -1,5 +1,6 @@
 """Permutation SHAP of an ensemble's probabilities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,12 +13,12 @@ from ...stats.forest.trees import Trees
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
 from .ensemble import Ensemble
-from .members import Fitted, probabilities_of, rows_for
+from .members import Fitted, Kernel, probabilities_of, rows_for
 from .tree_walks import Splits, changes_along, left_turns, splits_of
 
 _PREDICTIONS = 1_200_000
 _FEWEST_WALKS, _MOST_WALKS = 8, 64
-_ROWS_AT_ONCE = 192
+_ROWS_AT_ONCE, _KERNEL_VALUES_AT_ONCE = 192, 8_000_000
 _MOST_CANDIDATES = 5000
 
 
@@ -73,7 +74,9 @@ def explain(
 ) -> tuple[Floats, Floats]:
     """The contributions, as rows x predictors x classes, and each class's base probability."""
     splits = [splits_of(member.parts) for member in ensemble.members]
-    batches = np.array_split(X, -(-len(X) // _ROWS_AT_ONCE))
+    kernels = [m.parts.vectors.size for m in ensemble.members if isinstance(m.parts, Kernel)]
+    rows = min(_ROWS_AT_ONCE, 1 + _KERNEL_VALUES_AT_ONCE // max([1, *kernels]))
+    batches = np.array_split(X, -(-len(X) // rows))
     values = fan_out(partial(_contributions, ensemble, splits, walks), batches, progress)
     return np.concatenate(values), ensemble.probabilities(walks.starts).mean(axis=0)
 
@@ -88,12 +91,7 @@ def _contributions(
     for member, nodes in zip(ensemble.members, splits, strict=True):
         at_starts = probabilities_of(member.parts, starts)
         at_ends = probabilities_of(member.parts, ends)
-        follow = partial(_by_predicting, member.parts, starts, ends)
-        if nodes is not None:
-            rows = rows_for(member.parts, ends)
-            origins = rows_for(member.parts, starts)
-            votes = isinstance(member.parts, Trees)
-            follow = partial(_down_trees, nodes, votes, origins, left_turns(nodes, rows))
+        follow = _follower(member.parts, nodes, starts, ends)
         for walk, steps in enumerate(step_of_column):
             path = np.tile(at_starts[walk], (len(X), X.shape[1] + 1, 1))
             follow(walk, steps, path)
@@ -101,6 +99,18 @@ def _contributions(
             path[:, -1] = at_ends
             values = values + member.weight * np.diff(path, axis=1)[:, step_of_predictor[walk]]
     return values / len(walks.starts)
+
+
+def _follower(
+    model: Fitted, nodes: Splits | None, starts: Design, ends: Design
+) -> Callable[[int, Ints, Floats], None]:
+    """The quickest way to this model's probabilities at each step of a walk."""
+    if nodes is not None:
+        turns = left_turns(nodes, rows_for(model, ends))
+        return partial(_down_trees, nodes, isinstance(model, Trees), rows_for(model, starts), turns)
+    if isinstance(model, Kernel):
+        return partial(_by_factors, model, starts.filled, model.factors(ends.filled))
+    return partial(_by_predicting, model, starts, ends)
 
 
 def _by_predicting(
@@ -134,3 +144,17 @@ def _down_trees(
     """As `_by_predicting`. Trees give probabilities if they vote, and otherwise log odds."""
     change = changes_along(nodes, turns, starts[walk], step_of_column, path.shape)
     path[:] = path + change if votes else softmax(np.log(path.clip(1e-300)) + change, axis=2)
+
+
+def _by_factors(
+    model: Kernel, starts: Floats, of_rows: Floats, walk: int, step_of_column: Ints, path: Floats
+) -> None:
+    """As `_by_predicting`. A kernel is a product over columns, so a step only swaps a factor."""
+    of_start = model.factors(starts[[walk]])[:, 0]
+    taken, margins = np.ones(of_rows.shape[1:]), np.empty_like(path)
+    for step in range(path.shape[1]):
+        for column in np.flatnonzero(step_of_column == step - 1):
+            taken *= of_rows[column]
+        left = of_start[step_of_column >= step].prod(axis=0)
+        margins[:, step] = taken @ (left[:, None] * model.coefficients)
+    path[:] = softmax(margins + model.intercepts, axis=2)

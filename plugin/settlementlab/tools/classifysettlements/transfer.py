@@ -22,6 +22,9 @@ _FEWEST_APART, _LEAST_SHARE_APART = 5, 0.05
 # The area under the ROC curve of telling labelled from unlabelled villages by their predictors.
 _CLEARLY_DIFFERENT = 0.6
 _MOST_COMPARED = 4000
+# Five folds often agree by luck. On halves of real layers the estimate was typically 5 points off,
+# and it was 4 points too high besides where the folds could not follow the map.
+_LEAST_MARGIN = {"place": 0.05, "predictors": 0.1}
 
 
 @dataclass(frozen=True)
@@ -73,15 +76,12 @@ def defended_accuracy(
 
     `held_out` comes from the shift's folds, and `confidence` is the final model's mean for the
     unlabelled villages. They are taken to fall as far short of it as the folds did of theirs,
-    give or take an 80% prediction interval from the spread between the folds.
+    give or take a margin that grows where the folds disagree.
     """
-    right = held_out.argmax(axis=1) == examples.y
-    excess, shares = held_out.max(axis=1) - right, examples.shares
-    sizes = np.bincount(shift.folds, shares)
-    spread = max(
-        np.std(np.bincount(shift.folds, shares * v) / sizes, ddof=1) for v in (right, excess)
-    )
-    margin = stats.t.ppf(0.9, len(sizes) - 1) * spread * np.sqrt(2 / len(sizes))
+    excess = held_out.max(axis=1) - (held_out.argmax(axis=1) == examples.y)
+    shares = examples.shares
+    by_fold = np.bincount(shift.folds, shares * excess) / np.bincount(shift.folds, shares)
+    margin = max(_LEAST_MARGIN[shift.kind], stats.t.ppf(0.9, len(by_fold) - 1) * stats.sem(by_fold))
     centre = confidence - np.average(excess, weights=shares)
     ends = np.clip([centre - margin, centre + margin], 0, [among.value, 1])
     low, high = shift.weight * ends + (1 - shift.weight) * np.array([among.value, among.high])
