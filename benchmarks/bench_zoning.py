@@ -10,7 +10,8 @@ from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 
 from settlementlab.stats import moran, neighbours
 from settlementlab.stats.scaling import standardize
-from settlementlab.tools.redcap.redcap import between_ratio, find_zones
+from settlementlab.tools.redcap.redcap import Plan, find_zones
+from settlementlab.tools.redcap.units import Units
 from support.cases import HOUSES
 
 TITLE = "Zoning and autocorrelation"
@@ -31,8 +32,12 @@ def villages(count):
 
 
 def zone(frame):
+    return find_zones(units_of(frame), Plan(ZONES))
+
+
+def units_of(frame):
     graph = neighbours.contiguity(frame.geometry.to_numpy())
-    return find_zones(standardize(frame[FIELDS].to_numpy()), graph, zones=ZONES)
+    return Units.of(standardize(frame[FIELDS].to_numpy()), graph)
 
 
 def whole_command(frame):
@@ -52,9 +57,9 @@ def against_pygeoda(frame):
         lambda: pygeoda.redcap(ZONES, weights, columns, "fullorder-wardlinkage", cpu_threads=CORES)
     )
     yield speed_up(f"REDCAP on {size}, beside pygeoda", ours, peer, 10)
-    plain, refined = ours.result.unrefined_ratio, ours.result.ratio
+    plain, refined = 1 - ours.result.curve[ZONES - 1], ours.result.ratio
     labels = np.unique(peer.result["Clusters"], return_inverse=True)[1]
-    theirs = between_ratio(standardize(frame[FIELDS].to_numpy()), labels)
+    theirs = units_of(frame).ratio(labels)
     yield Figure(
         "Between / total sum of squares",
         f"{plain:.6f}, and {refined:.6f} refined (pygeoda {theirs:.6f})",

@@ -1,6 +1,6 @@
 import pytest
 
-from settlementlab.protocol.result_names import runs_with, shap_runs
+from settlementlab.data.result_names import runs_with, shap_runs
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
 
 from settlementlab.protocol.errors import Refusal
 from settlementlab.stats import neighbours
 from settlementlab.stats.progress import Progress
 from settlementlab.stats.scaling import standardize
 from settlementlab.tools.redcap.hierarchy import LINKAGES, spanning_tree
-from settlementlab.tools.redcap.redcap import MinimumSize, comparable, find_zones
-from support import data_path
+from settlementlab.tools.redcap.redcap import Plan, comparable, find_zones
+from settlementlab.tools.redcap.units import Units
+from support import data_path, zones
 from support.cases import AGEING
 
 GUERRY_FIELDS = ["Crm_prs", "Crm_prp", "Litercy", "Donatns", "Infants", "Suicids"]
@@ -39,9 +41,14 @@ def within(values, zone):
     return sum(squares(values[zone == number]) for number in np.unique(zone))
 
 
-def warnings_of(*arguments, **options):
+def zoning_of(values, graph, minimum=0, sizes=None, **plan):
+    return find_zones(Units.of(values, graph, minimum, sizes), Plan(**plan))
+
+
+def warnings_of(values, graph, zones, minimum):
     sent = []
-    zoning = find_zones(*arguments, **options, progress=Progress(lambda *event: sent.append(event)))
+    progress = Progress(lambda *event: sent.append(event))
+    zoning = find_zones(Units.of(values, graph, minimum), Plan(zones), progress)
     return zoning, " ".join(text for kind, text in sent if kind == "warning")
 
 
@@ -50,10 +57,10 @@ def test_guerry_gives_the_published_ratio_and_refinement_raises_it(linkage, publ
     frame = geopandas.read_file(data_path("guerry.gpkg"))
     values = standardize(frame[GUERRY_FIELDS].to_numpy(float))
     graph = neighbours.contiguity(frame.geometry.to_numpy())
-    plain = find_zones(values, graph, zones=5, linkage=linkage, refined=False)
+    plain = zoning_of(values, graph, zones=5, linkage=linkage, refined=False)
     assert plain.ratio == pytest.approx(published, abs=5e-7)
     assert plain.curve[4] == pytest.approx(1 - plain.ratio)
-    assert find_zones(values, graph, zones=5, linkage=linkage).ratio > published + 0.005
+    assert zoning_of(values, graph, zones=5, linkage=linkage).ratio > published + 0.005
 
 
 def test_ward_gives_pygeodas_zones_on_the_massif_communes():
@@ -62,7 +69,7 @@ def test_ward_gives_pygeodas_zones_on_the_massif_communes():
     weights = pygeoda.queen_weights(pygeoda.open(frame[["geometry"]]))
     peer = pygeoda.redcap(8, weights, values.T.tolist(), "fullorder-wardlinkage", cpu_threads=1)
     graph = neighbours.contiguity(frame.geometry.to_numpy())
-    ours = find_zones(standardize(values), graph, zones=8, refined=False)
+    ours = zoning_of(standardize(values), graph, zones=8, refined=False)
     assert len(set(zip(ours.zone, peer["Clusters"], strict=True))) == 8 == ours.count
 
 
@@ -85,7 +92,7 @@ def test_the_tree_equals_the_definition_written_out(linkage):
         a, b = min(touching, key=lambda ab: cost(*ab))
         expected.add(min((linked[i, j], min(i, j), max(i, j)) for i in a for j in b)[1:])
         clusters = [cluster for cluster in clusters if cluster not in (a, b)] + [a + b]
-    tree = spanning_tree(values, graph, linkage)
+    tree = spanning_tree(values, np.ones(36), graph, linkage)
     assert set(zip(*neighbours.pairs(tree), strict=True)) == expected
 
 
@@ -93,31 +100,31 @@ def test_the_tree_equals_the_definition_written_out(linkage):
 @given(
     seed=st.integers(0, 10_000),
     rows=st.integers(20, 150),
-    zones=st.integers(0, 9),
+    count=st.integers(0, 9),
     linkage=st.sampled_from(LINKAGES),
     share=st.floats(0, 0.3),
     weighted=st.booleans(),
     tied=st.booleans(),
 )
-def test_zones_are_connected_and_large_enough(seed, rows, zones, linkage, share, weighted, tied):
+def test_zones_are_connected_and_large_enough(seed, rows, count, linkage, share, weighted, tied):
     rng, _, graph = scatter(rows, seed)
     values = rng.normal(size=(rows, 2)).round(0 if tied else 9)
     sizes = rng.integers(0, 500, rows).astype(float) if weighted else np.ones(rows)
-    minimum = MinimumSize(share * sizes.sum(), sizes)
-    result = find_zones(values, graph, zones=zones, linkage=linkage, minimum=minimum)
+    minimum = share * sizes.sum()
+    result = zoning_of(values, graph, minimum, sizes, zones=count, linkage=linkage)
     for number in range(1, result.count + 1):
         members = np.flatnonzero(result.zone == number)
         assert is_connected(graph, members)
-        assert sizes[members].sum() >= minimum.limit - 1e-6
+        assert sizes[members].sum() >= minimum - 1e-6
     assert (np.diff(np.bincount(result.zone)[1:]) <= 0).all()
     assert result.ratio == pytest.approx(1 - within(values, result.zone) / squares(values))
-    assert result.ratio >= result.unrefined_ratio - 1e-12
+    assert result.ratio >= 1 - result.curve[result.count - 1] - 1e-12
 
 
 def test_refinement_leaves_no_allowed_move_that_would_gain():
     rng, _, graph = scatter(120, 1)
     values = rng.normal(size=(120, 2))
-    zone = find_zones(values, graph, zones=4, minimum=MinimumSize(10)).zone
+    zone = zoning_of(values, graph, zones=4, minimum=10).zone
     for row, other in zip(*graph.nonzero(), strict=True):
         moved = np.where(np.arange(120) == row, zone[other], zone)
         left = np.flatnonzero(moved == zone[row])
@@ -125,20 +132,45 @@ def test_refinement_leaves_no_allowed_move_that_would_gain():
             assert within(values, moved) >= within(values, zone) - 1e-9
 
 
-@pytest.mark.parametrize("planted", [2, 4, 6])
-def test_the_elbow_finds_planted_zones(planted):
-    rng, xy, graph = scatter(600, 2)
-    truth = (xy[:, 0] * planted).astype(int)
-    result = find_zones(np.eye(planted)[truth] + rng.normal(0, 0.1, (600, planted)), graph)
-    assert result.count == planted == len(set(zip(result.zone, truth, strict=True)))
+@pytest.mark.parametrize("method", ["plain", "steady"])
+def test_the_automatic_count_finds_planted_zones_and_none_in_noise(method):
+    layers = {count: zones.planted(count, 0) for count in range(2, 13)}
+    found = {count: zones.automatic(*layers[count][:2], method) for count in layers}
+    assert np.mean([found[count].count == count for count in layers]) >= 0.8
+    assert np.mean([adjusted_rand_score(found[n].zone, layers[n][2]) for n in layers]) > 0.9
+    noises = (zones.noise(kind, seed) for kind in zones.NOISES for seed in range(10))
+    assert np.mean([zones.automatic(*layer, method).count == 1 for layer in noises]) >= 0.9
+
+
+def test_the_published_count_is_the_elbow_even_in_noise():
+    assert zones.automatic(*zones.planted(4, 0)[:2], "published").count == 4
+    assert zones.automatic(*zones.noise("Bell-shaped", 0), "published").count > 1
+
+
+def test_a_unit_that_stands_for_several_villages_weighs_as_much_as_they_do():
+    rng, _, graph = scatter(60, 6)
+    units = Units.of(rng.normal(size=(60, 2)), graph)
+    township = zoning_of(rng.normal(size=(60, 1)), graph, zones=12).zone - 1
+    found = find_zones(units, Plan(3, together=township, refined=False))
+    means = units.means(township)[township]
+    assert found.curve[2] == pytest.approx(within(means, found.zone) / squares(means))
+
+
+@pytest.mark.parametrize("rows", [4, 9, 30, 5000])
+def test_steady_zones_are_connected_at_any_size(rows):
+    rng, xy, graph = scatter(rows, 7)
+    found = zoning_of(rng.normal(xy, 0.2), graph, zones=3, method="steady")
+    assert found.count == 3
+    assert all(is_connected(graph, np.flatnonzero(found.zone == zone)) for zone in (1, 2, 3))
+    assert found.stability.min() >= 0 and found.stability.max() <= 1
 
 
 def test_fewer_zones_than_asked_come_with_the_reason():
     rng, xy, graph = scatter(40, 3)
-    zoning, said = warnings_of((xy[:, :1] > 0.5) * 0.1, graph, zones=5, minimum=MinimumSize(2))
+    zoning, said = warnings_of((xy[:, :1] > 0.5) * 0.1, graph, zones=5, minimum=2)
     assert zoning.count == 2
     assert "all alike" in said
-    zoning, said = warnings_of(rng.random((40, 2)), graph, zones=5, minimum=MinimumSize(15))
+    zoning, said = warnings_of(rng.random((40, 2)), graph, zones=5, minimum=15)
     assert zoning.count <= 2
     assert "minimum size" in said
 
@@ -152,6 +184,6 @@ def test_fields_that_share_a_unit_keep_their_relative_spreads():
 def test_impossible_requests_are_refused():
     _, xy, graph = scatter(30, 5)
     with pytest.raises(Refusal, match="constant"):
-        find_zones(np.ones((30, 2)), graph)
+        zoning_of(np.ones((30, 2)), graph)
     with pytest.raises(Refusal, match="more than the whole layer"):
-        find_zones(xy, graph, minimum=MinimumSize(31))
+        zoning_of(xy, graph, minimum=31)

@@ -24,7 +24,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ...settlementlab.protocol.errors import Refusal
-from ...settlementlab.protocol.result_names import shortened
+from ...settlementlab.protocol.shapefile import shortened
 from ...settlementlab.protocol.text import tr
 from . import databases
 from .reader import ReadLayer, as_text, is_null, is_text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from ..protocol.result_names import shortened
+from ..protocol.shapefile import shortened
 from .fields import Field
 
 

@@ -175,7 +175,7 @@ def take_sample(
         target_title=table.title(target_name) if target else "",
         y=y[rows] if target else y,
         classes=classes.take(rows) if target == "label" else classes,
-        groups=_with_group_for_gaps(groups.take(rows)) if groups else None,
+        groups=with_group_for_gaps(groups.take(rows)) if groups else None,
     )
     if per_place and sample.repeats_places:
         job.progress.warn(tr("The rows of each place are averaged, and all get its results."))
@@ -296,7 +296,7 @@ def log_gaps(job: Job[object], empty: Mapping[str, Bools]) -> None:
         job.progress.log(tr("Rows with no value in {counts}.", counts=counts))
 
 
-def _with_group_for_gaps(groups: Labels) -> Labels:
+def with_group_for_gaps(groups: Labels) -> Labels:
     if (groups.codes >= 0).all():
         return groups
     codes = np.where(groups.codes < 0, len(groups.levels), groups.codes)

@@ -38,8 +38,9 @@ def symmetric(graph: Graph) -> Graph:
 
 def pairs(graph: Graph) -> tuple[Ints, Ints]:
     """Each link of a symmetric graph once, the lower row first."""
-    upper = sparse.triu(graph, format="coo")
-    return upper.row.astype(np.int64), upper.col.astype(np.int64)
+    first = np.repeat(np.arange(graph.shape[0]), neighbour_counts(graph))
+    upper = first < graph.indices
+    return first[upper], graph.indices[upper].astype(np.int64)
 
 
 def neighbour_counts(graph: Graph) -> Ints:

@@ -1,5 +1,7 @@
 """One outline for each zone."""
 
+from contextlib import suppress
+
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
@@ -13,29 +15,28 @@ def zone_outlines(
     zone: Ints, xy: Floats, polygons: Objects | None, progress: Progress = SILENT
 ) -> Objects:
     """Multipolygons, zone 1 first. A point stands for the land that is nearest to it."""
-    numbers = range(1, zone.max() + 1)
     if polygons is not None:
         gap = hairline(polygons)
-        outlines = [_sealed(_dissolved(polygons[zone == n]), gap) for n in progress.each(numbers)]
+        outlines = [_sealed(outline, gap) for outline in progress.each(_dissolved(polygons, zone))]
     else:
         places, place_of = np.unique(xy, axis=0, return_inverse=True)
         cells, extent = _nearest_land(places)
-        outlines = [
-            shapely.intersection(_dissolved(cells[np.unique(place_of[zone == n])]), extent)
-            for n in progress.each(numbers)
-        ]
+        of_zone, place = np.divmod(np.unique(zone * len(places) + place_of), len(places))
+        outlines = shapely.intersection(_dissolved(cells[place], of_zone), extent)
     return np.array([_areas_only(outline) for outline in outlines], dtype=object)
 
 
-def _dissolved(polygons: Objects) -> shapely.Geometry:
-    try:
+def _dissolved(polygons: Objects, zone: Ints) -> Objects:
+    import geopandas
+
+    members = geopandas.GeoDataFrame(geometry=polygons)
+    with suppress(shapely.errors.GEOSException):
         # Far quicker, but right only where neighbours share their vertices.
-        union = shapely.coverage_union_all(polygons)
-        if union.is_valid and np.isclose(union.area, shapely.area(polygons).sum(), 1e-9, 0):
-            return union
-    except shapely.errors.GEOSException:
-        pass
-    return shapely.union_all(shapely.make_valid(polygons))
+        unions = members.dissolve(zone, method="coverage")
+        areas = members.area.groupby(zone).sum()
+        if unions.is_valid.all() and np.allclose(unions.area, areas, 1e-9, 0):
+            return np.asarray(unions.geometry)
+    return np.asarray(members.set_geometry(members.make_valid()).dissolve(zone).geometry)
 
 
 def _sealed(outline: shapely.Geometry, gap: float) -> shapely.Geometry:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.labels import Labels
-from ..data.sample import Sample
+from ..data.sample import Sample, with_group_for_gaps
 from ..data.villages import Villages
 from ..protocol.text import listed, tr
 from ..stats.arrays import Ints
@@ -24,7 +24,11 @@ class Whereabouts:
 
     @classmethod
     def of(cls, villages: Villages, sample: Sample) -> "Whereabouts":
-        return cls(villages, sample.rows, sample.groups)
+        groups = sample.groups
+        if groups is None and villages.group_field:
+            # An earlier run knew the townships.
+            groups = with_group_for_gaps(villages.groups().take(sample.rows))
+        return cls(villages, sample.rows, groups)
 
     def townships(self, members: Ints) -> list[str]:
         """Those with most members first."""

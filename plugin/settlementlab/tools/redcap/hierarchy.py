@@ -24,7 +24,7 @@ _MERGES_PER_STEP = 1000
 class _State(NamedTuple):
     values: Floats
     # For each cluster, under the number of one of its members:
-    size: Ints
+    size: Floats
     centre: Floats
     squares: Floats
     next_member: Ints
@@ -44,13 +44,14 @@ class _State(NamedTuple):
     winners: Ints
 
 
-def spanning_tree(values: Floats, graph: Graph, linkage: str, progress: Progress = SILENT) -> Graph:
+def spanning_tree(
+    values: Floats, weights: Floats, graph: Graph, linkage: str, progress: Progress = SILENT
+) -> Graph:
     """For each merge, the shortest link between the two clusters. `graph` must be connected."""
     rows = len(values)
     first, second = pairs(graph)
-    lengths = np.zeros(len(first))
-    for column in values.T:
-        lengths += (column[first] - column[second]) ** 2
+    values = np.ascontiguousarray(values, dtype=np.float64)
+    lengths = squared_steps(values, first, second)
     order = np.lexsort((second, first, lengths))
     first, second, lengths = first[order], second[order], lengths[order]
     if linkage == "skater":
@@ -58,7 +59,9 @@ def spanning_tree(values: Floats, graph: Graph, linkage: str, progress: Progress
         ranks = sparse.csr_array((np.arange(1.0, len(first) + 1), (first, second)), graph.shape)
         return symmetric(minimum_spanning_tree(ranks))
 
-    state = _start(values, first, second, lengths / 2 if linkage == "ward" else lengths)
+    if linkage == "ward":
+        lengths = lengths / (1 / weights[first] + 1 / weights[second])
+    state = _start(values, weights, first, second, lengths)
     _chain_ends(state)
     kept = np.empty(rows - 1, dtype=np.int64)
     for done in progress.each(range(0, rows - 1, _MERGES_PER_STEP)):
@@ -66,12 +69,11 @@ def spanning_tree(values: Floats, graph: Graph, linkage: str, progress: Progress
     return from_pairs(first[kept], second[kept], rows)
 
 
-def _start(values: Floats, first: Ints, second: Ints, cost: Floats) -> _State:
+def _start(values: Floats, weights: Floats, first: Ints, second: Ints, cost: Floats) -> _State:
     rows, links = len(values), len(first)
-    values = np.array(values, dtype=np.float64, order="C")
     return _State(
         values=values,
-        size=np.ones(rows, dtype=np.int64),
+        size=weights.astype(np.float64),
         centre=values.copy(),
         squares=np.zeros(rows),
         next_member=np.full(rows, _NONE),
@@ -87,6 +89,15 @@ def _start(values: Floats, first: Ints, second: Ints, cost: Floats) -> _State:
         shortest=np.arange(links),
         winners=np.tile(np.arange(rows), 2),
     )
+
+
+@njit(cache=True, nogil=True)
+def squared_steps(values: Floats, first: Ints, second: Ints) -> Floats:
+    """The squared distance between the values at the two ends of each link."""
+    lengths = np.empty(len(first))
+    for link in range(len(first)):
+        lengths[link] = _squared_distance(values, first[link], second[link])
+    return lengths
 
 
 @njit(cache=True, nogil=True)

@@ -1,50 +1,57 @@
-"""From values and a connected graph to numbered zones."""
+"""From villages' values and links to numbered zones."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Bools, Floats, Ints
-from ...stats.neighbours import Graph
-from ...stats.parallel import fan_out
+from ...stats.neighbours import from_pairs, parts
 from ...stats.progress import SILENT, Progress
 from ...stats.scaling import is_constant, standardize
-from .cuts import NEGLIGIBLE, Cuts, cut_tree, elbow
-from .hierarchy import LINKAGES, spanning_tree
+from .counting import has_pattern, sharp_zones
+from .cuts import ELBOW_ZONES, NEGLIGIBLE, Cuts, cut_zones, elbow
 from .refinement import refine
+from .trials import Trials, agreed_count, sharp_trials, smooth_trials
+from .units import Units
 
-ELBOW_ZONES = 15
+Method = Literal["plain", "steady", "published"]
+
+UNSURE = 0.7
+"""A village is unsure if fewer of the trials than this keep it in its zone."""
+_AGREEMENT_BORDER_PRICE = 0.01
+
+
+@dataclass(frozen=True)
+class Plan:
+    zones: int = 0
+    """0 for automatic."""
+    method: Method = "plain"
+    linkage: str = "ward"
+    refined: bool = True
+    together: Ints | None = None
+    """A number from 0 for each village. Those that share one must share a zone."""
+    seed: int = 0
 
 
 @dataclass(frozen=True)
 class Zoning:
-    """Zone 1 has the most features. `curve[k - 1]` is the share of the total sum of squares left
-    within k zones, before refinement. A ratio is the share between zones."""
-
     zone: Ints
+    """Zone 1 has the most villages."""
     ratio: float
-    unrefined_ratio: float
+    """The share of the sum of squares that lies between the zones."""
     curve: Floats
+    """What 1, 2, ... zones leave within them before refinement, as a share."""
+    has_pattern: bool
+    stability: Floats | None
 
     @property
     def count(self) -> int:
         return int(self.zone.max())
-
-
-@dataclass(frozen=True)
-class MinimumSize:
-    """The least that a zone may hold: a number of features, or a sum of `sizes`."""
-
-    limit: float = 0.0
-    sizes: Floats | None = None
-
-    def sizes_of(self, rows: int) -> Floats:
-        return np.ones(rows) if self.sizes is None else self.sizes
-
-
-NO_MINIMUM = MinimumSize()
 
 
 def comparable(values: Floats, share_a_unit: Bools) -> Floats:
@@ -58,111 +65,126 @@ def comparable(values: Floats, share_a_unit: Bools) -> Floats:
     return scores
 
 
-def find_zones(
-    values: Floats,
-    graph: Graph,
-    *,
-    zones: int = 0,
-    linkage: str = "ward",
-    refined: bool = True,
-    minimum: MinimumSize = NO_MINIMUM,
-    progress: Progress = SILENT,
-) -> Zoning:
-    """`zones` of 0 picks the elbow. `graph` must be connected and symmetric."""
-    sizes = minimum.sizes_of(len(values))
-    _check(values, sizes, minimum.limit)
-    charted = max(ELBOW_ZONES, zones)
-    cuts = _cuts(values, graph, linkage, charted, minimum, progress.part(0, 0.7))
-    count = _choose_count(cuts, zones, minimum, progress)
-    labels = cuts.labels(count)
-    unrefined_ratio = between_ratio(values, labels)
-    if refined:
-        labels = refine(values, graph, labels, sizes, minimum.limit, progress.part(0.7, 1))
-    return Zoning(
-        zone=_numbered_by_count(labels),
-        ratio=between_ratio(values, labels),
-        unrefined_ratio=unrefined_ratio,
-        curve=cuts.within / cuts.within[0],
-    )
+def find_zones(units: Units, plan: Plan, progress: Progress = SILENT) -> Zoning:
+    _check(units)
+    patterned, sharp = has_pattern(units), None
+    if patterned and (plan.method == "steady" or (plan.method == "plain" and not plan.zones)):
+        sharp = sharp_zones(units)
+    wanted = plan.zones or _evident_count(plan, patterned, sharp, progress)
+
+    guide, trials, price = units, None, 0.0
+    if plan.method == "steady" and wanted != 1:
+        trials = _trials(units, replace(plan, zones=wanted), sharp, progress.part(0.1, 0.8))
+        guide, price = replace(units, values=trials.agreement(2 * wanted)), _AGREEMENT_BORDER_PRICE
+        if not wanted:
+            wanted = agreed_count(guide.values)
+            progress.log(tr("Chose {count} zones: the trials agree on no more.", count=wanted))
+    together = plan.together if plan.together is not None or not trials else trials.cell
+    labels, cuts = _draw(guide, replace(plan, zones=wanted, together=together), price)
+    _log_count(int(labels.max()) + 1, wanted, cuts, units, plan, progress)
+
+    stability = None
+    if plan.method == "steady":
+        stability = trials.stability(labels) if trials else np.ones(len(units))
+    curve = cuts.within / cuts.within[0] if cuts.within[0] else np.ones(1)
+    return Zoning(_numbered_by_count(labels), units.ratio(labels), curve, patterned, stability)
 
 
 def compare_linkages(
-    values: Floats,
-    graph: Graph,
-    zones: int,
-    linkages: tuple[str, ...] = LINKAGES,
-    *,
-    minimum: MinimumSize = NO_MINIMUM,
-    progress: Progress = SILENT,
+    units: Units, zones: int, linkages: Sequence[str], progress: Progress = SILENT
 ) -> dict[str, Floats]:
     """Each linkage's curve up to `zones`, as in `Zoning`."""
-
-    def curve(linkage: str) -> Floats:
-        within = _cuts(values, graph, linkage, zones, minimum, SILENT).within
-        return np.asarray(within / within[0])
-
-    return dict(zip(linkages, fan_out(curve, linkages, progress), strict=True))
+    curves = (cut_zones(units, zones, linkage).within for linkage in progress.each(linkages))
+    return {name: curve / curve[0] for name, curve in zip(linkages, curves, strict=True)}
 
 
-def zone_means(values: Floats, labels: Ints) -> Floats:
-    """One row for each label from 0."""
-    sums = np.column_stack([np.bincount(labels, column) for column in values.T])
-    return np.asarray(sums / np.bincount(labels)[:, None])
+def _evident_count(plan: Plan, patterned: bool, sharp: Ints | None, progress: Progress) -> int:
+    """0 leaves it to the elbow."""
+    if not patterned and plan.method != "published":
+        progress.log(tr("Chose 1 zone: neighbours are no more alike than chance would make them."))
+        return 1
+    if sharp is None:
+        return 0
+    count = int(sharp.max()) + 1
+    progress.log(tr("Chose {count} zones: the values change in steps between them.", count=count))
+    return count
 
 
-def between_ratio(values: Floats, labels: Ints) -> float:
-    centred = values - values.mean(axis=0)
-    between = np.bincount(labels) @ np.sum(zone_means(centred, labels) ** 2, axis=1)
-    return float(between / np.sum(centred**2))
+def _trials(units: Units, plan: Plan, sharp: Ints | None, progress: Progress) -> Trials:
+    if sharp is not None and sharp.max() + 1 == plan.zones:
+        return sharp_trials(units, sharp, plan.seed)
+    return smooth_trials(units, plan.zones, plan.linkage, plan.seed, progress)
 
 
-def _cuts(
-    values: Floats, graph: Graph, linkage: str, zones: int, minimum: MinimumSize, progress: Progress
-) -> Cuts:
-    tree = spanning_tree(values, graph, linkage, progress)
-    return cut_tree(values, tree, zones, minimum.sizes_of(len(values)), minimum.limit)
+def _draw(units: Units, plan: Plan, border_price: float) -> tuple[Ints, Cuts]:
+    together = plan.together
+    while True:
+        whole = units if together is None else units.pooled(together)
+        cuts = cut_zones(whole, max(ELBOW_ZONES, plan.zones), plan.linkage)
+        labels = cuts.labels(plan.zones or elbow(cuts.within))
+        if plan.refined:
+            labels = refine(whole, labels, border_price)
+        if together is None:
+            return labels, cuts
+        labels = labels[together]
+        if units.pieces(labels).max() == labels.max():
+            return labels, cuts
+        together = _tied_across_gaps(units, together, labels)
 
 
-def _check(values: Floats, sizes: Floats, limit: float) -> None:
-    if is_constant(values).all():
+def _tied_across_gaps(units: Units, together: Ints, labels: Ints) -> Ints:
+    """A township with an exclave can break its zone in two. It is tied to what lies between."""
+    piece = units.pieces(labels)
+    first_rows = np.unique(together, return_index=True)[1]
+    apart = np.flatnonzero(piece != piece[first_rows][together])
+    ties = []
+    for township in np.unique(together[apart]):
+        members, start = together == township, first_rows[township]
+        home = piece == piece[start]
+        steps, before, _ = dijkstra(
+            units.graph,
+            indices=np.flatnonzero(members & home),
+            min_only=True,
+            return_predecessors=True,
+        )
+        row = np.argmin(np.where(members & ~home, steps, np.inf))
+        while row >= 0:
+            ties.append((township, together[row]))
+            row = before[row]
+    first, second = np.array(ties).T
+    return parts(from_pairs(first, second, together.max() + 1))[together]
+
+
+def _check(units: Units) -> None:
+    if is_constant(units.values).all():
         raise Refusal(
             tr("The chosen fields are constant, so there is nothing to zone. Choose other fields.")
         )
-    if sizes.sum() < limit:
+    if units.sizes.sum() < units.minimum:
         raise Refusal(
             tr(
                 "The minimum size, {limit}, is more than the whole layer holds ({total}). "
                 "Lower the minimum size.",
-                limit=f"{limit:,.10g}",
-                total=f"{sizes.sum():,.10g}",
+                limit=f"{units.minimum:,.10g}",
+                total=f"{units.sizes.sum():,.10g}",
             )
         )
 
 
-def _choose_count(cuts: Cuts, asked: int, minimum: MinimumSize, progress: Progress) -> int:
-    reached = len(cuts.within)
-    # A curve that stops early has no flat tail, so it is continued level.
-    level = np.pad(cuts.within, (0, max(0, ELBOW_ZONES - reached)), mode="edge")
-    count = min(reached, asked or elbow(level))
-    if count < (asked or 2):
-        varied = cuts.within[-1] > NEGLIGIBLE * cuts.rows * cuts.within[0]
-        progress.warn(_why_fewer(count, minimum.limit > 0 and varied))
-    elif asked == 0:
-        progress.log(tr("Chose {count} zones, at the elbow of the sum of squares.", count=count))
-    return count
-
-
-def _why_fewer(count: int, limited_by_size: bool) -> str:
-    if limited_by_size:
-        return tr(
-            "The number of zones stopped at {count}: another cut would leave a zone below the "
-            "minimum size.",
-            count=count,
-        )
-    return tr(
-        "The number of zones stopped at {count}: the features within each zone are all alike.",
-        count=count,
-    )
+def _log_count(
+    count: int, wanted: int, cuts: Cuts, units: Units, plan: Plan, progress: Progress
+) -> None:
+    if count >= (wanted or 2):
+        if not wanted:
+            progress.log(tr("Chose {count} zones: further zones add little.", count=count))
+        return
+    if units.minimum > 0 and cuts.within[-1] > NEGLIGIBLE * cuts.rows * cuts.within[0]:
+        why = tr("another cut would leave a zone below the minimum size")
+    elif plan.together is not None and count == cuts.rows:
+        why = tr("another cut would split a township or a location")
+    else:
+        why = tr("the villages within each zone are all alike")
+    progress.warn(tr("The number of zones stopped at {count}: {why}.", count=count, why=why))
 
 
 def _numbered_by_count(labels: Ints) -> Ints:

@@ -4,27 +4,25 @@ import numpy as np
 from numba import njit
 
 from ...stats.arrays import Floats, Ints
-from ...stats.neighbours import Graph
 from ...stats.progress import SILENT, Progress
 from .cuts import NEGLIGIBLE
+from .units import Units
 
 
 def refine(
-    values: Floats,
-    graph: Graph,
-    labels: Ints,
-    sizes: Floats,
-    minimum: float,
-    progress: Progress = SILENT,
+    units: Units, labels: Ints, border_price: float = 0.0, progress: Progress = SILENT
 ) -> Ints:
-    """Every zone stays connected, and keeps at least `minimum` of `sizes`."""
-    labels = labels.astype(np.int64)
-    values = np.ascontiguousarray(values - values.mean(axis=0), dtype=np.float64)
-    sizes = sizes.astype(np.float64)
-    starts, links = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
-    least_gain = NEGLIGIBLE * float(np.sum(values**2))
+    """Every zone stays connected, and keeps the minimum size.
+
+    Each link across a border adds `border_price` to the sum of squares.
+    """
+    labels, graph = labels.astype(np.int64), units.graph
+    values = np.ascontiguousarray(units.values - units.values.mean(axis=0), dtype=np.float64)
+    amounts = units.weights.astype(np.float64), units.sizes.astype(np.float64), float(units.minimum)
+    links = graph.indptr.astype(np.int64), graph.indices.astype(np.int64), border_price * graph.data
+    least_gain = NEGLIGIBLE * float(np.einsum("i,ij,ij", units.weights, values, values))
     sweeps = 0
-    while _sweep(values, starts, links, labels, sizes, float(minimum), least_gain):
+    while _sweep(values, *amounts, *links, labels, least_gain):
         sweeps += 1
         progress.reach(sweeps / (sweeps + 10))
     return labels
@@ -33,67 +31,69 @@ def refine(
 @njit(cache=True, nogil=True)
 def _sweep(
     values: Floats,
-    starts: Ints,
-    links: Ints,
-    labels: Ints,
+    weights: Floats,
     sizes: Floats,
     minimum: float,
+    starts: Ints,
+    links: Ints,
+    prices: Floats,
+    labels: Ints,
     least_gain: float,
 ) -> int:
     rows, zones = len(labels), labels.max() + 1
     sums, counts, totals = np.zeros((zones, values.shape[1])), np.zeros(zones), np.zeros(zones)
     for row in range(rows):
-        _add(values, sizes, row, labels[row], 1.0, sums, counts, totals)
+        _add(values, row, labels[row], weights[row], sums, counts)
+        totals[labels[row]] += sizes[row]
     search_of, queue = np.full(rows, -1), np.empty(rows, dtype=np.int64)
 
-    moves = 0
+    moves, ties = 0, np.zeros(zones)
     for row in range(rows):
-        home = labels[row]
-        if counts[home] == 1 or totals[home] - sizes[row] < minimum:
+        home, weight = labels[row], weights[row]
+        if counts[home] == weight or totals[home] - sizes[row] < minimum:
             continue
+        for link in range(starts[row], starts[row + 1]):
+            ties[labels[links[link]]] += prices[link]
         target, price = home, np.inf
         for link in range(starts[row], starts[row + 1]):
             zone = labels[links[link]]
             if zone != home and zone != target:
-                rise = _change(values, row, zone, 1.0, sums, counts)
+                rise = _change(values, row, zone, weight, sums, counts) + ties[home] - ties[zone]
                 if rise < price:
                     target, price = zone, rise
-        if target == home or _change(values, row, home, -1.0, sums, counts) - price <= least_gain:
+        for link in range(starts[row], starts[row + 1]):
+            ties[labels[links[link]]] = 0
+        if (
+            target == home
+            or _change(values, row, home, -weight, sums, counts) + price > -least_gain
+        ):
             continue
         if _stays_connected(starts, links, labels, row, search_of, queue):
-            _add(values, sizes, row, home, -1.0, sums, counts, totals)
-            _add(values, sizes, row, target, 1.0, sums, counts, totals)
+            _add(values, row, home, -weight, sums, counts)
+            _add(values, row, target, weight, sums, counts)
+            totals[home] -= sizes[row]
+            totals[target] += sizes[row]
             labels[row] = target
             moves += 1
     return moves
 
 
-@njit(cache=True)
-def _add(
-    values: Floats,
-    sizes: Floats,
-    row: int,
-    zone: int,
-    sign: float,
-    sums: Floats,
-    counts: Floats,
-    totals: Floats,
-) -> None:
+@njit(cache=True, inline="always")
+def _add(values: Floats, row: int, zone: int, weight: float, sums: Floats, counts: Floats) -> None:
     for field in range(values.shape[1]):
-        sums[zone, field] += sign * values[row, field]
-    counts[zone] += sign
-    totals[zone] += sign * sizes[row]
+        sums[zone, field] += weight * values[row, field]
+    counts[zone] += weight
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def _change(
-    values: Floats, row: int, zone: int, sign: float, sums: Floats, counts: Floats
+    values: Floats, row: int, zone: int, weight: float, sums: Floats, counts: Floats
 ) -> float:
-    """How far a zone's sum of squares rises if the row joins (+1), or falls if it leaves (-1)."""
+    """In a zone's sum of squares, if the row joins it or, with a negative weight, leaves it."""
     apart = 0.0
     for field in range(values.shape[1]):
         apart += (values[row, field] - sums[zone, field] / counts[zone]) ** 2
-    return apart * counts[zone] / (counts[zone] + sign)
+    return apart * weight * counts[zone] / (counts[zone] + weight)
 
 
 @njit(cache=True)

@@ -1,63 +1,135 @@
 """The report of REDCAP zoning."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ...protocol.text import tr
+from ...protocol.text import listed, tr
 from ...report import charts, colours
 from ...report.document import Block, Caution, Grid, Headline, Report, Section
 from ...report.formatting import number, percent
 from ...stats.arrays import Floats
-from .redcap import Zoning
+from ..whereabouts import sentences
+from .outputs import ZoneOutputs
+from .redcap import UNSURE, Plan, Zoning
+from .settings import RedcapSettings
 from .zone_table import ZoneTable
 
 _MOST_ZONES_SHOWN = 16
 _MOST_FIELDS_SHOWN = 20
 _FEWEST_FOR_A_POLICY = 5
-_WEAK_RATIO = 0.15
+_MOST_TOWNSHIP_ROWS = 300
 
 
 def zoning_report(
-    zoning: Zoning, table: ZoneTable, linkage: str, others: Mapping[str, Floats], refined: bool
+    zoning: Zoning, plan: Plan, outputs: ZoneOutputs, linkages: Mapping[str, Floats]
 ) -> Report:
-    counts = table.profiles.counts
-    ratio = percent(zoning.ratio)
-    return Report(
-        finding=[
-            tr(
-                "Connected zones drawn: {count}. The differences between them account for {ratio} "
-                "of the variation in the chosen fields; the rest lies within the zones.",
-                count=zoning.count,
-                ratio=ratio,
-            ),
-            *_cautions(zoning, table),
-        ],
-        headlines=[
-            Headline(tr("Zones"), number(zoning.count)),
-            Headline(tr("Variation between zones"), ratio, tr("of the total sum of squares")),
-            Headline(tr("Villages in a zone"), f"{counts.min():,} – {counts.max():,}"),
-        ],
-        sections=[
-            Section(tr("Zone profiles"), _profiles(table)),
-            Section(tr("What sets the zones apart"), _drivers(table)),
-            Section(
-                tr("Number of zones"),
-                [
-                    charts.chart(
-                        _elbow(zoning), tr("Before refinement. The ring marks the number used.")
-                    )
-                ],
-            ),
-            Section(tr("Linkages compared"), [_linkages(zoning, linkage, others, refined)]),
-        ],
+    table = outputs.table
+    headlines = [Headline(tr("Zones"), number(zoning.count))]
+    if zoning.count == 1:
+        finding = [_undivided(zoning), _advice(table, 0), *_basis(table)]
+        return Report(list(filter(None, finding)), headlines)
+
+    share = tr("of all variation in the fields used")
+    headlines.append(Headline(tr("Variation between zones"), percent(zoning.ratio), share))
+    if zoning.stability is not None:
+        sure = percent(float(np.mean(zoning.stability >= UNSURE)))
+        headlines.append(Headline(tr("Villages whose zone is firm"), sure))
+    finding = [*_worst(table), *_basis(table), _sureness(zoning)]
+    sections = [
+        Section(tr("A strategy for each zone"), _strategies(table)),
+        Section(tr("Zone profiles"), _profiles(table)),
+    ]
+    if table.where.groups:
+        sections.append(Section(tr("Townships by zone"), [_townships(outputs)]))
+    if table.fields.admitted.any():
+        sections.append(Section(tr("What sets the zones apart"), _drivers(table)))
+    if zoning.stability is None:
+        caption = tr("Before refinement. The ring marks the number used.")
+        sections.append(Section(tr("Number of zones"), [charts.chart(_elbow(zoning), caption)]))
+    sections.append(Section(tr("Linkages compared"), [_linkages(zoning, plan, linkages)]))
+    return Report([*filter(None, finding), *_cautions(zoning, table)], headlines, sections)
+
+
+def _undivided(zoning: Zoning) -> str:
+    if zoning.has_pattern:
+        return tr("With these settings the area is a single zone.")
+    return tr(
+        "The area is a single zone: neighbouring villages are no more alike than chance would "
+        "make them, so any border would be arbitrary."
+    )
+
+
+def _worst(table: ZoneTable) -> list[str]:
+    outcome, worst = table.outcome, table.outcome.worst
+    count = tr("The villages form {count} zones.", count=len(table.zones))
+    if worst is None:
+        alike = tr("None is clearly worse than the rest in “{outcome}”.", outcome=outcome.title)
+        return [sentences(count, alike if any(outcome.severity) else "")]
+    lead = tr(
+        "Zone {number} ({name}) needs attention first. It has {count:,} villages.",
+        number=worst + 1,
+        name=table.names[worst],
+        count=table.profiles.counts[worst],
+    )
+    where = table.where.sentence(table.members(worst))
+    return [sentences(count, lead, where, table.outcome_sentence(worst)), _advice(table, worst)]
+
+
+def _advice(table: ZoneTable, zone: int) -> str:
+    strategy = table.strategy(zone)
+    return tr("Suggested for it: {strategy}", strategy=strategy) if strategy else ""
+
+
+def _basis(table: ZoneTable) -> list[str]:
+    fields = table.fields
+    if not fields.admitted.any():
+        text = tr(
+            "No predictor is supported by the evidence test, so the zones follow “{outcome}” "
+            "itself. They show where it is high or low, and not why.",
+            outcome=table.outcome.title,
+        )
+        return [text]
+    if fields.admitted.all():
+        return []
+    unused = listed(f"“{title}”" for title in compress(fields.titles, ~fields.admitted))
+    return [tr("Not supported by the evidence test, so not used: {fields}.", fields=unused)]
+
+
+def _sureness(zoning: Zoning) -> str:
+    if zoning.stability is None:
+        return ""
+    unsure = int(np.sum(zoning.stability < UNSURE))
+    if not unsure:
+        return tr("Every village kept its zone in most trials with slightly different data.")
+    return tr(
+        "{count:,} of the {total:,} villages could as well be in another zone: they often changed "
+        "zone in trials with slightly different data. The map marks them.",
+        count=unsure,
+        total=len(zoning.zone),
     )
 
 
 def _cautions(zoning: Zoning, table: ZoneTable) -> list[Caution]:
     texts = []
+    if not zoning.has_pattern:
+        texts.append(
+            tr(
+                "Neighbouring villages are no more alike than chance would make them, so these "
+                "zones are arbitrary."
+            )
+        )
+    both = zip(table.fields.titles, table.fields.contributions, table.fields.admitted, strict=True)
+    if untested := [title for title, of, used in both if used and of and not of.supported]:
+        texts.append(
+            tr(
+                "These shape the zones without having passed the evidence test: {fields}.",
+                fields=listed(untested),
+            )
+        )
     tiny = int(np.sum(table.profiles.counts < _FEWEST_FOR_A_POLICY))
     if tiny:
         texts.append(
@@ -68,22 +140,41 @@ def _cautions(zoning: Zoning, table: ZoneTable) -> list[Caution]:
                 count=tiny,
             )
         )
-    if zoning.count > 1 and zoning.ratio < _WEAK_RATIO:
-        texts.append(
-            tr("The zones differ little: these fields vary mostly between near neighbours.")
-        )
     return [Caution(text) for text in texts]
 
 
+def _strategies(table: ZoneTable) -> list[Block]:
+    order, outcome = table.outcome.worst_first, table.outcome
+    rows = [(z + 1, table.names[z], table.profiles.counts[z], table.strategy(z)) for z in order]
+    caption = tr("The measures come from an editable table, and need checking on the ground.")
+    if any(outcome.severity):
+        high = tr("High values of “{outcome}” are taken as worse.", outcome=outcome.title)
+        low = tr("Low values of “{outcome}” are taken as worse.", outcome=outcome.title)
+        caption = sentences(high if outcome.worse > 0 else low, caption)
+    header = [tr("Zone"), tr("Zone name"), tr("Villages"), tr("Strategy")]
+    return [Grid(header, rows, caption, bold_row=None if outcome.worst is None else 0)]
+
+
+def _townships(outputs: ZoneOutputs) -> Grid:
+    found = outputs.townships().frame[:_MOST_TOWNSHIP_ROWS]
+    shares = [percent(share) for share in found["share"]]
+    rows = list(zip(found["zone"], found["group"], found["count"], shares, strict=True))
+    header = [tr("Zone"), tr("Township or county"), tr("Villages"), tr("Share of its villages")]
+    caption = tr("A township is listed under each zone that it has villages in.")
+    if len(rows) == _MOST_TOWNSHIP_ROWS:
+        caption = sentences(caption, tr("The table “Townships by zone” has all the rows."))
+    return Grid(header, rows, caption)
+
+
 def _profiles(table: ZoneTable) -> list[Block]:
-    if table.profiles.are_contributions:
+    if table.fields.are_contributions:
         caption = tr(
             "In brackets is a factor's mean contribution (SHAP value), in the outcome's unit. "
             "These are associations, not proven causes."
         )
     else:
         caption = tr("In brackets is the distance from the overall mean, in standard deviations.")
-    rows = [(zone + 1, table.in_words(zone)) for zone in table.zones]
+    rows = [(zone + 1, sentences(*table.profile(zone))) for zone in table.outcome.worst_first]
     return [Grid([tr("Zone"), tr("Profile")], rows, caption)]
 
 
@@ -92,10 +183,11 @@ def _drivers(table: ZoneTable) -> list[Block]:
     zones = table.zones[:_MOST_ZONES_SHOWN]
     labels = [table.label(zone) for zone in zones]
     scores = profiles.scores[: len(zones)]
-    order = np.argsort(-(profiles.counts[: len(zones)] @ np.abs(scores)))[:_MOST_FIELDS_SHOWN]
-    titles = [table.titles[column] for column in order]
+    order = np.argsort(-(profiles.counts[: len(zones)] @ np.abs(scores)))
+    order = order[table.fields.admitted[order]][:_MOST_FIELDS_SHOWN]
+    titles = [table.fields.titles[column] for column in order]
     decimals = int(np.clip(2 - np.floor(np.log10(np.abs(scores).max() or 1)), 0, 6))
-    if table.profiles.are_contributions:
+    if table.fields.are_contributions:
         caption = tr("Mean contribution to the outcome: red raises it, and blue lowers it.")
     else:
         caption = tr("Mean z-score: red is above the overall mean, and blue below.")
@@ -108,8 +200,8 @@ def _drivers(table: ZoneTable) -> list[Block]:
         blocks.append(
             Grid([tr("Theme"), *labels], rows, tr("The same, summed by theme."), digits=2)
         )
-    if not table.profiles.are_contributions:
-        rows = [[table.titles[c], *profiles.means[: len(zones), c]] for c in order]
+    if not table.fields.are_contributions:
+        rows = [[table.fields.titles[c], *profiles.means[: len(zones), c]] for c in order]
         blocks.append(Grid([tr("Field"), *labels], rows, tr("Means, in each field's own unit.")))
     return blocks
 
@@ -126,19 +218,14 @@ def _elbow(zoning: Zoning) -> Figure:
     return figure
 
 
-def _linkages(zoning: Zoning, linkage: str, others: Mapping[str, Floats], refined: bool) -> Grid:
-    names = {
-        "ward": tr("Full-order Ward"),
-        "average": tr("Full-order average"),
-        "complete": tr("Full-order complete"),
-        "single": tr("Full-order single"),
-        "skater": tr("First-order single (SKATER)"),
-    }
-    rows = [[names[linkage], zoning.count, zoning.unrefined_ratio]]
-    if refined:
-        rows.insert(
-            0, [tr("{linkage}, refined", linkage=names[linkage]), zoning.count, zoning.ratio]
-        )
-    rows += [[names[other], len(curve), 1 - curve[-1]] for other, curve in others.items()]
+def _linkages(zoning: Zoning, plan: Plan, curves: Mapping[str, Floats]) -> Grid:
+    names = RedcapSettings.linkage.options
+    rows = [[tr("The zones drawn"), zoning.count, zoning.ratio]]
+    rows += [[tr(names[linkage]), len(curve), 1 - curve[-1]] for linkage, curve in curves.items()]
     header = [tr("Linkage"), tr("Zones"), tr("Between / total sum of squares")]
-    return Grid(header, rows, tr("Higher is better. The first row is the result."), bold_row=0)
+    caption = tr("Higher is a closer fit. The other rows are plain REDCAP, before refinement.")
+    if plan.method == "steady":
+        caption = sentences(
+            caption, tr("Steady zones give up some fit to be compact and repeatable.")
+        )
+    return Grid(header, rows, caption, bold_row=0)

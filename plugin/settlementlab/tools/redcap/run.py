@@ -1,29 +1,30 @@
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 import shapely
 
-from ...data.fields import Field
 from ...data.job import Job
+from ...data.places import mean_by
 from ...data.sample import Sample, take_sample
+from ...data.user_table import UserTable
 from ...protocol.errors import Refusal
-from ...protocol.result_names import shap_runs
 from ...protocol.text import listed, tr
-from ...report import colours, styles
 from ...report.document import Report
 from ...report.formatting import number
-from ...report.sheet import Sheet
-from ...stats.arrays import Floats, Objects
-from ...stats.neighbours import Graph, link_parts
+from ...stats.arrays import Floats, Ints
 from ...stats.outlines import zone_outlines
-from ...stats.scaling import is_constant
-from ..graphs import chosen_neighbours, polygons_of
+from ...stats.scaling import is_constant, standardize
+from ..graphs import polygons_of
 from ..result import Result
+from ..whereabouts import Whereabouts
 from .hierarchy import LINKAGES
-from .profiles import Profiles, profile_zones
-from .redcap import MinimumSize, comparable, compare_linkages, find_zones
+from .links import connected_graph
+from .outputs import ZoneOutputs
+from .profiles import grade_outcome, profile_zones
+from .redcap import Method, Plan, Zoning, comparable, compare_linkages, find_zones
 from .settings import RedcapSettings
+from .strategies import Strategies
+from .units import Units
 from .zone_fields import ZoneFields
 from .zone_table import ZoneTable
 
@@ -31,114 +32,96 @@ from .zone_table import ZoneTable
 _QUICK_LINKAGES = ("ward", "skater")
 _MOST_ROWS_TO_COMPARE_ALL = 10_000
 _MOST_ROWS_FOR_SLOW_LINKAGES = 100_000
-_MOST_BRIDGES_NAMED = 30
 _AUTOMATIC_MINIMUM = 0.02
 
 
 def run(job: Job[RedcapSettings]) -> Result:
-    progress = job.progress
-    fields = ZoneFields.of(job.settings.fields or _shap_fields(job), job.input.aliases)
-    themes = fields.themes(job.settings.themes)
+    settings, progress = job.settings, job.progress
+    fields = ZoneFields.of(job.input, settings.fields, hold_back=settings.method != "published")
+    themes, strategies = fields.themes(settings.themes), _strategies(job)
     _check_size(job)
-    read = list(dict.fromkeys([*fields.names, *filter(None, [job.settings.size_field])]))
-    sample = take_sample(job, read, minimum=3)
-    raw = sample.X[:, : len(fields.names)]
-    values, minimum = _scaled(job, fields, raw), _minimum_size(job, sample)
-    outcome = _outcome(job, sample)
-    polygons = polygons_of(job, sample.shapes)
+    read = list(dict.fromkeys([*fields.names, *filter(None, [settings.size_field])]))
+    sample = take_sample(job, read, per_place=True, minimum=3)
+    raw, polygons = sample.X[:, : len(fields.names)], polygons_of(job, sample.shapes)
+    title, outcome = _outcome(job, fields, sample)
+    values, where = _values(job, fields, raw, outcome), Whereabouts.of(job.villages, sample)
+    plan = _plan(job, fields, sample, where)
 
     progress.part(0.05, 0.2, tr("Finding neighbours"))
-    graph, notes = _connected_graph(job, sample, polygons)
-    zoning = find_zones(
-        values,
-        graph,
-        zones=job.settings.zones,
-        linkage=job.settings.linkage,
-        refined=job.settings.refine,
-        minimum=minimum,
-        progress=progress.part(0.2, 0.6, tr("Drawing the zones")),
-    )
-    outlines = np.empty(0, dtype=object)
+    graph, notes = connected_graph(job, sample, polygons)
+    units = Units.of(values, graph, *_minimum_size(job, sample))
+    zoning = find_zones(units, plan, progress.part(0.2, 0.7, tr("Drawing the zones")))
+    labels, outlines = zoning.zone - 1, np.empty(0, dtype=object)
     if polygons is None or job.wants("ZONE_POLYGONS"):
-        outlines = zone_outlines(zoning.zone, sample.xy, polygons, progress.part(0.6, 0.75))
-    if polygons is None:
-        areas = shapely.area(outlines)
-    else:
-        areas = np.bincount(zoning.zone - 1, shapely.area(polygons))
-    explained = None
-    if fields.are_contributions:
-        explained = fields.predictor_values(job.input, job.settings.categorical)[sample.rows]
-    profiles = profile_zones(zoning.zone, raw, areas, outcome, predictors=explained, themes=themes)
-    table = _zone_table(job, fields, profiles, outcome)
+        outlines = zone_outlines(zoning.zone, sample.xy, polygons, progress.part(0.7, 0.85))
+    areas = (
+        shapely.area(outlines) if polygons is None else np.bincount(labels, shapely.area(polygons))
+    )
 
-    curves = {}
-    if job.wants("REPORT"):
-        stage = progress.part(0.75, 1, tr("Comparing the linkages"))
-        others = _linkages_to_compare(job, len(sample))
-        curves = compare_linkages(
-            values, graph, zoning.count, others, minimum=minimum, progress=stage
-        )
+    explained, worse = None, 1 if settings.worse == "high" else -1
+    if fields.are_contributions:
+        explained = _by_place(sample, fields.predictor_values(job.input, settings.categorical))
+    table = ZoneTable(
+        labels,
+        sample.xy,
+        areas,
+        fields,
+        themes,
+        profile_zones(labels, raw, fields.admitted, predictors=explained, themes=themes),
+        grade_outcome(labels, outcome, title, worse, graded=zoning.count > 1),
+        strategies,
+        where,
+        worse * outcome,
+    )
+    shapefiles = [name for name, ending in job.wanted.items() if ending == ".shp"]
+    outputs = ZoneOutputs(table, zoning.stability, shapefiles)
+    others = _other_linkages(job, units, plan, zoning) if job.wants("REPORT") else {}
 
     def report() -> Report:
         from .report import zoning_report
 
-        return zoning_report(zoning, table, job.settings.linkage, curves, job.settings.refine)
+        return zoning_report(zoning, plan, outputs, others)
 
-    zone, columns = Field("zone", tr("Zone"), zoning.zone), table.columns()
-    polygon_style = replace(
-        _zone_style(columns["zone"], table),
-        label=columns["label"],
-        tip=[columns["label"], columns["profile"]],
-    )
+    village_fields, style = outputs.villages()
     return Result(
         report=report,
         sample=sample,
-        fields=[zone],
+        fields=village_fields,
         notes=notes,
-        style=_zone_style(zone, table),
+        style=style,
         values={"ZONE_COUNT": zoning.count, "RATIO": zoning.ratio},
         sheets={
-            "ZONE_POLYGONS": Sheet.of(list(columns.values()), outlines, polygon_style),
-            "PROFILES": Sheet.of(list(columns.values())),
+            "ZONE_POLYGONS": outputs.polygons(outlines),
+            "PROFILES": outputs.profiles(),
+            "TOWNSHIPS": outputs.townships(),
         },
     )
 
 
-def _shap_fields(job: Job[RedcapSettings]) -> list[str]:
-    runs = shap_runs(job.input.aliases)
-    if not runs:
-        raise Refusal(
-            tr(
-                "The layer has no SHAP fields. Choose the fields to zone by, or run "
-                "“Geographically weighted XGBoost” first."
-            )
-        )
-    if len(runs) > 1:
-        raise Refusal(
-            tr(
-                "The layer has SHAP fields from {count} runs. Choose the fields of one run.",
-                count=len(runs),
-            )
-        )
-    return list(runs[0].shap_fields())
+def _plan(job: Job[RedcapSettings], fields: ZoneFields, sample: Sample, where: Whereabouts) -> Plan:
+    settings = job.settings
+    automatic: Method = "steady" if fields.are_contributions else "plain"
+    method = automatic if settings.method == "automatic" else settings.method
+    together = _together(sample, where, settings.keep_whole)
+    return Plan(settings.zones, method, settings.linkage, settings.refine, together, settings.seed)
 
 
-def _outcome_parts(job: Job[RedcapSettings]) -> list[str]:
-    """The field chosen, or a SHAP run's prediction and residual, which add up to the outcome."""
-    if job.settings.target:
-        return [job.settings.target]
-    runs = shap_runs(job.input.aliases)
-    parts = [found.field(part) for found in runs for part in ("predicted", "residual")]
-    known = [part for part in parts if part]
-    return known if len(runs) == 1 and len(known) == 2 else []
+def _together(sample: Sample, where: Whereabouts, keep_whole: bool) -> Ints | None:
+    """Townships that stay whole, or else villages on one point, which no border can part."""
+    if not keep_whole:
+        location = np.unique(sample.xy @ [1, 1j], return_inverse=True)[1]
+        return location if location.max() + 1 < len(sample) else None
+    if where.groups is None:
+        raise Refusal(tr("To keep townships whole, choose the field “Township or county”."))
+    # Villages with no township are not one.
+    alone = where.villages.groups().codes[sample.rows] < 0
+    codes = np.where(alone, -1 - np.arange(len(sample)), where.groups.codes)
+    return np.unique(codes, return_inverse=True)[1]
 
 
-def _zone_style(zone: Field, table: ZoneTable) -> styles.Style:
-    legend = {index + 1: table.legend(index) for index in table.zones}
-    title = tr("Zones, with their leading driver")
-    # Full-strength colours glare over large areas, and drown the borders and labels.
-    tints = [colours.ramp((colour, "#ffffff"), 5)[1] for colour in colours.distinct(len(legend))]
-    return styles.categorical(zone, title, levels=list(legend), labels=dict(legend), palette=tints)
+def _strategies(job: Job[RedcapSettings]) -> Strategies:
+    given = job.settings.strategies
+    return Strategies(None if given is None else UserTable.of_layer(given))
 
 
 def _check_size(job: Job[RedcapSettings]) -> None:
@@ -154,49 +137,70 @@ def _check_size(job: Job[RedcapSettings]) -> None:
         )
 
 
-def _linkages_to_compare(job: Job[RedcapSettings], rows: int) -> tuple[str, ...]:
-    if rows > _MOST_ROWS_TO_COMPARE_ALL:
+def _other_linkages(
+    job: Job[RedcapSettings], units: Units, plan: Plan, zoning: Zoning
+) -> dict[str, Floats]:
+    if zoning.count == 1:
+        return {}
+    linkages: tuple[str, ...] = LINKAGES
+    if len(units) > _MOST_ROWS_TO_COMPARE_ALL:
+        linkages = _QUICK_LINKAGES
         job.progress.log(
             tr(
-                "Above {rows:,} features, the report compares only the quick linkages.",
+                "Above {rows:,} villages, the report compares only the quick linkages.",
                 rows=_MOST_ROWS_TO_COMPARE_ALL,
             )
         )
-    affordable = _QUICK_LINKAGES if rows > _MOST_ROWS_TO_COMPARE_ALL else LINKAGES
-    return tuple(linkage for linkage in affordable if linkage != job.settings.linkage)
+    stage = job.progress.part(0.85, 1, tr("Comparing the linkages"))
+    return compare_linkages(units, zoning.count, linkages, stage)
 
 
-def _scaled(job: Job[RedcapSettings], fields: ZoneFields, raw: Floats) -> Floats:
-    everything = np.ones(len(fields.names), dtype=bool)
-    unscaled = {"automatic": fields.is_shap, "all": ~everything, "none": everything}[
-        job.settings.scaling
-    ]
-    kept, scaled, constant = (
-        listed(compress(fields.names, chosen)) for chosen in (unscaled, ~unscaled, is_constant(raw))
+def _values(job: Job[RedcapSettings], fields: ZoneFields, raw: Floats, outcome: Floats) -> Floats:
+    """What shapes the zones, on one scale."""
+    used, everything = fields.admitted, np.ones(len(fields.names), dtype=bool)
+    scalings = {"automatic": fields.is_shap, "all": ~everything, "none": everything}
+    unscaled = scalings[job.settings.scaling]
+    kept, scaled, constant, failed = (
+        listed(compress(fields.names, chosen))
+        for chosen in (used & unscaled, used & ~unscaled, used & is_constant(raw), ~used)
     )
+    if failed:
+        job.progress.log(
+            tr("Not supported by the evidence test, so not used: {fields}.", fields=failed)
+        )
     if kept:
         job.progress.log(tr("Zoned by these fields, not standardised: {fields}.", fields=kept))
     if scaled:
         job.progress.log(tr("Zoned by these fields, standardised: {fields}.", fields=scaled))
     if constant:
         job.progress.warn(tr("Constant fields have no effect: {fields}.", fields=constant))
-    return comparable(raw, unscaled)
+    if used.any():
+        return comparable(raw[:, used], unscaled[used])
+    if np.isnan(outcome).all():
+        raise Refusal(
+            tr(
+                "No predictor passed the evidence test, so the zones must follow the outcome "
+                "itself. Choose it under “Outcome to describe”."
+            )
+        )
+    job.progress.warn(tr("No predictor is supported, so the zones follow the outcome itself."))
+    return standardize(np.nan_to_num(outcome, nan=np.nanmean(outcome))[:, None])
 
 
-def _minimum_size(job: Job[RedcapSettings], sample: Sample) -> MinimumSize:
+def _minimum_size(job: Job[RedcapSettings], sample: Sample) -> tuple[float, Floats]:
     name = job.settings.size_field
     sizes = sample.X[:, sample.names.index(name)] if name else np.ones(len(sample))
     if sizes.min() < 0:
         raise Refusal(
             tr(
-                "The size field “{field}” is negative for feature {feature}. Correct it, or "
+                "The size field “{field}” is negative for {village}. Correct it, or "
                 "choose another size field.",
                 field=name,
-                feature=job.input.ids[sample.rows[sizes.argmin()]],
+                village=job.villages.describe(sample.rows[sizes.argmin()]),
             )
         )
     if job.settings.min_size is not None or job.settings.zones:
-        return MinimumSize(job.settings.min_size or 0, sizes)
+        return job.settings.min_size or 0, sizes
     limit = float(f"{_AUTOMATIC_MINIMUM * sizes.sum():.2g}")
     limit = limit if name else float(np.ceil(limit))
     job.progress.log(
@@ -205,55 +209,19 @@ def _minimum_size(job: Job[RedcapSettings], sample: Sample) -> MinimumSize:
             limit=number(limit, trim=True),
         )
     )
-    return MinimumSize(limit, sizes)
+    return limit, sizes
 
 
-def _outcome(job: Job[RedcapSettings], sample: Sample) -> Floats:
-    parts = [job.input.numbers(name)[sample.rows] for name in _outcome_parts(job)]
-    return np.sum(parts, axis=0) if parts else np.full(len(sample), np.nan)
+def _outcome(job: Job[RedcapSettings], fields: ZoneFields, sample: Sample) -> tuple[str, Floats]:
+    """Its title, and its values, which are all NaN where there is none."""
+    parts = [job.settings.target] if job.settings.target else fields.outcome
+    title = job.input.title(parts[0]) if len(parts) == 1 else tr("Outcome")
+    if not parts:
+        return title, np.full(len(sample), np.nan)
+    return title, _by_place(sample, np.sum([job.input.numbers(name) for name in parts], axis=0))
 
 
-def _zone_table(
-    job: Job[RedcapSettings], fields: ZoneFields, profiles: Profiles, outcome: Floats
-) -> ZoneTable:
-    name, known = tr("The outcome"), outcome[np.isfinite(outcome)]
-    if job.settings.target:
-        name = f"“{job.input.title(job.settings.target)}”"
-    overall = known.mean() if len(known) else np.nan
-    return ZoneTable(profiles, fields.names, fields.titles, name, overall)
-
-
-def _connected_graph(
-    job: Job[RedcapSettings], sample: Sample, polygons: Objects | None
-) -> tuple[Graph, Objects]:
-    """With islands and exclaves linked and named in the log, and a note for each link."""
-    graph = chosen_neighbours(job).build(
-        sample.xy, polygons, for_points="delaunay", progress=job.progress
-    )
-    graph, bridges = link_parts(graph, sample.xy, polygons)
-
-    def named(row: int) -> str:
-        return job.villages.describe(sample.rows[row])
-
-    notes = np.full(len(sample), "", dtype=object)
-    for count, bridge in enumerate(bridges):
-        notes[bridge.row] = tr("Detached, and linked to feature {other}", other=named(bridge.other))
-        if count < _MOST_BRIDGES_NAMED:
-            job.progress.log(
-                tr(
-                    "Feature {feature} is in an island or detached part (features in it: {size}). "
-                    "It is linked to feature {other}, {distance} km away.",
-                    feature=named(bridge.row),
-                    size=bridge.size,
-                    other=named(bridge.other),
-                    distance=number(bridge.distance / 1000, 2, trim=True),
-                )
-            )
-    if len(bridges) > _MOST_BRIDGES_NAMED:
-        job.progress.warn(
-            tr(
-                "In all, {count} parts were linked. The field “note” marks them.",
-                count=len(bridges),
-            )
-        )
-    return graph, notes
+def _by_place(sample: Sample, values: Floats) -> Floats:
+    """From one value for each row of the layer, the mean of the rows that each place stands for."""
+    leaders, place = np.unique(sample.twins, return_inverse=True)
+    return mean_by(place, values)[np.searchsorted(leaders, sample.rows)]

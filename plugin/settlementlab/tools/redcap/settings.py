@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from typing import Literal
+
 from ...protocol.messages import Plane
 from ...protocol.text import later
 from .. import common
@@ -10,6 +12,7 @@ from ..parameters import (
     Flag,
     Integer,
     OptionalNumber,
+    OptionalSource,
     Text,
 )
 from ..settings import Limit, VillageSettings
@@ -30,20 +33,60 @@ class RedcapSettings(common.NeighbourSettings, VillageSettings):
     input = common.villages(all_fields=True)
     fields = FieldNames(
         later("Fields to zone by"),
-        later("Left empty, the layer's SHAP fields are used, if they come from a single run."),
+        later(
+            "Left empty, the layer's SHAP fields are used, if they come from a single run. Those "
+            "of predictors that failed the evidence test do not shape the zones."
+        ),
         optional=True,
     )
     zones = Integer(
         later("Number of zones (0 for automatic)"),
-        later("0 takes the elbow: the number after which further zones add little."),
+        later("0 takes as many as the map supports, which is 1 if it has no pattern."),
         default=0,
         minimum=0,
         maximum=1000,
     )
     target = FieldName(
         later("Outcome to describe"),
-        later("Its mean is given for each zone. It does not shape the zones."),
+        later(
+            "Zones are graded by its mean, from mild to severe. Left empty, it is the outcome "
+            "that the SHAP fields explain."
+        ),
         optional=True,
+    )
+    worse: Choice[Literal["high", "low"]] = Choice(
+        later("Which values of the outcome are worse"),
+        later("High ones for a vacancy rate; low ones for income or population growth."),
+        {"high": later("High values"), "low": later("Low values")},
+    )
+    group = common.group(later("Each zone then lists its townships."))
+    keep_whole = Flag(
+        later("Keep each township in one zone"),
+        later("The zones then follow township borders, and fit the villages less closely."),
+    )
+    strategies = OptionalSource(
+        later("Strategies"),
+        later(
+            "A table of measures, with the columns severity, theme, field, direction and measure. "
+            "Left empty, the built-in measures against rural hollowing are used."
+        ),
+        shapes="any",
+        all_fields=True,
+        advanced=True,
+    )
+    method: Choice[Literal["automatic", "published", "steady"]] = Choice(
+        later("Method"),
+        later(
+            "Steady zones are what hundreds of trial zonings agree on: compact, repeatable, and "
+            "with unsure villages marked. As published, one zoning uses every field, and its "
+            "number of zones is the elbow."
+        ),
+        {
+            "automatic": later("Steady for SHAP fields, plain REDCAP for others"),
+            "published": later("As published"),
+            "steady": later("Steady for any fields"),
+        },
+        advanced=True,
     )
     min_size = OptionalNumber(
         later("Minimum size of a zone"),
@@ -99,6 +142,7 @@ class RedcapSettings(common.NeighbourSettings, VillageSettings):
     categorical = common.categorical().but(
         help=later("Predictors that are codes, which a profile should not call high or low.")
     )
+    seed = common.seed()
     prefix = common.prefix()
 
     @property

@@ -1,47 +1,71 @@
 """The fields to zone by: which are SHAP fields, what to call them, and the user's themes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...data.table import Table
 from ...protocol.errors import Refusal
-from ...protocol.result_names import shap_predictors
 from ...protocol.text import listed, tr
 from ...stats.arrays import Bools, Floats
+from .shap_runs import Contribution, ShapRun, shap_runs
 
 
 @dataclass(frozen=True)
 class ZoneFields:
     names: list[str]
-    is_shap: Bools
-    predictors: list[str]
-    """For a SHAP field the name of its predictor, and for any other its own."""
     titles: list[str]
+    contributions: list[Contribution | None]
+    """None for a field that is not a SHAP field."""
+    admitted: Bools
+    """Those that may shape the zones and be named in their profiles."""
+    outcome: list[str]
+    """Fields that add up to what the SHAP fields explain."""
 
     @classmethod
-    def of(cls, names: Sequence[str], aliases: Mapping[str, str]) -> "ZoneFields":
-        predictor_of = shap_predictors(aliases)
-        is_shap = np.array([name in predictor_of or "shap_" in name.lower() for name in names])
-        predictors = [predictor_of.get(name, name) for name in names]
-        titles = [aliases[name] or name for name in names]
-        if is_shap.all():
-            titles = [
-                aliases[predictor] or predictor if predictor in aliases else title
-                for predictor, title in zip(predictors, titles, strict=True)
-            ]
-        return cls(list(names), is_shap, predictors, titles)
+    def of(cls, table: Table, chosen: Sequence[str], *, hold_back: bool) -> "ZoneFields":
+        runs = shap_runs(table)
+        names = list(chosen or _only(runs).contributions)
+        known = {field: found for run in runs for field, found in run.contributions.items()}
+        contributions = [
+            known.get(name) or (Contribution(name, None) if "shap_" in name.lower() else None)
+            for name in names
+        ]
+        titles = [table.title(name) for name in names]
+        if all(contributions):
+            predictors = [found.predictor for found in contributions if found]
+            titles = [table.title(name) if name in table.aliases else name for name in predictors]
+        admitted = [
+            not (hold_back and found and found.supported is False) for found in contributions
+        ]
+        used = [run for run in runs if run.contributions.keys() & names] or runs
+        outcome = used[0].outcome if len(used) == 1 else []
+        return cls(names, titles, contributions, np.array(admitted), outcome)
+
+    @property
+    def is_shap(self) -> Bools:
+        return np.array([found is not None for found in self.contributions])
 
     @property
     def are_contributions(self) -> bool:
-        return bool(self.is_shap.all())
+        return all(self.contributions)
+
+    @property
+    def predictors(self) -> list[str]:
+        """For a SHAP field the name of its predictor, and for any other its own."""
+        both = zip(self.names, self.contributions, strict=True)
+        return [found.predictor if found else name for name, found in both]
+
+    def spellings(self, column: int) -> list[str]:
+        return [self.titles[column], self.predictors[column], self.names[column]]
 
     def predictor_values(self, table: Table, categorical: Sequence[str]) -> Floats:
         """What each SHAP field explains. NaN where the layer does not hold it as amounts."""
         absent = np.full(len(table), np.nan)
-        held = table.aliases.keys() - {*self.names, *categorical}
+        codes = [found.predictor for found in self.contributions if found and found.categorical]
+        held = table.aliases.keys() - {*self.names, *categorical, *codes}
         return np.column_stack(
             [table.parse(name).values if name in held else absent for name in self.predictors]
         )
@@ -78,3 +102,21 @@ class ZoneFields:
             columns = [column_of[name.casefold()] for name in named]
             themes[theme] = sorted({*themes.get(theme, []), *columns})
         return themes
+
+
+def _only(runs: Sequence[ShapRun]) -> ShapRun:
+    if not runs:
+        raise Refusal(
+            tr(
+                "The layer has no SHAP fields. Choose the fields to zone by, or run "
+                "“Geographically weighted XGBoost” first."
+            )
+        )
+    if len(runs) > 1:
+        raise Refusal(
+            tr(
+                "The layer has SHAP fields from {count} runs. Choose the fields of one run.",
+                count=len(runs),
+            )
+        )
+    return runs[0]

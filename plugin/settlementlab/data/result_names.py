@@ -1,22 +1,13 @@
-"""Recognises the results of earlier runs by their field names, in QGIS and in the worker alike.
+"""Recognises earlier results by their documented names, in a layer that has no run record.
 
 A name may carry the run's prefix and numeric suffix, and a shapefile cuts it short.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-SHAPEFILE_NAME_BYTES = 10
-
-
-def shortened(name: str, attempt: int = 0) -> str:
-    """The name as a shapefile can hold it. Later attempts end in a number."""
-    tail = f"~{attempt}" if attempt else ""
-    head = name.replace(":", "_").encode()[: SHAPEFILE_NAME_BYTES - len(tail)]
-    return head.decode(errors="ignore").strip() + tail
+from ..protocol.shapefile import shortened
 
 
 @dataclass(frozen=True)
@@ -63,8 +54,3 @@ def shap_runs(names: Collection[str]) -> list[EarlierRun]:
     """Plain `shap_` fields count as a run even where `shap_base` has been deleted."""
     runs = runs_with("shap_base", names) or [EarlierRun(names)]
     return [run for run in runs if run.shap_fields()]
-
-
-def shap_predictors(names: Collection[str]) -> dict[str, str]:
-    """The predictor of each SHAP field, in all runs."""
-    return {field: of for run in shap_runs(names) for field, of in run.shap_fields().items()}

@@ -1,0 +1,156 @@
+"""Do zones and hot spots hold? Everything runs with its defaults, on layers or seeds that no
+setting was chosen on.
+
+**Repeating.** Each case is fitted by `gwxgboost` and zoned by `redcap` five times, each time with
+another seed and without another random 3% of its villages. Release 6fa77bf does the first three of
+those runs. Agreement is the adjusted Rand index, averaged over all pairs of runs: 1 for the same
+zones, and 0 for unrelated ones. A village "moves" if another run puts it in a zone other than the
+one that takes most of its own zone.
+
+**Counting.** Synthetic points are divided into 2 to 12 zones, five layers of each. A field has a
+random mean in each zone, with a standard deviation of 1, plus noise for each village. Noise layers
+have 100 to 1,000 points and 1 to 8 fields, and no zones. The elbow is the published rule.
+
+**Hot spots.** The maps are the Massif communes, with values that have no cluster. A map counts if
+any commune is drawn as a hot spot, even at 90% confidence. Rates are given their denominator. The
+classical test is `INFERENCE` 1 with no denominator. A planted cluster is 15 neighbours among 1,400
+points, raised by 3 standard deviations; it is found if most of it is in a hot spot."""
+
+from itertools import permutations
+
+import geopandas
+import numpy as np
+from harness import Figure, scratch
+from releases import RELEASE
+
+import settlementlab
+from support import spots, zones
+from support.cases import AGEING, DECLINE, US_DECLINE
+
+TITLE = "Zones and hot spots that hold"
+CASES = {"Ageing": AGEING, "Decline": DECLINE, "US decline": US_DECLINE}
+PLANTED = {
+    "450 points, 5 fields, noise 0.3": {},
+    "300 points, 5 fields, noise 0.2": {"rows": 300, "noise": 0.2},
+    "1,000 points, 8 fields, noise 0.8": {"rows": 1000, "fields": 8, "noise": 0.8},
+    "450 points, 3 fields, noise 0.6": {"fields": 3, "noise": 0.6},
+}
+
+
+def border_km(layer):
+    zoned = layer.dropna(subset="zone")
+    outer = zoned.make_valid().union_all().length
+    return (zoned.set_geometry(zoned.make_valid()).dissolve("zone").length.sum() - outer) / 2000
+
+
+def summary(layers):
+    counts = sorted({layer["zone"].nunique() for layer in layers})
+    agreement = zones.agreement([layer["zone"].astype(float) for layer in layers])
+    border = np.mean([border_km(layer) for layer in layers])
+    count = " or ".join(map(str, counts))
+    text = f"agreement {agreement:.2f}, {count} zones, {border:,.0f} km of border"
+    return text, agreement, border
+
+
+def moves(layers):
+    """The share of villages marked unsure, and how often those and the others move."""
+    moved, unsure = [], []
+    for own, other in permutations(layers, 2):
+        both = own.join(other["zone"].rename("again")).dropna(subset=["zone", "again"])
+        usual = both.groupby("zone")["again"].transform(lambda again: again.mode()[0])
+        moved += list(both["again"] != usual)
+        unsure += list(both["zone_unsure"] == 1)
+    moved, unsure = np.array(moved), np.array(unsure)
+    return unsure.mean(), moved[unsure].mean(), moved[~unsure].mean()
+
+
+def released(case, parts):
+    RELEASE.command("setup")
+    with RELEASE.session() as qgis:
+        for seed, part in parts.items():
+            given, fitted, zoned = (scratch() / "villages.gpkg" for _ in range(3))
+            part.to_file(given)
+            model = {"TARGET": case.target, "PREDICTORS": case.predictors, "SEED": seed}
+            qgis.run("gwxgboost", INPUT=given, **model, OUTPUT=fitted, REPORT=None)
+            qgis.run("redcap", INPUT=fitted, OUTPUT=zoned, REPORT=None)
+            yield geopandas.read_file(zoned).set_axis(part.index)
+
+
+def repeating(name, case, quick):
+    frame = case.frame()
+    frame = frame.cx[: frame.centroid.x.quantile(0.2)] if quick else frame
+    seeds = range(101, 103 if quick else 106)
+    parts = {seed: frame.sample(frac=0.97, random_state=seed).sort_index() for seed in seeds}
+    model = {"target": case.target, "predictors": case.predictors, "report": False}
+    fits = {
+        seed: settlementlab.gwxgboost(part, **model, seed=seed).layer
+        for seed, part in parts.items()
+    }
+
+    def zoned(**options):
+        return [
+            settlementlab.redcap(fit, seed=seed, report=False, **options).layer
+            for seed, fit in fits.items()
+        ]
+
+    steady, before = zoned(), np.inf
+    if not quick:
+        text, _, before = summary(list(released(case, dict(list(parts.items())[:3]))))
+        yield Figure(f"{name}, release 6fa77bf", text)
+    text, agreement, border = summary(steady)
+    met = agreement >= 0.75 and border <= 2 / 3 * before
+    yield Figure(f"{name}, now", text, "0.75, and a third less border", None if quick else met)
+    text = "{:.0%} of villages; {:.0%} of them move, and {:.0%} of the others".format(
+        *moves(steady)
+    )
+    yield Figure(f"{name}, marked unsure", text)
+    yield Figure(f"{name}, 6 zones asked for", summary(zoned(zones=6))[0])
+    yield Figure(f"{name}, 6 zones as published", summary(zoned(zones=6, method="published"))[0])
+
+
+def share(what, ours, published, peer, goal, met):
+    measured = f"{np.mean(ours):.0%} of {len(ours)} ({peer}: {np.mean(published):.0%})"
+    return Figure(what, measured, goal, met(np.mean(ours)))
+
+
+def counting(seeds):
+    found = {}
+    for name, design in PLANTED.items():
+        layers = [(n, zones.planted(n, seed, **design)[:2]) for n in range(2, 13) for seed in seeds]
+        for method in ("plain", "published"):
+            right = [zones.automatic(*layer, method).count == n for n, layer in layers]
+            found.setdefault(method, []).append(right)
+        ours, elbow = (np.mean(rights[-1]) for rights in found.values())
+        yield Figure(f"Right count: {name}", f"{ours:.0%} of {len(layers)} (elbow: {elbow:.0%})")
+    ours, elbow = (np.ravel(rights) for rights in found.values())
+    yield share("Right count: all those layers", ours, elbow, "elbow", "80%", lambda s: s >= 0.8)
+    for kind in zones.NOISES:
+        layers = [zones.noise(kind, 10 * seed + turn) for seed in seeds for turn in range(10)]
+        ours, elbow = ([zones.automatic(*layer, m).count == 1 for layer in layers] for m in found)
+        what = f"One zone in noise: {kind.lower()}"
+        yield share(what, ours, elbow, "elbow", "90%", lambda s: s >= 0.9)
+
+
+def hot_spots(seeds):
+    for case, name in spots.NOTHING_TO_FIND.items():
+        ours, classical = (
+            [spots.has_false_spot(case, seed, classical=chosen) for seed in seeds]
+            for chosen in (False, True)
+        )
+        what = f"Maps with a false hot spot: {name[0].lower()}{name[1:]}"
+        yield share(
+            what, ours, classical, "classical", "10%", lambda s: s <= 0.1 or len(seeds) < 40
+        )
+    for skewed, name in enumerate(["bell-shaped", "skewed"]):
+        found = [spots.planted_found(seed, skewed=skewed) >= 8 for seed in seeds[:40]]
+        measured = f"{np.mean(found):.0%} of {len(found)}"
+        yield Figure(
+            f"Planted cluster found among {name} values", measured, "80%", np.mean(found) >= 0.8
+        )
+
+
+def measure(quick):
+    for name, case in list(CASES.items())[: 1 if quick else None]:
+        yield from repeating(name, case, quick)
+    yield from counting(range(100, 101 if quick else 105))
+    yield from hot_spots(range(100, 103 if quick else 200))

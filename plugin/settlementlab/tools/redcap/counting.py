@@ -1,0 +1,114 @@
+"""What the fields themselves say about the number of zones."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtri
+
+from ...stats.arrays import Floats, Ints
+from ...stats.neighbours import pairs
+from ...stats.scaling import standardize
+from .cuts import NEGLIGIBLE, cut_zones
+from .hierarchy import squared_steps
+from .refinement import refine
+from .units import Units
+
+_PATTERN_Z = 2.5
+_FINEST, _MOST_SHARP = 24, 20
+_SAMPLED_LINKS = 20_000
+# These were chosen on other layers with planted zones than those of the benchmark.
+_ZONE_PRICE, _PATTERN_LEFT, _FULL_STEP, _KNEE = 0.7, 0.05, 0.85, 2.5
+
+
+def has_pattern(units: Units) -> bool:
+    """Whether neighbours are more alike than by chance: Moran's I of all the fields together.
+
+    It is taken on ranks, so that two extreme villages side by side are no pattern.
+    """
+    scores = standardize(np.column_stack([_normal_scores(column) for column in units.values.T]))
+    scores *= units.values.std(axis=0)
+    covariance, links = scores.T @ scores / len(units), units.graph.nnz / 2
+    found = np.einsum("ij,ij", scores, units.graph @ scores) / 2
+    expected = -links * np.trace(covariance) / (len(units) - 1)
+    possible = len(units) * (len(units) - 1) / 2
+    variance = links * (1 - links / possible) * np.sum(covariance**2)
+    return bool(variance > 0 and found - expected > _PATTERN_Z * np.sqrt(variance))
+
+
+def sharp_zones(units: Units) -> Ints | None:
+    """The zones, if the map consists of even areas with steps between them. Most real maps do not.
+
+    A fine zoning is merged down to one zone. The best trade of fit against zones and borders is
+    sharp if no pattern is left within its zones. Failing that, so is the last zoning that gains
+    far more than any finer one.
+    """
+    noise, fields = local_noise(units)
+    zonings = list(_merged_down(units, noise))[::-1]
+    within = np.array([units.within(labels) for labels in zonings])
+    within = np.maximum(within, NEGLIGIBLE * within[0])
+    cost = len(units) * fields * np.log(within) + [units.border(labels) for labels in zonings]
+    cost += _ZONE_PRICE * (fields + 2) * np.log(len(units)) * np.arange(len(zonings))
+    best = int(cost.argmin())
+    even = within[best] <= NEGLIGIBLE * within[0] or _moran(units, zonings[best]) < _PATTERN_LEFT
+    if not even:
+        best = _last_knee(within, len(units))
+    if not 0 < best < _MOST_SHARP or _step(units, zonings[best]) < _FULL_STEP:
+        return None
+    return zonings[best]
+
+
+def local_noise(units: Units) -> tuple[float, float]:
+    """The variance of one field between neighbours, and how many independent fields that is of."""
+    first, second = (ends[:: 1 + len(ends) // _SAMPLED_LINKS] for ends in pairs(units.graph))
+    halves = squared_steps(units.values, first, second) / 2
+    # The largest steps may be borders.
+    usual = np.quantile(halves, 0.8)
+    steps = (units.values[first] - units.values[second])[halves <= usual]
+    covariance = steps.T @ steps
+    fields = np.trace(covariance) ** 2 / np.sum(covariance**2) if covariance.any() else 1.0
+    return float(np.minimum(halves, usual).mean() / fields), float(fields)
+
+
+def _merged_down(units: Units, border_price: float) -> Iterator[Ints]:
+    labels = refine(units, cut_zones(units, _FINEST).labels(_FINEST), border_price)
+    yield labels
+    while labels.any():
+        zones = units.pooled(labels)
+        links = zones.graph.tocoo()
+        rise = squared_steps(zones.values, *np.array(links.coords, dtype=np.int64))
+        rise /= 1 / zones.weights[links.row] + 1 / zones.weights[links.col]
+        cheapest = np.argmin(rise - border_price * links.data)
+        kept, gone = sorted((links.row[cheapest], links.col[cheapest]))
+        labels = refine(
+            units, np.where(labels == gone, kept, labels - (labels > gone)), border_price
+        )
+        yield labels
+
+
+def _last_knee(within: Floats, rows: int) -> int:
+    """Its place on the curve, or 0. It must leave less than half of the sum of squares."""
+    gains = -np.diff(within, append=within[-1])
+    later = np.maximum.accumulate(gains[::-1])[::-1][1:] + within[1:] / rows
+    knees = (gains[:-1] >= _KNEE * later) & (within[1:] < within[0] / 2)
+    return int(np.flatnonzero(np.r_[True, knees[:-2]])[-1])
+
+
+def _moran(units: Units, labels: Ints) -> float:
+    """Of what the zones leave unexplained."""
+    left = units.values - units.means(labels)[labels]
+    alike = np.einsum("ij,ij", left, units.graph @ left) / units.graph.nnz
+    return float(alike * len(units) / np.einsum("ij,ij", left, left))
+
+
+def _step(units: Units, labels: Ints) -> float:
+    """The share of the difference between adjoining zones that is made right at their border."""
+    first, second = pairs(units.graph)
+    first, second = (ends[labels[first] != labels[second]] for ends in (first, second))
+    means = units.means(labels)
+    apart = means[labels[first]] - means[labels[second]]
+    return float(np.sum((units.values[first] - units.values[second]) * apart) / np.sum(apart**2))
+
+
+def _normal_scores(column: Floats) -> Floats:
+    _, position, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return np.asarray(ndtri((counts.cumsum() - counts / 2) / len(column))[position])
