@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from ...data.result_names import EarlierRun, runs_with
 from ...data.table import Table
 from ...protocol.errors import Refusal
 from ...protocol.record import RunRecord
-from ...protocol.result_names import EarlierRun, runs_with
 from ...protocol.text import tr
 
 # A kind of model: the definition of its prediction, and the result that gives a second fit.
