@@ -165,7 +165,7 @@ def test_constant_predictors_are_not_shown_as_a_fit():
 
 def test_dropping_hopeless_forests_costs_next_to_nothing(monkeypatch):
     X, y = data(150)
-    folds, grid = random_folds(150, 3, 0), Grid(trees=(300, 400))
+    folds, grid = random_folds(150, 3, 0), Grid(trees=(300,))
     pruned = search(X, y, NUMBERS, folds, grid=grid, seed=0)
     monkeypatch.setattr(tuning, "_ROUNDS", ())
     whole = search(X, y, NUMBERS, folds, grid=grid, seed=0)

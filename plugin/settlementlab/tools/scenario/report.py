@@ -96,8 +96,8 @@ def _finding(found: Findings, totals: Sheet) -> list[str]:
         ends = {name: number(overall[name], 2) for name in ("difference", "low", "high")}
         sentences.append(
             tr(
-                "The difference is {difference}, and its 90% interval of {low} to {high} includes "
-                "no change at all.",
+                "The difference is {difference}, but its 90% interval ({low} to {high}) includes "
+                "zero.",
                 **ends,
             )
             if overall["low"] <= 0 <= overall["high"]

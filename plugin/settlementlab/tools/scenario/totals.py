@@ -39,7 +39,7 @@ def totals(effects: Effects, changed: Bools, groups: Labels | None, people: Floa
         affected = [round(np.nansum(people[own])) for own in counted]
         fields.append(Field("people", tr("People affected"), affected))
     if effects.type_map:
-        return Sheet.of([*fields, Field("moved", tr("Change type"), counts(effects.moved))])
+        return Sheet.of([*fields, Field("moved", tr("With another type"), counts(effects.moved))])
     difference, half = means(effects.difference), margin(means(effects.refits))
     return Sheet.of(
         [
