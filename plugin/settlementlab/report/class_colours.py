@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Sequence
 
-from ..data.labels import Label, label_key
+from ..data.labels import Label, label_stem
 from ..protocol.record import RunRecord
 from . import colours
 
@@ -30,9 +30,9 @@ def class_colours(types: Sequence[Label], records: Sequence[RunRecord] = ()) -> 
 
     Only where two names ask for one colour does the later in the alphabet take the next free one.
     """
-    keys = [label_key(label) for label in types]
+    keys = [label_stem(label) for label in types]
     earlier = {
-        label_key(entry["value"]): entry["colour"]
+        label_stem(entry["value"]): entry["colour"]
         for run in records
         for style in run.styles
         if style["field"] in map(run.results.get, _MAPS_OF_TYPES)
@@ -51,7 +51,7 @@ def class_colours(types: Sequence[Label], records: Sequence[RunRecord] = ()) -> 
 
 
 def _policy_colour(key: str) -> str | None:
-    bare = re.sub(r"[\W_]+|[类型]$", "", key)
+    bare = re.sub(r"[\W_]+", "", key)
     return next((colour for colour, names in _POLICY.items() if bare in names), None)
 
 

@@ -51,10 +51,10 @@ def classification_report(
         ],
         sections=[
             *([] if study.applies.all() else reach),
-            Section(tr("Villages to check in the field"), _review(job, study)),
             Section(tr("How well each type is recognised"), _by_class(study)),
             Section(tr("What the model goes by"), _reasons(study, palette)),
             Section(tr("The models compared"), _comparison(study)),
+            Section(tr("Villages to check in the field"), _review(job, study)),
         ],
     )
 
@@ -288,13 +288,12 @@ def _review(job: Job[object], study: Study) -> list[Block]:
     marked = _most_doubtful_first(study)
     if not len(marked):
         return [tr("No village needs a check.")]
+    # A disputed village's confidence is in another type than the one listed.
+    confidence = np.where(labelled, np.nan, result.probabilities.max(axis=1))
     listing = [
         *village_columns(job.villages, study.sample.rows[marked]),
-        Field("given", tr("Given type"), wording.labels(study.sample.classes.codes[marked])),
-        Field("predicted", tr("Predicted type"), wording.labels(result.predicted[marked])),
-        Field(
-            "sure", tr("Confidence"), list(map(percent, result.probabilities[marked].max(axis=1)))
-        ),
+        Field("type", tr("Type"), wording.labels(study.final[marked])),
+        Field("sure", tr("Confidence"), list(map(percent, confidence[marked]))),
         Field("why", tr("Why check"), study.review_why[marked]),
     ]
     disputed, unlike = labelled[marked].sum(), (result.unfamiliar & ~labelled).sum()

@@ -141,7 +141,8 @@ def _test_transfer(
             "the accuracy given is the lower end of the range that a second test supports."
         )
     )
-    return shift, accuracy, [validation.held_out, votes]
+    # Sets are widened only where the second test speaks for all the unlabelled villages.
+    return shift, accuracy, [validation.held_out, *([votes] if shift.weight == 1 else [])]
 
 
 def _check_classes(job: Job[ClassifySettings], sample: Sample, examples: Examples) -> None:

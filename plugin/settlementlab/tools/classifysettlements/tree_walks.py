@@ -91,7 +91,7 @@ def left_turns(nodes: Splits, X: Floats) -> Ints:
         by_column = X[64 * word : 64 * word + 64].T.copy()
         for node in range(len(column)):
             if column[node] != LEAF:
-                bits = 0
+                bits = np.int64(0)
                 for bit in range(by_column.shape[1]):
                     x = by_column[column[node], bit]
                     bits |= np.int64((x <= threshold[node]) | (gap_left[node] & (x != x))) << bit
@@ -129,7 +129,7 @@ def changes_along(
                         villages ^= others
                     node = same
                 while villages:
-                    row = 64 * word + trailing_zeros(villages)
+                    row = 64 * word + trailing_zeros(villages)  # type: ignore[call-arg]
                     villages &= villages - 1
                     for k in range(value.shape[1]):
                         jumps[row, first, first_class[tree] + k] += value[node, k]

@@ -165,7 +165,8 @@ def _fit_parts(
     jobs = [(fold, name) for fold in range(len(parts)) for name in names]
     done = fan_out(partial(_fit_and_predict, recipe, examples.X, parts), jobs, progress)
     fitted: list[dict[str, Fitted]] = [{} for _ in parts]
-    held_out = {name: np.zeros((len(examples.y), examples.class_count)) for name in names}
+    shape = len(examples.y), examples.class_count
+    held_out: dict[str, Floats] = {name: np.zeros(shape) for name in names}
     for (fold, name), (model, probabilities) in zip(jobs, done, strict=True):
         fitted[fold][name] = model
         held_out[name][np.ix_(parts[fold].test, parts[fold].classes)] = probabilities

@@ -71,7 +71,7 @@ def _rows(table: Table, villages: Villages, run: RunRecord) -> pd.DataFrame:
         rows.loc[table.parse(run.results["verified"]).values == 1, "why"] = tr("Checked already")
     rows["group"] = tr("Villages")
     if villages.group_field:
-        townships = table.labels(villages.group_field)
+        townships = villages.groups()
         rows["group"] = np.array([*townships.names, tr("(no group)")])[townships.codes]
     empty = (rows["village"] == "") & (types.codes < 0) & pd.isna(table.shapes)
     rows = rows[~empty].drop_duplicates("code").assign(found="", remarks="")

@@ -80,7 +80,7 @@ def _differ(first: str, second: str) -> bool:
 
 def _entries(file: Attachment) -> Iterator[Entry]:
     """The forms may have been made in another language than this run's."""
-    key_of = {}
+    key_of: dict[str, str] = {}
     for language in text.languages():
         with text.speaking(language):
             key_of |= {label_key(title): key for key, title in headings().items()}

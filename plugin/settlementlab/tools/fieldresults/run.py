@@ -35,7 +35,9 @@ def run(job: Job[FieldResultsSettings]) -> Result:
     before, stale = types_of(table, earlier), stale_fields(table, earlier)
     visits = read_forms(job.settings.forms, identities(job.villages, earlier), before)
     found, remarks = _found_so_far(table, earlier, before)
-    found[visits.index], remarks[visits.index] = visits["type"], visits["remarks"]
+    found[visits.index] = visits["type"]
+    remarked = visits["remarks"][visits["remarks"] != ""]
+    remarks[remarked.index] = remarked
     verified = found >= 0
 
     again = _repeated(job, earlier, stale, before.decode(found))
@@ -62,7 +64,7 @@ def run(job: Job[FieldResultsSettings]) -> Result:
 
     whole_layer = {
         "verified": verified.astype(np.int64),
-        "field_note": np.where(remarks == "", None, remarks),
+        "field_note": remarks,
     }
     titles = {"verified": tr("Checked in the field"), "field_note": tr("Remarks from the field")}
     added = [Field(name, titles[name], values[sample.rows]) for name, values in whole_layer.items()]
@@ -73,7 +75,11 @@ def run(job: Job[FieldResultsSettings]) -> Result:
         repeats=again,
         fields=[*result.fields, *added],
         # A village with no survey values is in no sample, but a visit settles it all the same.
-        left_out={**whole_layer, "class_final": after, "review": np.where(verified, 0, None)},
+        left_out={
+            **whole_layer,
+            "class_final": after,
+            "review": [0 if v else None for v in verified],
+        },
         dropped=stale,
         style=replace(result.style, tip=[*result.style.tip, *added]),
         values={
@@ -108,11 +114,11 @@ def _earlier_run(job: Job[FieldResultsSettings]) -> RunRecord:
 
 def _found_so_far(table: Table, earlier: RunRecord, types: Labels) -> tuple[Ints, Objects]:
     """From earlier rounds of visits: each village's type, or -1, and the remarks."""
-    found, remarks = np.full(len(table), -1), np.full(len(table), "", dtype=object)
+    found, remarks = np.full(len(table), -1), np.full(len(table), None, dtype=object)
     if "verified" in earlier.results:
         found = np.where(table.parse(earlier.results["verified"]).values == 1, types.codes, -1)
     if "field_note" in earlier.results:
-        remarks[:] = [str(cell or "") for cell in table.cells(earlier.results["field_note"])]
+        remarks[:] = table.cells(earlier.results["field_note"])
     return found, remarks
 
 
@@ -181,6 +187,6 @@ def _changed(
             Field("after", tr("Type now"), after[rows]),
             Field("verified", tr("Checked in the field"), verified[rows]),
             Field("why", tr("Why it changed"), np.where(verified[rows], *causes)),
-            Field("remarks", tr("Remarks"), [text or None for text in remarks[rows]]),
+            Field("remarks", tr("Remarks"), remarks[rows]),
         ]
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...data.labels import Label, label_key
+from ...data.labels import Label, label_key, label_stem
 from ...data.user_table import UserTable, split_list
 from ...protocol.text import tr
 
@@ -20,7 +20,9 @@ def read_strategies(table: UserTable, classes: Sequence[Label]) -> list[str | No
             if key in strategies:
                 raise table.refusal(tr("It has two rows for “{name}”. Keep one.", name=key))
             strategies[key] = record["strategy"]
-    return [strategies.get(_key(label)) or None for label in classes]
+    by_stem = {label_stem(key): strategy for key, strategy in strategies.items()}
+    keys = map(_key, classes)
+    return [strategies.get(key, by_stem.get(label_stem(key))) or None for key in keys]
 
 
 def template_for(classes: Sequence[Label]) -> UserTable:
