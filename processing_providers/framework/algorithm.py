@@ -88,6 +88,15 @@ class DeclaredAlgorithm(QgsProcessingAlgorithm):
     def limit_text(self, limit: Limit) -> str:
         if not any(isinstance(part, FieldNames) for part in self.declaration.parameters):
             return tr("Up to {rows:,} features.", rows=limit.rows)
+        # A layer has a few fields beside the chosen ones, such as its names and codes.
+        if (fewer := limit.rows_with(limit.fields, limit.fields + 20)) < limit.rows:
+            return tr(
+                "Up to {rows:,} features with few fields, and {fewer:,} with the most that can be "
+                "chosen, which is {fields}.",
+                rows=limit.rows,
+                fewer=fewer // 10_000 * 10_000,
+                fields=limit.fields,
+            )
         return tr(
             "Up to {rows:,} features and {fields} chosen fields.",
             rows=limit.rows,

@@ -53,7 +53,8 @@ def test_hot_spots_are_where_it_rose_and_noise_has_none(earlier):
     assert "villages: West." in repr(result.report)
     runs = [compare(earlier.assign(a=earlier.a + row), before=earlier).values for row in noise]
     assert sum(run["HOT_SPOTS"] + run["COLD_SPOTS"] > 0 for run in runs) <= 1
-    assert compare(earlier, before=earlier).values["HOT_SPOTS"] == 0
+    rounded = compare(earlier.assign(a=earlier.a / 7 * 7), before=earlier)
+    assert rounded.values["HOT_SPOTS"] == 0 and not rounded.layer["change"].any()
 
 
 def test_villages_that_merged_split_appeared_or_vanished_are_listed(earlier):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.county import county
 from support.in_qgis import cells, run
-from support.matrix import county
 
 STORED = Path(__file__).parent / "stored_models"
 EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))

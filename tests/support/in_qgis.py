@@ -25,9 +25,7 @@ from qgis.PyQt.QtCore import QMetaType
 from settlement_lab.plugin.desktop.layers.reader import is_null
 from settlement_lab.plugin.desktop.runtime.workers import SCRATCH_PREFIX
 
-# A CRS in which metres are true, and a place on its central meridian.
-METRIC_CRS = "EPSG:4549"
-ORIGIN = np.array([500_000.0, 3_100_000.0])
+from .county import METRIC_CRS, ORIGIN
 
 
 class Log(QgsProcessingFeedback):

@@ -1,256 +1,269 @@
-"""Runs any algorithm of the provider on one small synthetic county, and compares its results.
+"""Runs any algorithm on the synthetic county through the Python API, and compares its results."""
 
-An algorithm is called by its declared parameters, so a new one is covered with no entry here.
-"""
-
-import importlib
-import pkgutil
-import tempfile
+import io
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cache
 
+import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pytest
+import shapely
 
-from . import ROOT
-from .in_qgis import ORIGIN, Log, cells, make_layer, open_layer, refusal, run
+import settlementlab
+from settlementlab.protocol.messages import Attachment
+from settlementlab.tools.analysis import algorithm_ids, settings_class
 
-SIDE, SPACING = 8, 2000.0
-COUNT = SIDE * SIDE
-ONE_SMALL_FOREST = {"TREES": 30, "MAX_DEPTH": 4, "MIN_LEAF": 2, "FEATURE_SHARE": 0.5}
+from . import county as plain
+from .county import COUNT, METRIC_CRS, ORIGIN
 
-
-@dataclass
-class Villages:
-    columns: dict
-    xy: np.ndarray
-
-    def take(self, rows):
-        columns = {name: [values[row] for row in rows] for name, values in self.columns.items()}
-        return Villages(columns, self.xy[list(rows)])
-
-    def changed(self, **columns):
-        return Villages({**self.columns, **{k: list(v) for k, v in columns.items()}}, self.xy)
-
-    def layer(self, **options):
-        placed = {} if "wkt" in options else {"xy": self.xy}
-        return make_layer(self.columns, **{**placed, **options})
+ONE_SMALL_FOREST = {"trees": 30, "max_depth": 4, "min_leaf": 2, "feature_share": 0.5}
+ABC = ["a", "b", "c"]
 
 
-def county():
-    """Jittered off their grid, so that no two distances tie. The first column is the key."""
-    rng = np.random.default_rng(7)
-    grid = np.stack(np.meshgrid(range(SIDE), range(SIDE)), axis=-1).reshape(-1, 2) - (SIDE - 1) / 2
-    xy = (grid + rng.uniform(-0.3, 0.3, grid.shape)) * SPACING
-    a, b, c = (rng.normal(mean, 8, COUNT).round(2) for mean in (50, 1500, 40))
-    y = (0.8 * a - 0.5 * (b - 1500) + xy[:, 0] / 900 + rng.normal(0, 3, COUNT)).round(2)
-    kinds = np.array(["Core", "Fringe", "搬迁"])[np.searchsorted(np.quantile(y, [0.35, 0.7]), y)]
-    columns = {
-        "code": [f"v{row}" for row in range(COUNT)],
-        "a": a,
-        "b": b,
-        "c": c,
-        "y": y,
-        "kind": kinds,
-        "town": [f"Town {row // SIDE}" for row in range(COUNT)],
-    }
-    return Villages({name: np.asarray(values).tolist() for name, values in columns.items()}, xy)
+def county(polygons=False):
+    villages = plain.county()
+    shapes = shapely.polygons(plain.squares()) if polygons else shapely.points(villages.xy + ORIGIN)
+    frame = gpd.GeoDataFrame(villages.columns, geometry=shapes, crs=METRIC_CRS)
+    frame.insert(0, "村名", [f"第{row}村" for row in range(COUNT)])
+    return frame
 
 
-def squares(shrink=0.0):
-    """The corners of the county's grid cells, as closed rings."""
-    unit = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * (SPACING / 2 - shrink)
-    grid = np.stack(np.meshgrid(range(SIDE), range(SIDE)), axis=-1).reshape(-1, 2)
-    return [ORIGIN + middle * SPACING + unit for middle in grid]
-
-
-def ring(points, extra=""):
-    return "(" + ",".join(f"{x} {y}{extra}" for x, y in points) + ")"
-
-
-@cache
-def _saved_model():
-    folder = tempfile.TemporaryDirectory()
-    path = Path(folder.name) / "forest.slmodel"
-    SUBJECTS["forestshap"].run(county().layer(), MODEL=path)
-    return folder, path
+def with_more(villages, count, **columns):
+    """With further villages, extra0 and so on, each 300 m from one of the first."""
+    extra = villages[:count].assign(
+        村名=[f"新{n}村" for n in range(count)],
+        code=[f"extra{n}" for n in range(count)],
+        geometry=villages[:count].translate(300, 300),
+    )
+    return pd.concat([villages, extra.assign(**columns)], ignore_index=True)
 
 
 @dataclass
 class Subject:
     name: str
-    light: dict = field(default_factory=dict)
-    """Settings that keep a run short."""
-    leaves_empty: str = ""
-    labels: bool = False
+    settings: dict
+    """Its fields, and what keeps a run short."""
+    numbers: str = ""
+    """The number fields that it reads, one letter each. Empty means those that `settings` name."""
+    needs: Callable[[], dict] = dict
+    """Further layers, files and models."""
+    prepare: Callable = lambda villages: villages
+    """Adds what an earlier step would have left in the layer."""
     takes_gaps: bool = False
-    fixed_fields: dict = field(default_factory=dict)
-    """Fields that it finds by itself: their names here, and the names that it looks for."""
-    needs: object = dict
+    rewrites: bool = False
+    """Whether its results take the place of fields of its input."""
+    learns: str = ""
+    """For a learner, its held-out score."""
+    tests: bool = False
+    """Whether it tests or fits on one row for each place."""
+    located: bool = field(init=False)
 
-    @cached_property
-    def declaration(self):
-        return importlib.import_module(f"settlement_lab.processing_providers.{self.name}").declare()
-
-    @cached_property
-    def declared(self):
-        return {
-            part.name: part for part in (*self.declaration.parameters, *self.declaration.outputs)
-        }
-
-    @property
-    def located(self):
-        shapes = getattr(self.declaration.parameters[0], "shapes", None)
-        return shapes is None or shapes != "any"
+    def __post_init__(self):
+        self.kind = settings_class(self.name)
+        self.offered = {parameter.keyword: parameter for parameter in self.kind.parameters()}
+        self.located = "layers" in self.offered or self.offered["input"].shapes != "any"
+        named = [v if isinstance(v, list) else [v] for v in self.settings.values()]
+        self.numbers = self.numbers or "".join(n for n in "abcy" if any(n in v for v in named))
 
     @property
-    def per_feature(self):
-        """Whether OUTPUT is the input with results, and not a table of its own."""
-        return "code" in baseline(self.name).fields
+    def per_village(self):
+        """Whether its layer is the input with results, and not a table of its own."""
+        return "code" in baseline(self.name).layer
 
-    @property
-    def chosen(self):
-        """Its field parameters."""
-        chosen = {"PREDICTORS": ["a", "b", "c"], "FIELDS": ["a", "b", "c"], "GROUP": "town"}
-        chosen.pop(self.leaves_empty, None)
-        if "TARGET" in self.declared and not self.declared["TARGET"].optional:
-            chosen["TARGET"] = "kind" if self.labels else "y"
-        return {name: value for name, value in chosen.items() if name in self.declared}
+    def run(self, villages, **changes):
+        villages = self.prepare(villages)
+        given = [villages] if "layers" in self.offered else villages
+        settings = {"report": False, "threads": 1, **self.settings, **self.needs(), **changes}
+        return Outcome(self, villages, getattr(settlementlab, self.name)(given, **settings))
 
-    @property
-    def numbers(self):
-        """The number fields that it reads."""
-        named = [n for v in self.chosen.values() for n in (v if isinstance(v, list) else [v])]
-        return [name for name in "abcy" if name in (*named, *self.fixed_fields)]
-
-    def layer(self, villages, **options):
-        columns = {self.fixed_fields.get(k, k): v for k, v in villages.columns.items()}
-        return Villages(columns, villages.xy).layer(**options)
-
-    def parameters(self, layer, **changes):
-        source = {"INPUT": layer} if "INPUT" in self.declared else {"LAYERS": [layer]}
-        return {**source, **self.chosen, **self.light, **self.needs(), **changes}
-
-    def run(self, layer, context=None, **changes):
-        log = Log()
-        results = run(self.name, log, context, **self.parameters(layer, **changes))
-        return Outcome(self, results, log)
-
-    def refusal(self, layer, **changes):
-        layer = str(layer) if isinstance(layer, Path) else layer
-        return refusal(self.name, **self.parameters(layer, **changes))
+    def refusal(self, villages, **changes):
+        with pytest.raises(settlementlab.Refusal) as caught:
+            self.run(villages, **changes)
+        return str(caught.value)
 
 
 class Outcome:
-    def __init__(self, subject, results, log):
-        self.results, self.log = results, log
-        self.layer = open_layer(results["OUTPUT"])
-        self.fields = self.layer.fields().names()
-        given = {"fid", "fid_", "note", *county().columns, *subject.fixed_fields.values()}
-        if subject.name == "cleanoutliers":
-            given -= set(subject.numbers)
-        self.result_fields = [name for name in self.fields if name not in given]
-        self.numbers = {k: v for k, v in results.items() if isinstance(v, (int, float))}
-
-    def column(self, name):
+    def __init__(self, subject, given, analysis):
+        self.analysis, self.layer, self.log = analysis, analysis.layer, "\n".join(analysis.log)
+        self.values = {k: v for k, v in analysis.values.items() if isinstance(v, int | float)}
+        rewritten = {"cleanoutliers": {*ABC}}.get(subject.name, {*given} - {*county()})
+        inputs = (
+            {*given} - (rewritten if subject.rewrites else set()) if "code" in self.layer else set()
+        )
+        results = self.layer.drop(columns=[*inputs, "note", "geometry"], errors="ignore")
+        self.results = pd.DataFrame(results)
         """By village code, or for a table of its own by row number."""
-        values = cells(self.layer, name)
-        keys = cells(self.layer, "code") if "code" in self.fields else range(len(values))
-        return dict(zip(keys, values, strict=True))
+        if "code" in self.layer:
+            self.results.index = self.layer["code"]
 
     def note(self, code):
-        return self.column("note")[code] or ""
+        return self.layer.set_index("code")["note"].fillna("")[code]
 
 
 @cache
 def baseline(name, polygons=False):
-    shapes = {"wkt": [f"POLYGON({ring(corners)})" for corners in squares()]} if polygons else {}
-    return SUBJECTS[name].run(SUBJECTS[name].layer(county(), **shapes))
+    return SUBJECTS[name].run(county(polygons))
 
 
-def assert_same(outcome, expected, tolerance=1e-7, fields=None, text=True):
+def assert_same(outcome, expected, tolerance=1e-7, suffix="", but=()):
     """Each expected result is matched, within `tolerance` of its field's largest value."""
-    assert expected.result_fields
-    for name in expected.result_fields:
-        wanted, found = expected.column(name), outcome.column((fields or {}).get(name, name))
-        wanted, found = list(wanted.values()), [found[key] for key in wanted]
-        if any(isinstance(value, str) for value in wanted):
-            assert not text or found == wanted, name
-        else:
-            wanted, found = np.array(wanted, dtype=float), np.array(found, dtype=float)
+    assert len(expected.results.columns)
+    results = outcome.results[outcome.results.index.isin(expected.results.index)]
+    assert set(results.index) == set(expected.results.index)
+    for name, column in expected.results.drop(columns=list(but), errors="ignore").items():
+        wanted, found = column[results.index], results[name + suffix]
+        if pd.api.types.is_numeric_dtype(wanted):
+            wanted, found = (c.to_numpy(float, na_value=np.nan) for c in (wanted, found))
             scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
             np.testing.assert_allclose(found, wanted, 0, tolerance * scale + 1e-12, err_msg=name)
+        else:
+            assert list(found.fillna("")) == list(wanted.fillna("")), name
 
 
 def assert_complete(outcome, expected, but=()):
     """Every result that the clean county gets is there too, and they are not all one value."""
-    assert None not in [outcome.results[name] for name in expected.numbers]
-    full = [name for name in expected.result_fields if None not in expected.column(name).values()]
-    columns = {
-        name: set(outcome.column(name).values())
-        for name in full
-        if name in outcome.fields and name not in but
-    }
-    assert [name for name, values in columns.items() if None in values] == []
-    assert outcome.layer.featureCount() == 1 or any(len(v) > 1 for v in columns.values())
+    assert outcome.values.keys() >= expected.values.keys()
+    full = expected.results.dropna(axis=1).columns.difference(but)
+    results = outcome.results[full.intersection(outcome.results.columns)]
+    assert list(results.columns[results.isna().any()]) == []
+    assert len(results) == 1 or (results.nunique() > 1).any()
+
+
+def _layer(shapes):
+    return gpd.GeoDataFrame(
+        geometry=shapely.transform(shapes, lambda xy: xy + ORIGIN), crs=METRIC_CRS
+    )
 
 
 def _towns():
-    return {"CITIES": make_layer({"rank": [1, 2]}, xy=[[-3000, 500], [9000, 4000]], name="towns")}
+    return _layer(shapely.points([[-3000, 500], [9000, 4000]]))
 
 
-_PARTICULARS = {
-    "applymodel": {
+def _roads():
+    return _layer(shapely.linestrings([[(-9e3, 0), (9e3, 4e3)], [(1e3, -9e3), (-1e3, 9e3)]]))
+
+
+def _model():
+    return baseline("forestshap").analysis.model
+
+
+def _earlier():
+    villages = county()
+    return villages.assign(a=villages["c"])
+
+
+def _survey():
+    rows = "".join(f"v{row},{100 + row}\n" for row in range(COUNT))
+    return Attachment("survey.csv", f"code,homes\n{rows}".encode())
+
+
+@cache
+def _forms():
+    buffer = io.BytesIO()
+    found = {"Village": ["第3村", "第5村"], "Code": ["v3", "v5"], "Type found": ["Fringe"] * 2}
+    pd.DataFrame(found).to_excel(buffer, index=False)
+    return Attachment("forms.xlsx", buffer.getvalue())
+
+
+def _after(algorithm):
+    """Gives a layer the results and the run record that the clean county got."""
+
+    def prepare(villages):
+        earlier = baseline(algorithm)
+        joined = villages.join(earlier.results, on="code")
+        joined.attrs = earlier.layer.attrs
+        return joined
+
+    return prepare
+
+
+def _as_fitted(villages):
+    return villages.assign(predicted=villages["a"], residual=villages["c"])
+
+
+_MODEL = {"target": "y", "predictors": ABC}
+_TYPES = {"target": "kind", "group": "town"}
+_ENTRIES = {
+    "applymodel": {"numbers": "abc", "takes_gaps": True, "needs": lambda: {"model": _model()}},
+    "autocorrelation": {"settings": {"target": "y", "group": "town"}, "tests": True},
+    "classifysettlements": {
+        "settings": {**_TYPES, "predictors": ABC, "fold_count": 2, "shap_walks": 4},
         "takes_gaps": True,
-        "fixed_fields": {name: name for name in "abc"},
-        "needs": lambda: {"MODEL": _saved_model()[1]},
+        "learns": "CV_ACCURACY",
     },
-    "classifysettlements": {"labels": True, "takes_gaps": True, "light": {"FOLD_COUNT": 3}},
-    "cleanoutliers": {"takes_gaps": True},
-    "comparemodels": {"fixed_fields": {"a": "predicted", "c": "residual"}},
-    "deriveindicators": {"needs": _towns, "leaves_empty": "FIELDS"},
-    # With a GROUP it would need no location.
+    "cleanoutliers": {"settings": {"fields": ABC}, "takes_gaps": True, "rewrites": True},
+    "comparemodels": {"numbers": "ac", "prepare": _as_fitted, "tests": True},
+    "comparesurveys": {
+        "settings": {"fields": ABC, "key_field": "code", "group": "town"},
+        "needs": lambda: {"before": _earlier()},
+        "tests": True,
+    },
+    "deriveindicators": {"needs": lambda: {"cities": _towns()}},
+    "entropyindex": {"settings": {"fields": ABC}},
+    "fieldresults": {
+        "numbers": "abc",
+        "needs": lambda: {"forms": _forms()},
+        "prepare": _after("classifysettlements"),
+        "rewrites": True,
+        "takes_gaps": True,
+    },
     "forestshap": {
+        "settings": {**_MODEL, **ONE_SMALL_FOREST, "bootstraps": 2},
         "takes_gaps": True,
-        "leaves_empty": "GROUP",
-        "light": {**ONE_SMALL_FOREST, "BOOTSTRAPS": 2},
+        "learns": "CV_R2",
     },
-    "groupanalysis": {"takes_gaps": True},
-    "gwxgboost": {"takes_gaps": True, "light": {"BANDWIDTH": 20, "MAX_DEPTH": 2, "TREES": 20}},
-    "redcap": {"light": {"ZONES": 4}},
-    "spatialvalidation": {"takes_gaps": True, "light": {**ONE_SMALL_FOREST, "REPEATS": 1}},
-    "summarizeclasses": {"labels": True},
+    "groupanalysis": {
+        "settings": {"target": "y", "group": "town", "fields": ABC},
+        "takes_gaps": True,
+        "tests": True,
+    },
+    "gwr": {"settings": _MODEL, "tests": True},
+    "gwxgboost": {
+        "settings": {**_MODEL, "bandwidth": 20, "max_depth": 2, "trees": 20},
+        "takes_gaps": True,
+        "learns": "CV_R2",
+    },
+    "handover": {
+        "settings": {"group": "town"},
+        "prepare": _after("entropyindex"),
+        "rewrites": True,
+    },
+    "importsurvey": {"settings": {"key_field": "code"}, "needs": lambda: {"survey": _survey()}},
+    "lookde": {},
+    "mgwr": {"settings": _MODEL, "tests": True},
+    "redcap": {"settings": {"fields": ABC, "zones": 4}, "tests": True},
+    "scenario": {
+        "settings": {"key_field": "code", "group": "town"},
+        "numbers": "abc",
+        "needs": lambda: {
+            "model": _model(),
+            "scenario": county()[["code", "a"]][:20].assign(a=60.0),
+        },
+        "takes_gaps": True,
+    },
+    "screenpredictors": {"settings": {"predictors": ABC, "group": "town"}, "tests": True},
+    "spatialregression": {"settings": _MODEL, "tests": True},
+    "spatialvalidation": {
+        "settings": {**_MODEL, **ONE_SMALL_FOREST, "group": "town", "repeats": 1},
+        "takes_gaps": True,
+        "learns": "RANDOM_R2",
+    },
+    "summarizeclasses": {"settings": _TYPES},
+    "traveltime": {"needs": lambda: {"roads": _roads(), "destinations": _towns()}},
+}
+SUBJECTS = {
+    name: Subject(name, **{"settings": {}, **entry})
+    for name, entry in _ENTRIES.items()
+    if name in algorithm_ids()
 }
 
 
-def _subjects():
-    """What the provider loads: each module with a declaration, here if it takes a layer."""
-    for found in pkgutil.iter_modules([str(ROOT / "processing_providers")]):
-        subject = Subject(found.name, **_PARTICULARS.get(found.name, {}))
-        module = importlib.import_module(f"settlement_lab.processing_providers.{found.name}")
-        if hasattr(module, "declare") and {"INPUT", "LAYERS"} & set(subject.declared):
-            yield subject
-
-
-SUBJECTS = {subject.name: subject for subject in _subjects()}
-# Quick algorithms through which `make test` reaches every path of the reader and the writer.
-_ALWAYS = ("entropyindex", "summarizeclasses", "redcap", "spatialregression", "gwr", "lookde")
-
-
-def each(applies=lambda subject: True, *, always=False):
-    """Runs a test for each algorithm that it applies to: in `make test`, for one or for all."""
-    names = [name for name, subject in SUBJECTS.items() if applies(subject)]
-    first = next((name for name in _ALWAYS if name in names), names[0])
-    return pytest.mark.parametrize(
-        "subject",
-        [
-            pytest.param(
-                SUBJECTS[name], id=name, marks=() if always or name == first else pytest.mark.matrix
-            )
-            for name in names
-        ],
-    )
+def each(applies=lambda subject: True):
+    """Runs a test for each algorithm that it applies to."""
+    chosen = {name: subject for name, subject in SUBJECTS.items() if applies(subject)}
+    return pytest.mark.parametrize("subject", chosen.values(), ids=list(chosen))
 
 
 def reads_numbers(subject):
@@ -261,9 +274,13 @@ def is_located(subject):
     return subject.located
 
 
-def has(*parameters):
-    return lambda subject: all(name in subject.declared for name in parameters)
+def sets(*keywords):
+    return lambda subject: all(keyword in subject.settings for keyword in keywords)
 
 
 def named(*names):
     return lambda subject: subject.name in names
+
+
+def other_than(*names):
+    return lambda subject: subject.name not in names

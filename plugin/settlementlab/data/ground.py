@@ -1,6 +1,7 @@
 """The plane in which distances are metres on the ground."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -13,7 +14,7 @@ from ..stats.progress import Progress
 from .table import Table
 
 TOLERANCE = 0.01
-_DEGREES = CRS("EPSG:4326")
+_DEGREES = "EPSG:4326"
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def _is_swapped(middle: Floats, crs: CRS) -> bool:
         return bool(off[0] > 1_200_000 and off[1] < 500_000)
     if not crs.area_of_use or crs.area_of_use.west > crs.area_of_use.east:
         return False
-    places = shapely.points(np.nan_to_num(_move(both, crs, _DEGREES), posinf=999))
+    places = shapely.points(np.nan_to_num(_move(both, crs.srs, _DEGREES), posinf=999))
     off = shapely.distance(shapely.box(*crs.area_of_use.bounds), places)
     return bool(off[0] > 20 and off[1] == 0)
 
@@ -158,10 +159,16 @@ def _scale_error(ground: Ground, degrees: Floats) -> float:
     return float(np.nan_to_num(np.abs(lengths / 100 - 1), nan=np.inf).max())
 
 
-def _move(xy: Floats, source: CRS | str, target: CRS | str) -> Floats:
+def _move(xy: Floats, source: str, target: str) -> Floats:
     if source == target:
         return xy
-    return np.column_stack(Transformer.from_crs(source, target, always_xy=True).transform(*xy.T))
+    return np.column_stack(_transformer(source, target).transform(*xy.T))
+
+
+@lru_cache(maxsize=32)
+def _transformer(source: str, target: str) -> Transformer:
+    """Looking one up takes longer than a small analysis."""
+    return Transformer.from_crs(source, target, always_xy=True)
 
 
 def _misplaced(table: Table) -> Refusal:

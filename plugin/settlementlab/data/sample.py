@@ -237,6 +237,11 @@ def select_rows(
             )
         )
     rows, places, twins = _without_copies(job, rows, [predictor.name for predictor, _ in columns])
+    if len(rows) and places.max() + 1 < len(rows):
+        # Places come in the order that they would have with one row each.
+        means = [mean_by(places, key[rows]) for key in keys]
+        rank = np.argsort(canonical_order(means, mean_by(places, xy[rows])))[places]
+        rows, places = rows[np.argsort(rank, kind="stable")], np.sort(rank)
     predictors = tuple(predictor for predictor, _ in columns)
     sample = Sample(rows, notes, predictors, X[rows], places=places, twins=twins)
     return replace(sample, xy=xy[rows], shapes=shapes[rows]) if located else sample

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from ..protocol.messages import NOTE
 from ..protocol.record import inherited_field
 from ..protocol.text import tr
 from ..stats.arrays import Ints
@@ -92,6 +93,13 @@ def is_row_number(field: str) -> bool:
     return bool(_ROW_NUMBER.fullmatch(fold(field)))
 
 
+def _own_texts(table: Table) -> list[str]:
+    """The text fields that no run has added, as it adds reasons and notes."""
+    added = {NOTE, *(name for run in table.records for name in run.results.values())}
+    imported = (run.results.values() for run in table.records if run.algorithm == "importsurvey")
+    return [field for field in table.text_fields if field not in added.difference(*imported)]
+
+
 def _header(table: Table, field: str) -> str:
     return fold(table.aliases[field] or field)
 
@@ -99,7 +107,7 @@ def _header(table: Table, field: str) -> str:
 def _recognised_name(table: Table, group: str, earlier: str) -> str:
     """The most varied field of words whose header or values say that it names villages."""
     variety = {}
-    for field in [earlier] if earlier in table.text_fields else table.text_fields:
+    for field in [earlier] if earlier in table.text_fields else _own_texts(table):
         header, texts = _header(table, field), table.frame[field].dropna().unique()
         if field == group or _SOMETHING_ELSE.search(header) or _CODE.search(header):
             continue
@@ -148,7 +156,7 @@ def _places(table: Table) -> int:
 
 def _most_varied_text(table: Table) -> str:
     variety = {}
-    for field in table.text_fields:
+    for field in _own_texts(table):
         texts = set(table.frame[field].dropna())
         if "\ufffd" not in "".join([field, *texts]):
             variety[field] = sum(not text[-1:].isdigit() for text in texts)

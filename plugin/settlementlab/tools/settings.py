@@ -23,6 +23,12 @@ class Limit:
     alternative: str = later("Select one region at a time.")
     """A sentence on what to use for more rows."""
 
+    def rows_with(self, used_fields: int, all_fields: int, geometry_bytes: int = 16) -> int:
+        """The most rows that fit in memory. `geometry_bytes` are those of one row."""
+        row_bytes = _FEATURE_BYTES + all_fields * _ATTRIBUTE_BYTES + used_fields * _VALUE_BYTES
+        # QGIS, the message, the worker and the projection each hold the geometry.
+        return min(self.rows, MOST_BYTES // (row_bytes + 4 * geometry_bytes))
+
     def check(
         self, layer: str, rows: int, used_fields: int, all_fields: int, geometry_bytes: int = 0
     ) -> None:
@@ -35,10 +41,7 @@ class Limit:
                     limit=self.fields,
                 )
             )
-        row_bytes = _FEATURE_BYTES + all_fields * _ATTRIBUTE_BYTES + used_fields * _VALUE_BYTES
-        # QGIS, the message, the worker and the projection each hold the geometry.
-        row_bytes += 4 * geometry_bytes // max(rows, 1)
-        limit = min(self.rows, MOST_BYTES // row_bytes)
+        limit = self.rows_with(used_fields, all_fields, geometry_bytes // max(rows, 1))
         if rows > limit:
             raise Refusal(
                 tr(

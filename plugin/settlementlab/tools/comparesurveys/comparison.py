@@ -1,6 +1,7 @@
 """Two surveys on one scale."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,9 +30,12 @@ class Comparison:
     """Whether a village has values at both dates, for the same territory."""
     events: list[Event]
 
-    @property
+    @cached_property
     def change(self) -> Floats:
-        change = self.scale.index(self.after.X) - self.scale.index(self.before)
+        after = self.scale.index(self.after.X)
+        change = after - self.scale.index(self.before)
+        # Rounding must not count as a rise or a fall, nor be searched for hot spots.
+        change[np.abs(change) < 1e-12 * np.abs(after).max()] = 0
         return np.where(self.compared, change, np.nan)
 
 

@@ -37,7 +37,9 @@ def screening_report(
         correlation=number(most_correlation, trim=True),
         vif=number(most_vif, trim=True),
     )
-    sections = [Section(tr("Decisions"), [Grid.of(table, rule)])]
+    sections = [
+        Section(tr("Decisions"), [rule, Grid.of(table, tr("Tolerance and VIF of each predictor"))])
+    ]
     if len(found.compared) > 1:
         compared = [names[column] for column in found.compared]
         sections.append(Section(tr("Correlations"), _correlations(compared, found)))
@@ -47,7 +49,7 @@ def screening_report(
             Headline(tr("Retained"), number(len(retained))),
             Headline(tr("Left out"), number(len(dropped))),
             Headline(tr("Highest VIF"), number(found.vif[retained].max()), tr("after screening")),
-            Headline(tr("Features compared"), number(found.rows)),
+            Headline(tr("Villages compared"), number(found.rows)),
         ],
         sections=sections,
     )
