@@ -40,8 +40,8 @@ def rehearse(algorithm: str, send: Send) -> None:
     if algorithm not in SCENES:
         return
     send("progress", 0)
-    county = Table.of_frame(_county(), "county")
-    settings = settings_class(algorithm)(input=county, **SCENES[algorithm])
+    villages = Table.of_frame(county(), "county")
+    settings = settings_class(algorithm)(input=villages, **SCENES[algorithm])
     threads = int(os.environ.get("OMP_NUM_THREADS", "1"))
     outcome = analyse(settings, Request({"OUTPUT": "", "REPORT": ".html"}, threads, {}, send))
     if outcome.document:
@@ -59,5 +59,5 @@ def rehearse_all(send: Send) -> None:
 
 
 @cache
-def _county() -> gpd.GeoDataFrame:
+def county() -> gpd.GeoDataFrame:
     return function_for("demodata")(villages=150, messy=False, report=False).layer

@@ -4,10 +4,12 @@ scripts/platforms/under-wine runs these in order, on a system with Visual C++ ru
 """
 
 import ctypes
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ import psutil
 import pytest
 from qgis.core import QgsProcessingFeedback as Feedback
 
+from settlement_lab.plugin.desktop.layers.drafts import Drafts
 from settlement_lab.plugin.desktop.runtime import launch
 from settlement_lab.plugin.desktop.runtime.environment import Environment, State
 from settlement_lab.plugin.desktop.runtime.installer import Installer, Sources
@@ -22,7 +25,6 @@ from settlement_lab.plugin.desktop.runtime.workers import POOL, SCRATCH_PREFIX
 from settlement_lab.plugin.settlementlab.protocol import wire
 from settlement_lab.plugin.settlementlab.protocol.errors import Refusal
 from settlement_lab.plugin.settlementlab.protocol.files import replace_file
-from settlement_lab.processing_providers.framework.destinations import _require_writable
 
 SHARED = Path("Z:/shared")
 ENVIRONMENT = Environment.current()
@@ -124,14 +126,41 @@ def test_the_worker_ends_with_a_killed_qgis():
         wait_until_no_worker()
 
 
-def test_an_output_is_replaced_unless_another_program_holds_it(tmp_path):
+def test_a_saved_file_is_replaced_unless_another_program_holds_it(tmp_path):
     path = tmp_path / "分类 结果.xlsx"
     replace_file(path, b"first")
-    _require_writable(path, replaced=True)
     replace_file(path, b"second")
-    with path.open("rb"):
-        with pytest.raises(Refusal, match="close it"):
-            _require_writable(path, replaced=True)
-        with pytest.raises(Refusal, match="分类 结果"):
-            replace_file(path, b"third")
+    with path.open("rb"), pytest.raises(Refusal, match="分类 结果"):
+        replace_file(path, b"third")
     assert [(p, p.read_bytes()) for p in tmp_path.iterdir()] == [(path, b"second")]
+
+
+@pytest.mark.parametrize("held", ["村庄.shp", "村庄.dbf", "报告.html"])
+def test_outputs_are_replaced_all_or_none(tmp_path, held):
+    paths = [tmp_path / name for name in ("村庄.shp", "村庄.shx", "村庄.dbf", "报告.html")]
+
+    def write(content):
+        with Drafts() as drafts:
+            for path in paths:
+                drafts.of(path).write_bytes(content)
+            drafts.put_in_place()
+
+    write(b"first")
+    write(b"second")
+    with (tmp_path / held).open("rb"), pytest.raises(Refusal, match="close the file"):
+        write(b"third")
+    assert [path.read_bytes() for path in paths] == [b"second"] * 4
+    write(b"fourth")
+    assert [path.read_bytes() for path in paths] == [b"fourth"] * 4
+
+
+def test_a_database_that_qgis_has_open_is_replaced(tmp_path):
+    path = tmp_path / "村庄.gpkg"
+    with closing(sqlite3.connect(path)) as layer:
+        layer.execute("CREATE TABLE villages AS SELECT 'first' AS run")
+        with Drafts() as drafts:
+            with closing(sqlite3.connect(drafts.of_database(path, keep_tables=False))) as draft:
+                draft.execute("CREATE TABLE villages AS SELECT 'second' AS run")
+            drafts.put_in_place()
+        assert layer.execute("SELECT run FROM villages").fetchall() == [("second",)]
+    assert list(tmp_path.iterdir()) == [path]

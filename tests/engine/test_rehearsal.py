@@ -1,0 +1,23 @@
+"""What set-up compiles by."""
+
+import pytest
+
+from settlementlab.data.table import Table
+from settlementlab.tools.analysis import settings_class
+from settlementlab.worker import rehearsal
+
+
+@pytest.mark.parametrize("algorithm", rehearsal.SCENES)
+def test_each_scene_fits_its_algorithm(algorithm):
+    kind, scene = settings_class(algorithm), rehearsal.SCENES[algorithm]
+    assert scene.keys() <= {parameter.keyword for parameter in kind.parameters()}
+    kind(input=Table.of_frame(rehearsal.county(), "county"), **scene)
+
+
+def test_a_scene_that_fails_is_reported_and_the_rest_go_on(monkeypatch):
+    scenes = {"cleanoutliers": {"fields": ["absent"]}, "entropyindex": {"fields": ["slope"]}}
+    monkeypatch.setattr(rehearsal, "SCENES", scenes)
+    sent = []
+    rehearsal.rehearse_all(lambda kind, value: sent.append((kind, value)))
+    assert "absent" in sent[0][1]
+    assert sent[1:] == [("progress", 0.5), ("progress", 1)]
