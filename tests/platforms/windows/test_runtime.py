@@ -4,6 +4,7 @@ scripts/platforms/under-wine runs these in order, on a system with Visual C++ ru
 """
 
 import ctypes
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -60,6 +61,7 @@ def test_the_user_is_chinese():
 def test_set_up(monkeypatch):
     # As when the libraries are made from the Python of one QGIS, and updated from another.
     monkeypatch.setenv("OSGEO4W_ROOT", r"C:\Program Files\QGIS 3.44")
+    shutil.rmtree(ENVIRONMENT.home, ignore_errors=True)
     feedback = Feedback()
     Installer(ENVIRONMENT, Sources(wheels=SHARED / "windows-wheels"), feedback).install()
     launch.compile_loops(ENVIRONMENT, recorded("mgwr")["job"]["threads"], feedback)
@@ -76,7 +78,9 @@ def test_set_up(monkeypatch):
 @pytest.mark.parametrize("name", [path.stem for path in sorted(SHARED.glob("jobs/*.zip"))])
 def test_results_are_those_of_linux(name):
     ours, theirs = run(name), recorded(name)["reply"]
-    assert ours["values"] == pytest.approx(theirs["values"], rel=1e-4)
+    for key, value in theirs["values"].items():
+        close = pytest.approx(value, rel=1e-4) if isinstance(value, float) else value
+        assert ours["values"][key] == close, key
     for layer, expected in theirs["layers"].items():
         for found, column in zip(
             ours["layers"][layer]["columns"], expected["columns"], strict=True
