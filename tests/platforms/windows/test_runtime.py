@@ -161,10 +161,10 @@ def test_outputs_are_replaced_all_or_none(tmp_path, held):
 def test_a_database_that_qgis_has_open_is_replaced(tmp_path):
     path = tmp_path / "村庄.gpkg"
     with closing(sqlite3.connect(path)) as layer:
-        layer.execute("CREATE TABLE villages AS SELECT 'first' AS run")
+        layer.execute("CREATE TABLE gpkg_contents AS SELECT 'first' AS table_name")
         with Drafts() as drafts:
             with closing(sqlite3.connect(drafts.of_database(path, keep_tables=False))) as draft:
-                draft.execute("CREATE TABLE villages AS SELECT 'second' AS run")
+                draft.execute("CREATE TABLE gpkg_contents AS SELECT 'second' AS table_name")
             drafts.put_in_place()
-        assert layer.execute("SELECT run FROM villages").fetchall() == [("second",)]
+        assert layer.execute("SELECT table_name FROM gpkg_contents").fetchall() == [("second",)]
     assert list(tmp_path.iterdir()) == [path]

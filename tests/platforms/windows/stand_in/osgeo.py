@@ -1,0 +1,3 @@
+"""Stands in for GDAL, which the tested code imports but does not call."""
+
+gdal = ogr = None
