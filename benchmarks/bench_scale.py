@@ -1,8 +1,11 @@
-"""Whole commands with default settings and a report, on the synthetic demo county with 700 villages
-and with 7,000, after a first run has compiled the loops. Start-up is part of each time. The goal is
-the growth that the method needs: n log n for most (15-fold), and up to n squared for the local
-regressions' exact fit (100-fold). The refusals are of a real layer of 2,000,001 points, with
-memory capped at 2 GB and time at 20 s. Cancel is an interrupt sent to `qgis_process` mid-run.
+"""Each algorithm with default settings and a report, on the synthetic demo county with 700 villages
+and with 7,000. The three times are: in a QGIS that is already open; as a whole `qgis_process`
+command, with the peak memory of QGIS and the worker together; and as a Python call on a frame that
+is already read. Python reads no elevation model and prints no atlas. The growth is that of the
+command, and should be what the method needs: n log n for most (15-fold), and up to n squared for
+the local regressions' exact fit (100-fold). "Past the limit" gives each algorithm a layer of
+2,000,001 points, with memory capped at 2 GB and time at 20 s. "Cancel" is an interrupt sent to
+`qgis_process` mid-run.
 """
 
 import resource
@@ -14,28 +17,47 @@ import time
 import geopandas
 import numpy as np
 import psutil
-from harness import Figure, command, scratch
+from harness import Figure, command, scratch, timed_peer
+from releases import CURRENT
 
+import settlementlab
+from settlementlab.tools import parameters as kinds
+from settlementlab.tools.analysis import algorithm_ids, settings_class
 from support import QGIS_PROCESS, ROOT
 
 TITLE = "Every algorithm, at the usual size and at ten times that"
 DRIVERS = "dist_city;elevation;farmland;tourism;noise"
 SURVEY = "aging_rate;population;outflow;income;idle_homes;built_up;transfer;farm_pc;nature;gas"
+HOLLOWING = "hollow_pop;hollow_hou;hollow_lan"
 EXPLAIN = {"TARGET": "hollow_pop", "PREDICTORS": DRIVERS}
 QUADRATIC = ("gwr", "mgwr")
 
 
-def steps(folder):
+def steps(folder, villages):
     """Each algorithm's parameters. Later ones read what earlier ones wrote."""
-    site = {name: folder / f"{name}.gpkg" for name in ("RIVERS", "ROADS", "CITIES")}
-    site["DEM"] = folder / "dem.tif"
-    cleaned = folder / "cleanoutliers.gpkg"
-    return site, {
+
+    def layer(name):
+        return folder / f"{name}.gpkg"
+
+    site = {name: layer(name) for name in ("RIVERS", "ROADS", "CITIES")} | {"DEM": folder / "z.tif"}
+    office = {name: layer(name) for name in ("BOUNDARIES", "ROAD_NETWORK", "FACILITIES")}
+    survey, model = folder / "survey.xlsx", folder / "boosted.slmodel"
+    roads = {"ROADS": office["ROAD_NETWORK"], "CLASS_FIELD": "grade"}
+    own = {
+        "demodata": {"VILLAGES": villages, "SURVEY": survey, **site, **office},
+        "importsurvey": {"INPUT": office["BOUNDARIES"], "SURVEY": survey},
+        "traveltime": {**roads, "DESTINATIONS": office["FACILITIES"]},
         "cleanoutliers": {"FIELDS": SURVEY},
-        "entropyindex": {"FIELDS": "hollow_pop;hollow_hou;hollow_lan"},
+        "entropyindex": {"FIELDS": HOLLOWING},
+        "comparesurveys": {"BEFORE": layer("changed"), "KEY_FIELD": "code", "FIELDS": HOLLOWING},
         "deriveindicators": site,
         "screenpredictors": {"PREDICTORS": DRIVERS},
-        "classifysettlements": {"INPUT": cleaned, "TARGET": "type", "PREDICTORS": SURVEY},
+        "classifysettlements": {
+            "INPUT": layer("cleanoutliers"),
+            "TARGET": "type",
+            "PREDICTORS": SURVEY,
+        },
+        "fieldresults": {"INPUT": layer("classifysettlements"), "FORMS": folder / "forms.xlsx"},
         "summarizeclasses": {"TARGET": "true_type", "GROUP": "township"},
         "lookde": {},
         "autocorrelation": {"TARGET": "hollow_pop"},
@@ -44,22 +66,63 @@ def steps(folder):
         "spatialregression": EXPLAIN,
         "gwr": EXPLAIN,
         "mgwr": EXPLAIN,
-        "gwxgboost": {**EXPLAIN, "MODEL": folder / "boosted.slmodel"},
-        "applymodel": {"MODEL": folder / "boosted.slmodel"},
-        "comparemodels": {"LAYERS": [folder / "spatialregression.gpkg", folder / "mgwr.gpkg"]},
+        "gwxgboost": {**EXPLAIN, "MODEL": model},
+        "applymodel": {"MODEL": model},
+        "scenario": {"SCENARIO": layer("changed"), "KEY_FIELD": "code", "MODEL": model},
+        "comparemodels": {"LAYERS": [layer("spatialregression"), layer("mgwr")]},
         "groupanalysis": {"TARGET": "hollow_pop", "GROUP": "township", "FIELDS": "town_gdp"},
         "redcap": {"FIELDS": DRIVERS},
+        "handover": {"INPUT": layer("redcap"), "GROUP": "township", "FOLDER": folder / "pack"},
     }
+    assert set(own) == set(algorithm_ids())
+    for name, parameters in own.items():
+        files = {"OUTPUT": layer(name), "REPORT": folder / f"{name}.html"}
+        yield name, {"INPUT": layer("demodata"), **files, **parameters}
 
 
-def runs(villages):
-    folder = scratch()
-    county = folder / "county.gpkg"
-    site, algorithms = steps(folder)
-    yield "demodata", command("demodata", VILLAGES=villages, OUTPUT=county, **site)
-    for name, parameters in algorithms.items():
-        files = {"OUTPUT": folder / f"{name}.gpkg", "REPORT": folder / f"{name}.html"}
-        yield name, command(name, **{"INPUT": county, **parameters, **files})
+def write_later_files(folder):
+    """The county some years on, and forms on which every tenth village was checked."""
+    county = geopandas.read_file(folder / "demodata.gpkg")
+    changed = county.assign(dist_city=0.8 * county["dist_city"], hollow_pop=county["hollow_hou"])
+    changed.to_file(folder / "changed.gpkg")
+    forms = county[["code", "true_type"]][::10].set_axis(["Code", "Type found"], axis=1)
+    forms.to_excel(folder / "forms.xlsx", index=False)
+
+
+def from_python(name, given, frames):
+    """`frames` has the results of earlier calls by path, since those carry their run records."""
+
+    def frame(path):
+        return frames[path] if path in frames else geopandas.read_file(path)
+
+    keywords = {}
+    for parameter in settings_class(name).parameters():
+        value = given.get(parameter.name)
+        if value is None or isinstance(parameter, kinds.ElevationModel):
+            continue
+        if isinstance(parameter, kinds.Layer):
+            value = list(map(frame, value)) if isinstance(value, list) else frame(value)
+        elif isinstance(parameter, kinds.FieldNames):
+            value = value.split(";")
+        keywords[parameter.keyword] = value
+
+    def call():
+        result = getattr(settlementlab, name)(**keywords)
+        return result.layer, result.report and result.report.html()
+
+    called = timed_peer(call)
+    frames[given["OUTPUT"]] = called.result[0]
+    return called
+
+
+def runs(session, villages, with_commands=True):
+    folder, frames = scratch(), {}
+    for name, given in steps(folder, villages):
+        click = session.run(name, **given)
+        if name == "demodata":
+            write_later_files(folder)
+        whole = command(name, **given) if with_commands else None
+        yield name, (click, whole, from_python(name, given, frames))
 
 
 def refusals():
@@ -68,15 +131,20 @@ def refusals():
     points = geopandas.points_from_xy(x + 5e5, y + 3e6, crs=4549)
     path = folder / "large.gpkg"
     geopandas.GeoDataFrame({"x": x}, geometry=points).to_file(path, SPATIAL_INDEX="NO")
-    given = [f"{name}={path}" for name in ("INPUT", "LAYERS")]
-    given += [f"{name}=x" for name in ("TARGET", "PREDICTORS", "FIELDS", "GROUP")]
     model = shutil.copy(ROOT / "tests" / "in_qgis" / "stored_models" / "gwr.slmodel", folder)
+    files = {"MODEL": model, "SURVEY": folder / "a.xlsx", "FORMS": folder / "a.xlsx"}
+    files["SURVEY"].touch()
+
+    def value(parameter):
+        return path if isinstance(parameter, kinds.Layer) else files.get(parameter.name, "x")
+
     times, refused = [], 0
-    for name in steps(folder)[1]:
+    for name in set(algorithm_ids()) - {"demodata"}:
+        needed = (p for p in settings_class(name).parameters() if p.is_required)
+        given = [f"{parameter.name}={value(parameter)}" for parameter in needed]
         start = time.perf_counter()
         finished = subprocess.run(
-            [QGIS_PROCESS, "run", f"settlementlab:{name}", "--", *given]
-            + ([f"MODEL={model}"] if name == "applymodel" else []),
+            [QGIS_PROCESS, "run", f"settlementlab:{name}", "--", *given],
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2),
             capture_output=True,
             text=True,
@@ -108,16 +176,19 @@ def cancel():
 
 
 def measure(quick):
-    if not quick:
-        dict(runs(60))
-    usual = dict(runs(60 if quick else 700))
-    for name, large in runs(120 if quick else 7000):
-        small, most = usual[name], 100 if name in QUADRATIC else 15
-        growth = large.seconds / small.seconds
-        measured = (
-            f"{small.seconds:.1f} s and {small.gigabytes:.2f} GB, then {large.seconds:.1f} s and "
-            f"{large.gigabytes:.2f} GB: {growth:.1f}-fold"
-        )
-        yield Figure(f"`{name}`", measured, f"at most {most}-fold", growth <= most)
+    with CURRENT.session() as session:
+        # This loads the libraries and the loops, in QGIS's worker and in this process.
+        usual = dict(runs(session, 100, with_commands=quick))
+        usual = usual if quick else dict(runs(session, 700))
+        for name, large in usual.items() if quick else runs(session, 7000):
+            growth = large[1].seconds / usual[name][1].seconds
+            most = 100 if name in QUADRATIC else 15
+            sizes = (
+                f"{click.seconds:.1f} s, {whole.seconds:.1f} s ({whole.gigabytes:.1f} GB), "
+                f"{call.seconds:.1f} s"
+                for click, whole, call in (usual[name], large)
+            )
+            measured = f"{'; then '.join(sizes)}: {growth:.1f}-fold"
+            yield Figure(f"`{name}`", measured, f"at most {most}-fold", growth <= most)
     yield refusals()
     yield cancel()

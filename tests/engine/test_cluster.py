@@ -28,10 +28,19 @@ def running(tmp_path_factory):
         yield found
 
 
-def test_results_equal_the_local_ones(county, running):
-    local = settlementlab.forestshap(county, **FOREST, report=False)
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [
+        ("forestshap", FOREST),
+        ("gwxgboost", FOREST),
+        ("classifysettlements", {"target": "type", "predictors": ["slope"], "fold_count": 2}),
+    ],
+)
+def test_results_equal_the_local_ones(county, running, algorithm, settings):
+    analyse = partial(getattr(settlementlab, algorithm), county, **settings, report=False)
+    local = analyse()
     with Client(running[0], set_as_default=False) as client, get_task_stream(client) as stream:
-        remote = settlementlab.forestshap(county, **FOREST, report=False, scheduler=running[0])
+        remote = analyse(scheduler=running[0])
     assert len({task["worker"] for task in stream.data}) == 2
     pd.testing.assert_frame_equal(remote.layer, local.layer, check_exact=True)
     assert remote.values == local.values
