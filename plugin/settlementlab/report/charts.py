@@ -10,6 +10,8 @@ import matplotlib
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
@@ -21,6 +23,7 @@ from .document import Chart
 WIDTH = 7.6
 SMALL_WIDTH = 3.9
 MOST_VECTOR_MARKS = 600
+_PICTURE_DPI = 170
 _LONG_PATH, _FINE_DIGITS = re.compile(r' d="[^"]{2000,}"'), re.compile(r"(?<=\.\d)\d+")
 SEQUENTIAL_MAP = LinearSegmentedColormap.from_list("amounts", ("#ffffff", *colours.NEGATIVE))
 DIVERGING_MAP = LinearSegmentedColormap.from_list("signed", colours.DIVERGING)
@@ -146,12 +149,22 @@ def heatmap(
 
 def chart(figure: Figure, caption: str = "") -> Chart:
     """The figure as part of a report: SVG whose text is real text, escaped by matplotlib."""
-    buffer = io.StringIO()
-    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(buffer, format="svg", dpi=170, metadata=no_metadata)
     # Its one style sheet would apply to the whole page; the template has the same rule.
-    svg = re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", buffer.getvalue(), flags=re.DOTALL)
+    svg = re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", _svg(figure), flags=re.DOTALL)
     return Chart(_LONG_PATH.sub(_compact, svg), caption or figure.get_suptitle())
+
+
+def _svg(figure: Figure) -> str:
+    """What `savefig` gives, which would draw the figure twice and measure each text three times."""
+    buffer, (width, height) = io.StringIO(), figure.get_size_inches()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.set_dpi(72)
+    vector = RendererSVG(width * 72, height * 72, buffer, None, _PICTURE_DPI, metadata=no_metadata)
+    renderer: Any = MixedModeRenderer(figure, width, height, _PICTURE_DPI, vector)
+    vars(FigureCanvasSVG(figure))["get_renderer"] = lambda: renderer
+    figure.draw(renderer)
+    renderer.finalize()
+    return buffer.getvalue()
 
 
 def _compact(path: re.Match[str]) -> str:
