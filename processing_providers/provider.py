@@ -10,7 +10,6 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..plugin.desktop.about import RESOURCES, icon_path, version
-from .framework import survey_widget
 from .framework.algorithm import WorkerAlgorithm
 from .framework.workflow import Workflow
 
@@ -32,9 +31,6 @@ class SettlementLabProvider(QgsProcessingProvider):
 
     def svgIconPath(self) -> str:
         return icon_path("plugin")
-
-    def unload(self) -> None:
-        survey_widget.withdraw()
 
     def loadAlgorithms(self) -> None:
         for found in pkgutil.iter_modules([str(Path(__file__).parent)]):

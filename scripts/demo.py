@@ -1,6 +1,7 @@
-"""Runs the six main algorithms on the demo county through qgis_process, and makes a project."""
+"""Runs the six main algorithms on the demo county, then makes a project and a hand-over pack."""
 
 import json
+import shutil
 import subprocess
 
 from map_picture import draw
@@ -14,10 +15,14 @@ DRIVERS = ["dist_city", "elevation", "farmland", "tourism", "noise"]
 
 
 def run(algorithm, report=True, **inputs):
-    print(f"Running {algorithm}", flush=True)
     inputs["OUTPUT"] = str(FOLDER / f"{algorithm}.gpkg")
     if report:
         inputs["REPORT"] = str(FOLDER / f"{algorithm}.html")
+    return process(algorithm, **inputs)
+
+
+def process(algorithm, **inputs):
+    print(f"Running {algorithm}", flush=True)
     finished = subprocess.run(
         ["qgis_process", "run", f"settlementlab:{algorithm}", "-"],
         input=json.dumps({"inputs": inputs}),
@@ -42,7 +47,7 @@ def analyse():
     density = run("lookde", INPUT=county)
     hollowing = {"INPUT": county, "TARGET": "hollow_pop", "PREDICTORS": DRIVERS}
     multiscale, boosted = run("mgwr", **hollowing), run("gwxgboost", **hollowing)
-    zones = run("redcap", INPUT=boosted["OUTPUT"], FIELDS=boosted["SHAP_FIELDS"])
+    zones = run("redcap", INPUT=boosted["OUTPUT"], GROUP="township")
     return {
         "Cleaned survey": cleaned,
         "Settlement types": types["OUTPUT"],
@@ -51,6 +56,14 @@ def analyse():
         "Hollowing by GWXGBoost": boosted["OUTPUT"],
         "Policy zones": zones["OUTPUT"],
     }
+
+
+def make_pack(layer):
+    """In place of the last demo's: left alone, `handover` would make a further folder."""
+    shutil.rmtree(FOLDER / "pack", ignore_errors=True)
+    heading = "Hollowing in the synthetic demo county"
+    given = {"INPUT": layer, "GROUP": "township", "HEADING": heading}
+    return process("handover", **given, FOLDER=str(FOLDER / "pack"))["FOLDER"]
 
 
 def make_project(results):
@@ -71,6 +84,8 @@ def make_project(results):
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     layers = analyse()
+    pack = make_pack(layers["Policy zones"])
     with qgis_session():
         make_project(layers)
     print(f"Open {FOLDER / 'demo.qgz'}. The reports and a picture of each map are beside it.")
+    print(f"The pack to hand over, with its Word report, lists and atlas, is in {pack}.")

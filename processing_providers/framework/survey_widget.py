@@ -18,8 +18,6 @@ from qgis.core import (
 from qgis.gui import (
     QgsAbstractProcessingParameterWidgetWrapper,
     QgsFileWidget,
-    QgsGui,
-    QgsProcessingParameterWidgetFactoryInterface,
 )
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QLabel, QVBoxLayout, QWidget
@@ -28,32 +26,13 @@ from qgis.utils import OverrideCursor
 from ...plugin.settlementlab.protocol.text import tr
 
 Wrapper = QgsAbstractProcessingParameterWidgetWrapper
-_TYPE = "settlementlab_survey"
 _READING = ("INPUT", "KEY_FIELD", "SURVEY_KEY", "SHEET", "ENCODING", "ROWS")
 _PAUSE_MS = 600
 
 
 def offer_survey_columns(workflow: QgsProcessingAlgorithm) -> None:
     if definition := workflow.parameterDefinition("SURVEY"):
-        if not _Factory.registered:
-            _Factory.registered.append(_Factory())
-            QgsGui.processingGuiRegistry().addParameterWidgetFactory(_Factory.registered[0])
-        definition.setMetadata({"widget_wrapper": {"widget_type": _TYPE}})
-
-
-def withdraw() -> None:
-    while _Factory.registered:
-        QgsGui.processingGuiRegistry().removeParameterWidgetFactory(_Factory.registered.pop())
-
-
-class _Factory(QgsProcessingParameterWidgetFactoryInterface):
-    registered: list[_Factory] = []  # noqa: RUF012
-
-    def parameterType(self) -> str:
-        return _TYPE
-
-    def createWidgetWrapper(self, parameter: QgsProcessingParameterDefinition, kind: Any) -> Any:
-        return SurveyFile(parameter, kind)
+        definition.setMetadata({"widget_wrapper": {"class": SurveyFile}})
 
 
 class _Villages(Wrapper):
@@ -72,8 +51,11 @@ class _Villages(Wrapper):
 
 
 class SurveyFile(Wrapper):
-    def __init__(self, parameter: QgsProcessingParameterDefinition, kind: Any) -> None:
-        super().__init__(parameter, kind)
+    def __init__(
+        self, parameter: QgsProcessingParameterDefinition, dialog: QWidget, *_: int
+    ) -> None:
+        super().__init__(parameter)
+        self.setDialog(dialog)
         self._others: dict[str, Wrapper] = {}
         self._villages: _Villages | None = None
         self._joined: QgsVectorLayer | None = None

@@ -19,6 +19,8 @@ from qgis.PyQt.QtCore import QPointF
 from settlement_lab.processing_providers.framework.definitions import define
 
 Wire = QgsProcessingModelChildParameterSource
+# A model's input of one of these names goes to each step that has the parameter.
+_FOR_EVERY_STEP = ("NAME_FIELD", "KEY_FIELD", "INFERENCE")
 
 
 def expression(text):
@@ -96,7 +98,7 @@ class Builder:
         if only_with:
             child.setConfiguration({"only_with": only_with})
         child.setChildId(id)
-        for name in ("NAME_FIELD", "KEY_FIELD"):
+        for name in _FOR_EVERY_STEP:
             if name in self._inputs and child.algorithm().parameterDefinition(name):
                 parameters.setdefault(name, Wire.fromModelParameter(name))
         child.setDescription(textwrap.shorten(child.algorithm().displayName(), 60))

@@ -3,6 +3,7 @@ from settlement_lab.plugin.settlementlab.tools import common
 from settlement_lab.plugin.settlementlab.tools.deriveindicators.settings import (
     DeriveIndicatorsSettings,
 )
+from settlement_lab.plugin.settlementlab.tools.evidence_settings import EvidenceSettings
 from settlement_lab.plugin.settlementlab.tools.lookde.settings import LookdeSettings
 from settlement_lab.plugin.settlementlab.tools.parameters import Choice, FieldNames
 from settlement_lab.plugin.settlementlab.tools.spatialvalidation.settings import (
@@ -105,6 +106,7 @@ def build():
     model.output("GWR", tr("GWR coefficients"), gwr)
     model.output("MGWR", tr("MGWR coefficients"), mgwr)
     model.output("COMPARISON", tr("Model comparison"), compare)
+    model.output("EVIDENCE", tr("Evidence"), mgwr, "EVIDENCE")
     model.output("FOLDS", tr("Folds"), validation, "FOLDS")
     model.output("REPORT", tr("Comparison report"), compare, "REPORT")
     model.output("SITES_REPORT", tr("Report on the sites"), sites, "REPORT")
@@ -148,6 +150,7 @@ def ask(model):
             ),
             {"standard": tr("Standard"), "full": tr("Full, as in the paper")},
         ),
+        "INFERENCE": EvidenceSettings.inference,
         "SEED": common.seed(),
     }
     return {name: model.input(name, parameter) for name, parameter in parameters.items()}

@@ -5,6 +5,7 @@ from settlement_lab.plugin.settlementlab.tools.autocorrelation.settings import (
 )
 from settlement_lab.plugin.settlementlab.tools.cleanoutliers.settings import CleaningSettings
 from settlement_lab.plugin.settlementlab.tools.entropyindex.settings import EntropyIndexSettings
+from settlement_lab.plugin.settlementlab.tools.evidence_settings import EvidenceSettings
 from settlement_lab.plugin.settlementlab.tools.parameters import FieldNames, Flag
 from settlement_lab.plugin.settlementlab.tools.redcap.settings import RedcapSettings
 from settlement_lab.plugin.settlementlab.tools.traveltime.settings import TravelTimeSettings
@@ -13,7 +14,7 @@ from . import shared
 from .builder import Builder, Words, expression, names
 
 SPEEDS = ("MODE", "SPEED_FIELD", "SPEEDS")
-ZONING = ("ZONES", "MIN_SIZE", "THEMES")
+ZONING = ("ZONES", "MIN_SIZE", "KEEP_WHOLE", "STRATEGIES", "THEMES")
 
 
 def build():
@@ -46,6 +47,11 @@ def build():
     )
     shared.ask_names(model)
     zoning = {name: model.input_of(RedcapSettings, name) for name in ZONING}
+    model.refuse(
+        "@KEEP_WHOLE and not @SURVEY and not array_length(@GROUP)",
+        tr("To keep townships whole, choose the field of townships."),
+    )
+    model.input_of(EvidenceSettings, "INFERENCE")
     model.input("CATEGORICAL", common.categorical())
     seed = model.input("SEED", common.seed())
 
@@ -86,13 +92,14 @@ def build():
         CATEGORICAL=categories,
         **hollowing,
     )
+    # With no fields named, it takes the supported predictors from the run record.
     zones = model.step(
         "zones",
         "redcap",
         INPUT=factors["OUTPUT"],
-        FIELDS=factors["SHAP_FIELDS"],
-        TARGET=index["INDEX_FIELD"],
         CATEGORICAL=categories,
+        GROUP=group,
+        **hollowing,
         **zoning,
     )
     model.output("ZONE_POLYGONS", tr("Zones"), zones, "ZONE_POLYGONS")
@@ -100,6 +107,7 @@ def build():
     model.output("FACTORS", tr("Factors"), factors)
     model.output("HOT_SPOTS", tr("Hot spots"), spots)
     model.output("INDEX", tr("Hollowing index"), index)
+    model.output("TOWNSHIPS", tr("Townships by zone"), zones, "TOWNSHIPS")
     model.output("EVIDENCE", tr("Evidence"), factors, "EVIDENCE")
     shared.survey_outputs(model, survey, clean)
     model.output("REPORT", tr("Zoning report"), zones, "REPORT")
