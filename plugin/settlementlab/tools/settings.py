@@ -22,12 +22,15 @@ class Limit:
     fields: int = 200
     alternative: str = later("Select one region at a time.")
     """A sentence on what to use for more rows."""
+    cells: int | None = None
+    """The most rows times chosen fields, for a method whose memory grows with both."""
 
     def rows_with(self, used_fields: int, all_fields: int, geometry_bytes: int = 16) -> int:
         """The most rows that fit in memory. `geometry_bytes` are those of one row."""
         row_bytes = _FEATURE_BYTES + all_fields * _ATTRIBUTE_BYTES + used_fields * _VALUE_BYTES
         # QGIS, the message, the worker and the projection each hold the geometry.
-        return min(self.rows, MOST_BYTES // (row_bytes + 4 * geometry_bytes))
+        most = min(self.rows, MOST_BYTES // (row_bytes + 4 * geometry_bytes))
+        return min(most, self.cells // max(used_fields, 1)) if self.cells else most
 
     def check(
         self, layer: str, rows: int, used_fields: int, all_fields: int, geometry_bytes: int = 0

@@ -19,7 +19,7 @@ from ...report.styles import Class, Mark, Style
 
 _REASONS = ("reason_1", "reason_2", "reason_3")
 _CLASSIFIED = ("class_final", "class_conf", *_REASONS, "review", "review_why", "verified")
-# The results that a list of villages shows, by algorithm. The first stands for the whole run.
+# The results that a list of villages shows, by algorithm.
 LISTED = {
     "classifysettlements": _CLASSIFIED,
     "summarizeclasses": ("strategy",),
@@ -29,11 +29,11 @@ LISTED = {
     "autocorrelation": ("gi_class",),
     "gwxgboost": ("top_driver",),
     "redcap": ("zone", "zone_name", "zone_stability", "strategy"),
-    "scenario": ("difference", "baseline", "scenario", "outside"),
+    "scenario": ("baseline", "scenario", "difference", "move", "changes", "outside", "unsupported"),
     "traveltime": ("minutes", "road_km", "nearest"),
     "applymodel": ("class_pred", "class_conf", *_REASONS, "review", "predicted", "outside"),
 }
-_YES_OR_NO = ("review", "verified", "outside")
+_YES_OR_NO = ("review", "verified", "outside", "unsupported")
 _MAIN_FIRST = (
     *("scenario", "comparesurveys", "redcap", "classifysettlements"),
     *("summarizeclasses", "entropyindex", "lookde"),

@@ -12,7 +12,6 @@ from ...report.formatting import number, percent
 from .results import Results
 
 _MOST_NAMED = 3
-_SURE_ENOUGH = 0.7
 _EXPLAINERS = ("gwxgboost", "mgwr", "gwr", "forestshap", "spatialregression")
 
 
@@ -225,8 +224,8 @@ def _zones(results: Results, run: RunRecord, summary: Summary) -> None:
         if count > 1
         else tr("No part of the area differs enough to be a zone of its own.")
     )
-    if "zone_stability" in run.results and count > 1:
-        unsure = int((results.numbers(run.results["zone_stability"]) < _SURE_ENOUGH).sum())
+    if "zone_unsure" in run.results and count > 1:
+        unsure = int(results.numbers(run.results["zone_unsure"]).sum())
         summary.sure.append(
             tr("{count:,} villages near borders could as well be in another zone.", count=unsure)
         )

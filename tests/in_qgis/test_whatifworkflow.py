@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import numpy as np
+
+from support.in_qgis import cells, make_layer, numbers, open_layer, refusal, report_text, run
+
+
+def network(demo):
+    return {
+        "INPUT": demo["OUTPUT"],
+        "TARGET": "hollow_pop",
+        "ROADS": demo["ROAD_NETWORK"],
+        "CLASS_FIELD": "grade",
+        "DESTINATIONS": demo["FACILITIES"],
+        "KIND_FIELD": "kind",
+    }
+
+
+def test_a_road_from_the_remotest_village_to_town_goes_with_less_hollowing(small_demo, tmp_path):
+    villages = open_layer(small_demo["OUTPUT"])
+    remotest = max(villages.getFeatures(), key=lambda village: village["dist_city"])
+    start = remotest.geometry().centroid()
+    towns = [
+        f.geometry()
+        for f in open_layer(small_demo["FACILITIES"]).getFeatures()
+        if f["kind"] == "town"
+    ]
+    road = start.shortestLine(min(towns, key=start.distance)).asWkt()
+    results = run(
+        "whatifworkflow",
+        **network(small_demo),
+        NEW_ROADS=make_layer({"name": ["new"]}, wkt=[road], crs=villages.crs().authid()),
+        NEW_ROAD_SPEED=80,
+        POPULATION="population",
+        GROUP="township",
+        FOLDER=tmp_path / "results",
+    )
+    difference, changed = (numbers(results["OUTPUT"], name) for name in ("difference", "changed"))
+    assert difference[cells(results["OUTPUT"], "name").index(remotest["name"])] < 0
+    assert 0 < changed.sum() < len(changed)
+    assert np.all(difference[changed == 0] == 0)
+    page = report_text(Path(results["FOLDER"]) / "Report.html")
+    assert "associations" in page[: page.index("Methods")]
+    assert remotest["township"] in page[: page.index("Methods")]
+
+
+def test_it_needs_a_plan(small_demo):
+    assert "no plan to try" in refusal("whatifworkflow", **network(small_demo))
