@@ -35,8 +35,8 @@ class FieldResultsSettings(VillageSettings):
     forms = File(
         later("Field-check forms"),
         later("The workbook of the hand-over pack, with “Type found” filled in."),
-        later("Workbooks"),
-        "*.xlsx *.xls *.ods",
+        later("Workbooks and CSV files"),
+        "*.xlsx *.xlsm *.xls *.ods *.csv",
     )
     target = FieldName(
         later("Known type"),
