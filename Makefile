@@ -5,17 +5,14 @@ PYTEST := pytest --numprocesses auto --maxprocesses 4
 COMPILE := $(DEV) uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
 	--only-binary :all: --no-header --no-annotate
 
-.PHONY: demo test test-all test-windows test-debian lint format bench package workflows reference translations pins check-pins
+.PHONY: demo test test-windows test-debian lint format bench package workflows reference translations pins check-pins
 
 demo:
 	$(QGIS) python scripts/demo.py
 
 test:
 	$(DEV) $(PYTEST) tests/engine
-	$(QGIS) $(PYTEST) tests/in_qgis -m "not matrix" --dist loadfile
-
-test-all: test
-	$(QGIS) $(PYTEST) tests/in_qgis -m matrix
+	$(QGIS) $(PYTEST) tests/in_qgis --dist loadfile
 
 # These two need Linux, root and debootstrap. They are among the steps of a release.
 test-windows:

@@ -1,8 +1,11 @@
 """`forestshap` from Python, with no report, on a synthetic county of 20,000 villages with ten
 predictors. A real `dask scheduler` and one or two `dask worker` processes, of one thread each, run
 on this computer. A small run has loaded their libraries first. The times are of the whole call,
-with the steps that are not sent to the cluster.
+with the steps that are not sent to the cluster. The other algorithms that use a cluster are run on
+200 of those villages, to compare their results.
 """
+
+from functools import partial
 
 from harness import Figure, scratch, speed_up, timed_peer
 
@@ -11,21 +14,24 @@ from support.dask_cluster import dask_cluster
 
 TITLE = "A Dask cluster"
 PREDICTORS = "dist_city elevation slope farmland tourism noise aging_rate outflow income built_up"
+TARGETS = {"forestshap": "hollow_pop", "gwxgboost": "hollow_pop", "classifysettlements": "type"}
+
+
+def results(algorithm, villages, scheduler=""):
+    fields = {"target": TARGETS[algorithm], "predictors": PREDICTORS.split()}
+    analyse = getattr(settlementlab, algorithm)
+    return analyse(villages, **fields, report=False, scheduler=scheduler).layer
 
 
 def measure(quick):
     county = settlementlab.demodata(villages=200 if quick else 20_000, messy=False).layer
-
-    def forest(villages, **options):
-        fields = {"target": "hollow_pop", "predictors": PREDICTORS.split()}
-        return settlementlab.forestshap(villages, **fields, report=False, **options).layer
-
-    def on_cluster(workers):
+    few, times, equal = county.sample(200, random_state=0), [], []
+    for workers in (1, 2):
         with dask_cluster(scratch(), workers) as (address, _):
-            forest(county.head(200), scheduler=address)
-            return timed_peer(lambda: forest(county, scheduler=address))
-
-    one, two = on_cluster(1), on_cluster(2)
-    yield speed_up("Two workers against one", two, one, 1.6)
-    same = all(run.result.equals(local) for local in [forest(county)] for run in (one, two))
-    yield Figure("Results, beside a run with no cluster", "equal" if same else "unequal", "", same)
+            equal += [results(name, few, address).equals(results(name, few)) for name in TARGETS]
+            times.append(timed_peer(partial(results, "forestshap", county, address)))
+    yield speed_up("Two workers against one", times[1], times[0], 1.6)
+    local = results("forestshap", county)
+    equal += [run.result.equals(local) for run in times]
+    measured = f"equal in {sum(equal)} of {len(equal)} runs"
+    yield Figure("Results, beside those with no cluster", measured, "all", all(equal))

@@ -28,16 +28,8 @@ def running(tmp_path_factory):
         yield found
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "settings"),
-    [
-        ("forestshap", FOREST),
-        ("gwxgboost", FOREST),
-        ("classifysettlements", {"target": "type", "predictors": ["slope"], "fold_count": 2}),
-    ],
-)
-def test_results_equal_the_local_ones(county, running, algorithm, settings):
-    analyse = partial(getattr(settlementlab, algorithm), county, **settings, report=False)
+def test_results_equal_the_local_ones(county, running):
+    analyse = partial(settlementlab.forestshap, county, **FOREST, report=False)
     local = analyse()
     with Client(running[0], set_as_default=False) as client, get_task_stream(client) as stream:
         remote = analyse(scheduler=running[0])
