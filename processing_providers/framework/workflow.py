@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProcessingMultiStepFeedback,
+    QgsProcessingOutputLayerDefinition,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -194,7 +195,12 @@ class Workflow(QgsProcessingModelAlgorithm):
         folder = ResultsFolder(path, self._title) if path else None
         if folder is None:
             main = (name for name, (_, output) in self._sources.items() if output == "OUTPUT")
-            places = {**dict.fromkeys(main, Place()), **places}
+            temporary = dict.fromkeys(main, Place())
+            if not places and context.project() is not None:
+                # Otherwise a dialog with no destination at all would show nothing.
+                loaded = QgsProcessingOutputLayerDefinition("memory:", context.project())
+                parameters = {**parameters, **dict.fromkeys(temporary, loaded)}
+            places = {**temporary, **places}
         wanted = [name for name in self._sources if folder or name in places]
         drafts = {name: self._draft_of(name, places.get(name, Place()), scratch) for name in wanted}
         share = _STEPS_SHARE if folder else 98

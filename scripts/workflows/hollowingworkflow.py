@@ -144,14 +144,13 @@ def clean_fields(model, survey, group):
     # A code has no outliers.
     is_amount = f"not array_contains({names('@CATEGORICAL')}, @element)"
     numbers = f"array_filter({names('@PREDICTORS')}, {is_amount})"
+    chosen = f"array_distinct(array_cat({names('@FIELDS')}, {numbers}, {names('@EXPOSURE')}))"
     return model.step(
         "clean",
         "cleanoutliers",
         only_with="FIELDS",
         INPUT=survey["OUTPUT"],
-        FIELDS=expression(
-            f"if(coalesce(@CLEAN, true), array_cat({names('@FIELDS')}, {numbers}), NULL)"
-        ),
+        FIELDS=expression(f"if(coalesce(@CLEAN, true), {chosen}, NULL)"),
         GROUP=group,
         RULES=model.input_of(CleaningSettings, "RULES", advanced=True),
     )

@@ -173,6 +173,8 @@ def _set_aside(path: Path, desk: Path, undo: ExitStack, stays: bool) -> None:
         return
     earlier = desk / "old" / path.name
     if stays:
+        # On Windows this fails while another program holds the file.
+        path.rename(path)
         # Memory sticks have no links.
         with suppress(OSError):
             os.link(path, earlier)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qgis import utils
@@ -107,8 +107,6 @@ class ResultsTree:
         loose, group = root.findLayer(main), root.insertGroup(0, self.title)
         self.main.dress(main)
         for overlay in self._overlays(main):
-            # A click is meant for the village beneath.
-            overlay.setFlags(overlay.flags() & ~QgsMapLayer.LayerFlag.Identifiable)
             group.addLayer(project.addMapLayer(overlay, False)).setExpanded(False)
         # A map that is switched on should show, so the others lie over the main one.
         maps = group.addGroup(tr("More maps"))
@@ -147,10 +145,13 @@ class ResultsTree:
 
     def _overlays(self, main: QgsVectorLayer) -> list[QgsVectorLayer]:
         overlays = [self.borders.open()] if self.borders else []
+        for borders in overlays:
+            # A click is meant for the village beneath.
+            borders.setFlags(borders.flags() & ~QgsMapLayer.LayerFlag.Identifiable)
         field = inherited_field(self.main.look.records, "name_field")
         if field and main.isSpatial():
-            options = QgsVectorLayer.LayerOptions(False)
-            names = QgsVectorLayer(self.main.source, tr("Village names"), "ogr", options)
+            # A project opens with its top layer active, so this answers Identify as the map does.
+            names = replace(self.main, title=tr("Village names")).open()
             draw_names(names, field, _spacing(main) / _ROOM_FOR_A_NAME)
             overlays.insert(0, names)
         return overlays
