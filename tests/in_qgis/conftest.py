@@ -44,4 +44,4 @@ def small_demo(plugin, tmp_path_factory):
     layers = ("RIVERS", "ROADS", "ROAD_NETWORK", "FACILITIES")
     files = {name: folder / f"{name.lower()}.gpkg" for name in layers}
     files |= {"OUTPUT": folder / "villages.gpkg", "DEM": folder / "dem.tif"}
-    return run("demodata", VILLAGES=120, **files)
+    return run("demodata", VILLAGES=120, MESSY=False, **files)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from settlement_lab.plugin.desktop.layers.records import records_of
 from support.in_qgis import cells, legend, numbers, open_layer, report_text, run
 
 PREDICTORS = ["dist_city", "elevation", "farmland", "tourism", "noise"]
@@ -53,3 +54,26 @@ def test_the_report_compares_the_models(workflow):
     text = report_text(workflow["FACTORS_REPORT"])
     for words in ("OLS", "GWR", "XGBoost with coordinates", "spatial blocks", "in-sample"):
         assert words in text
+
+
+def test_roads_a_denominator_and_whole_townships(small_demo):
+    output = run(
+        "hollowingworkflow",
+        INPUT=small_demo["OUTPUT"],
+        FIELDS="hollow_pop;hollow_hou",
+        PREDICTORS="tourism;noise",
+        ROADS=small_demo["ROAD_NETWORK"],
+        DESTINATIONS=small_demo["FACILITIES"],
+        KIND_FIELD="kind",
+        EXPOSURE="population",
+        GROUP="township",
+        KEEP_WHOLE=True,
+        ZONES=3,
+        CLEAN="false",
+    )["OUTPUT"]
+    runs = {record.algorithm: record for record in records_of(output)}
+    assert "cleanoutliers" not in runs
+    assert runs["autocorrelation"].settings["exposure"] == "population"
+    assert {"tourism", "minutes_town"} <= set(runs["gwxgboost"].settings["predictors"])
+    pairs = set(zip(cells(output, "township"), cells(output, "zone"), strict=True))
+    assert len(pairs) == len(dict(pairs)) and len(set(dict(pairs).values())) == 3

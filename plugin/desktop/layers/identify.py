@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from statistics import median
 from typing import Any
 
@@ -24,16 +25,27 @@ from .reader import ReadLayer
 
 Styles = Sequence[Mapping[str, Any]]
 _SAMPLE = 1000
+_NAMING = ("name_field", "key_field", "group")
 
 
 def leading_fields(names: Sequence[str], styles: Styles, records: Sequence[RunRecord]) -> list[str]:
     """Which village it is, its result and reasons, then the other results, the latest first."""
-    village = [inherited_field(records, role) for role in ("name_field", "key_field", "group")]
-    main = [
-        name for style in styles[:1] for name in (*(tip[0] for tip in style["tip"]), style["field"])
-    ]
+    village = [inherited_field(records, role) for role in _NAMING]
+    maps = [*styles[:1], *(style for record in reversed(records) for style in record.styles[:1])]
+    tips = [[name for name, _ in style["tip"]] for style in maps]
+    main = [maps[0]["field"], *tips[0]] if maps else []
+    mapped = [style["field"] for style in maps]
     results = [name for record in reversed(records) for name in record.results.values()]
-    return [name for name in dict.fromkeys([*village, *main, NOTE, *results]) if name in names]
+    ordered = dict.fromkeys([*village, *main, *mapped, NOTE, *chain(*tips), *results])
+    return [name for name in ordered if name in names]
+
+
+def title_naming_fields(layer: QgsVectorLayer, records: Sequence[RunRecord]) -> None:
+    """An office's shapefile calls them XZQMC and the like."""
+    for role, title in zip(_NAMING, (tr("Village"), tr("Code"), tr("Township or county"))):
+        index = layer.fields().indexOf(inherited_field(records, role))
+        if index >= 0 and not layer.attributeAlias(index):
+            layer.setFieldAlias(index, title)
 
 
 def decimals(layer: ReadLayer, records: Sequence[RunRecord]) -> dict[str, int]:
@@ -66,7 +78,9 @@ def present(
             layer.setEditorWidgetSetup(fields.indexOf(name), setup)
 
     leading = leading_fields(fields.names(), styles, records)
-    heading = inherited_field(records, "name_field") or next(iter(leading), "")
+    heading = inherited_field(records, "name_field") or next(
+        (name for style in styles[:1] for name, _ in style["tip"]), ""
+    )
     if heading:
         layer.setDisplayExpression(QgsExpression.quotedColumnRef(heading))
     others = [name for name in fields.names() if name not in leading]

@@ -23,6 +23,7 @@ from qgis.core import (
 
 from ...settlementlab.protocol.record import inherited_field
 from ...settlementlab.protocol.text import tr
+from .identify import title_naming_fields
 from .renderers import draw_names
 from .styling import Look
 
@@ -87,6 +88,7 @@ class Entry:
 
     def dress(self, layer: QgsVectorLayer) -> None:
         self.look.dress(layer)
+        title_naming_fields(layer, self.look.records)
         # Identify would open on the table's own row number.
         for key in layer.primaryKeyAttributes():
             layer.setEditorWidgetSetup(key, QgsEditorWidgetSetup("Hidden", {}))
