@@ -231,8 +231,8 @@ def _steady_drawing() -> Iterator[None]:
 def _in_report_type(figure: Figure) -> None:
     for axes in figure.axes:
         axes.tick_params(labelsize=9)
-        axes.xaxis.label.set_size(9)
-        axes.yaxis.label.set_size(9)
+        axes.xaxis.label.set_fontsize(9)
+        axes.yaxis.label.set_fontsize(9)
 
 
 def _thinned(count: int) -> Ints:

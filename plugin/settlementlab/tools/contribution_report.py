@@ -10,6 +10,7 @@ from ..protocol.text import listed, tr
 from ..report import charts, shap_charts
 from ..report.document import Block, Caution, Gallery, Section
 from ..report.maps import draw_map
+from ..report.styles import Style
 from .contributions import Contributions
 from .evidence import Verdicts
 
@@ -45,21 +46,29 @@ def overview(sample: Sample, found: Contributions) -> list[Block]:
 def map_section(sample: Sample, found: Contributions, most: int = 12) -> list[Section]:
     if not len(sample.shapes):
         return []
-    shown = [replace(found.maps[c], title=sample.titles[c]) for c in found.order]
+    shown = [_small(sample, found, column) for column in found.order]
     if found.location_map:
-        shown[most - 1 :] = [replace(found.location_map, title=tr("The place itself"))]
+        shown[most - 1 :] = [(replace(found.location_map, title=tr("The place itself")), "")]
     guide = tr(
         "Red raises the prediction and blue lowers it. A village is faded where refits on other "
         "samples of villages disagree on the sign, and a whole map where its factor is not "
         "supported. The layer has a style for every factor."
     )
     maps = [
-        charts.chart(
-            draw_map(sample.shapes, style, small=True), style.faded.label if style.faded else ""
-        )
-        for style in shown[:most]
+        charts.chart(draw_map(sample.shapes, style, small=True), caption)
+        for style, caption in shown[:most]
     ]
     return [Section(tr("Where they matter"), [guide, Gallery(maps)])]
+
+
+def _small(sample: Sample, found: Contributions, column: int) -> tuple[Style, str]:
+    """A small map has room for a short legend only, so its caption says why it is held back."""
+    style, title = found.maps[column], sample.titles[column]
+    assert style.faded
+    short, caption = tr("Sign unsure"), ""
+    if not found.admitted[column]:
+        short, caption = tr("Not supported"), f"{title} ({style.faded.label})"
+    return replace(style, title=title, faded=replace(style.faded, label=short)), caption
 
 
 def example_section(sample: Sample, found: Contributions, villages: Villages) -> list[Section]:

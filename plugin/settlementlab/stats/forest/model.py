@@ -74,7 +74,8 @@ class Forest:
         """The forest of its first trees."""
         roots = self.trees.nodes.roots
         end = roots[count] if count < len(roots) else None
-        return Forest(self.encoding, Trees(*(part[:end] for part in self.trees.nodes[:4])))
+        column, threshold, value, cover, _, _ = self.trees.nodes
+        return Forest(self.encoding, Trees(column[:end], threshold[:end], value[:end], cover[:end]))
 
     def predict(self, X: Floats) -> Floats:
         return self.trees.predict(self.design(X))

@@ -44,10 +44,17 @@ class Anchors:
     def blend(self, xy: Floats) -> Floats:
         """Each anchor's share in the prediction at each place. Columns add up to 1."""
         widths = _BLEND_WIDTH * self.bandwidths[:, None]
-        log_density = squared_distances(self.xy, xy) / (-2 * widths**2) - 2 * np.log(widths)
+        # In place, since a national layer makes this array large.
+        weights = squared_distances(self.xy, xy)
+        weights /= -2 * widths**2
+        weights -= 2 * np.log(widths)
+        weights -= weights.max(axis=0)
+        np.exp(weights, out=weights)
         # Lowering every weight, rather than cutting the small ones off, leaves no step in the map.
-        weights = np.maximum(np.exp(log_density - log_density.max(axis=0)) - _BLEND_FLOOR, 0)
-        return np.asarray(weights / weights.sum(axis=0))
+        weights -= _BLEND_FLOOR
+        np.maximum(weights, 0, out=weights)
+        weights /= weights.sum(axis=0)
+        return weights
 
     def inputs(self, anchor: int, places: Places, rows: Ints) -> Floats:
         """The predictors, then the position along four directions.

@@ -103,7 +103,8 @@ def _factors(sample: Sample, found: Contributions) -> Section:
     def shares(column: int) -> list[str | None]:
         raises, firm = (values[:, column] > 0).mean(), np.mean(found.firm[column].values)
         return [
-            percent(s) if found.admitted[column] else None for s in (leading[column], raises, firm)
+            percent(float(s)) if found.admitted[column] else None
+            for s in (leading[column], raises, firm)
         ]
 
     rows = [(sample.titles[column], sizes[column], *shares(column)) for column in found.order]

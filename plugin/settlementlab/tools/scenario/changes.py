@@ -30,6 +30,11 @@ class Changes:
     unknown: Bools
     """Changed from a gap, or to a label that the model never saw, so no effect can be told."""
 
+    @property
+    def villages(self) -> Bools:
+        """Those with any change."""
+        return np.asarray(self.changed.any(axis=1))
+
     def describe(self, model: OpenedModel, row: int) -> str:
         """Such as "Distance: 12 → 8"."""
         parts = []

@@ -46,10 +46,12 @@ def work_out_effects(model: OpenedModel, changes: Changes, admitted: Bools) -> E
         result = model.apply(both)
         fields = {field.name: np.asarray(field.values) for field in result.fields}
         values, type_map = fields["class_pred"].astype(object), result.style
-        steps = [
-            fields[f"p_{values[row]}"][end] - fields[f"p_{values[row]}"][row]
-            for end, row in enumerate(rows, len(sample))
-        ]
+        steps = np.array(
+            [
+                fields[f"p_{values[row]}"][end] - fields[f"p_{values[row]}"][row]
+                for end, row in enumerate(rows, len(sample))
+            ]
+        )
     else:
         predictors = predictors_of(model)
         values = predictors.own(both)
@@ -62,7 +64,7 @@ def work_out_effects(model: OpenedModel, changes: Changes, admitted: Bools) -> E
     before, difference = values[: len(sample)], np.zeros(len(sample))
     after = before.copy()
     after[rows], difference[rows] = values[len(sample) :], steps
-    untold = changes.changed.any(axis=1) & ~counted
+    untold = changes.villages & ~counted
     after[untold] = None if type_map else np.nan
     difference[untold | (before != before)] = np.nan
     return Effects(before, after, difference, refits, counted & ~np.isnan(difference), type_map)

@@ -148,7 +148,7 @@ def _cautions(found: Findings) -> list[Caution]:
                 "In {count:,} changed villages the model is outside what it was trained on "
                 "({fields}), and its result may be far off. They are marked on the map.",
                 count=count,
-                fields=found.titles(found.beyond.any(axis=0)) or tr("location"),
+                fields=found.titles(np.asarray(found.beyond.any(axis=0))) or tr("location"),
             )
         )
     if count := int((found.changes.unknown & found.admitted).any(axis=1).sum()):
@@ -167,7 +167,8 @@ def _predictors(found: Findings) -> Section:
     verdicts = found.model.saved.verdicts or {}
     names: dict[str, str] = {str(code): name for code, name in verdict_names().items()}
     rows = []
-    for column, predictor in enumerate(sample.predictors):
+    for column in np.argsort(-changes.changed.sum(axis=0), kind="stable"):
+        predictor = sample.predictors[column]
         known = changes.changed[:, column] & ~changes.unknown[:, column]
         means = [
             X[known, column].mean() if known.any() and predictor.levels is None else None
@@ -184,7 +185,6 @@ def _predictors(found: Findings) -> Section:
         tr("Villages outside"),
         tr("Verdict"),
     ]
-    rows.sort(key=lambda row: -row[1])
     caption = tr("The model's predictors. Means are of the villages where each changes.")
     return Section(tr("What changes"), [Grid(header, rows, caption)])
 

@@ -33,9 +33,9 @@ def run(job: Job[ScenarioSettings]) -> Result:
     admitted = ~failed | (job.settings.inference == "classical")
     effects = work_out_effects(model, changes, admitted)
 
-    changed = changes.changed.any(axis=1)
-    beyond = changes.changed & (model.beyond(changes.after) | model.beyond(sample.X))
-    beyond |= changes.unknown & np.isnan(changes.after)
+    changed = changes.villages
+    beyond = model.beyond(changes.after) | model.beyond(sample.X) | np.isnan(changes.after)
+    beyond &= changes.changed & admitted
     outside = beyond.any(axis=1) | (model.far & changed)
     unsupported = (changes.changed & failed).any(axis=1)
     texts = [changes.describe(model, row) if own else None for row, own in enumerate(changed)]
@@ -105,7 +105,8 @@ def _results(outcome: str, effects: Effects) -> list[Field]:
     if effects.type_map:
         title = tr("Change in the probability of the type before")
         moves = [f"{a} → {b}" for a, b in zip(effects.before, effects.after, strict=True)]
-        move = np.where(effects.moved, moves, np.where(effects.counted, tr("Same type"), None))
+        move = np.where(effects.moved, moves, tr("Same type")).astype(object)
+        move[~effects.counted] = None
         return [
             *fields,
             Field("difference", title, effects.difference),
@@ -123,7 +124,6 @@ def _results(outcome: str, effects: Effects) -> list[Field]:
 def _maps(outcome: str, effects: Effects, fields: dict[str, Field]) -> list[Style]:
     """The difference, and then before and after on one scale."""
     before, after = fields["baseline"], fields["scenario"]
-    untold = tr("Changed, but no effect can be given")
     if effects.type_map:
         scale = Style("", before, effects.type_map.classes)
         main = replace(styles.categorical(fields["move"]), missing=tr("Unchanged, or no result"))
@@ -133,7 +133,7 @@ def _maps(outcome: str, effects: Effects, fields: dict[str, Field]) -> list[Styl
         main = replace(
             styles.on_one_scale([fields["difference"]])[0],
             title=title,
-            missing=untold,
+            missing=tr("No effect can be given"),
             faded=Mark(fields["changed"], 0, tr("Unchanged")),
         )
     marks = [fields[name] for name in ("outside", "unsupported") if np.any(fields[name].values)]
@@ -144,7 +144,7 @@ def _maps(outcome: str, effects: Effects, fields: dict[str, Field]) -> list[Styl
     return [
         replace(main, tip=tip),
         replace(scale, title=before.alias, field=before, tip=tip),
-        replace(scale, title=after.alias, field=after, tip=tip, missing=untold),
+        replace(scale, title=after.alias, field=after, tip=tip),
     ]
 
 
