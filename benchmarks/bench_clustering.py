@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import GridSearchCV
 
 from settlementlab.stats.density import default_bandwidth, leave_one_out_density
-from settlementlab.stats.folds import group_folds, splits
+from settlementlab.stats.folds import choose_folds, splits
 from settlementlab.stats.forest.tuning import Grid, search
 from support.cases import AGEING
 from support.clustering import REPORTS, demo_inputs
@@ -29,7 +29,7 @@ def tuning(grid):
     fields = [*AGEING.predictors, "pop_2014", "shops", "it_firms"]
     communes = AGEING.frame().dropna(subset=[AGEING.target, *fields]).sample(612, random_state=0)
     X, y = communes[fields].to_numpy(float), communes[AGEING.target].to_numpy(float)
-    folds = group_folds(communes["living_area"].factorize()[0], 5)
+    folds = choose_folds(np.arange(len(y)), 5, 0, groups=communes["living_area"].factorize()[0])
 
     def tune(grid):
         return search(X, y, np.zeros(len(fields), dtype=bool), folds, grid=grid, seed=0)

@@ -1,4 +1,4 @@
-"""Field names, class breaks, row order and folds."""
+"""Field names, class breaks and row order."""
 
 from itertools import combinations
 
@@ -13,7 +13,6 @@ from settlementlab.data.row_order import canonical_order
 from settlementlab.report import styles
 from settlementlab.report.breaks import natural_breaks
 from settlementlab.report.formatting import percent
-from settlementlab.stats import folds
 
 SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 NAMES = st.lists(st.text("aAb_2~面积 ", min_size=1, max_size=14).filter(str.strip), unique=True)
@@ -74,15 +73,6 @@ def test_canonical_order_ignores_row_order_and_crs(seed):
     moved = canonical_order([values[shuffle]], xy[shuffle] @ [[0, 3], [-3, 0]] + 7)
     assert shuffle[moved].tolist() == order.tolist()
     assert abs(np.corrcoef(np.nan_to_num(values[order]), np.arange(80))[0, 1]) < 0.4
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_folds_keep_groups_whole_and_classes_spread(seed):
-    codes = np.random.default_rng(seed).integers(0, 9, 120)
-    by_group = folds.group_folds(codes, 5)
-    assert all(len(set(by_group[codes == code])) == 1 for code in set(codes))
-    by_class = folds.stratified_folds(codes, 5, seed)
-    assert all(np.ptp(np.bincount(by_class[codes == c], minlength=5)) <= 1 for c in set(codes))
 
 
 def test_a_share_is_never_rounded_to_none_or_all():

@@ -46,6 +46,16 @@ def test_a_known_change_is_recovered_and_the_other_villages_do_not_move(tool):
         assert_allclose(layer[field], applied["predicted"], atol=1e-5)
 
 
+def test_a_straight_line_models_interval_allows_for_a_curved_truth():
+    villages, plan, true = shorter_journeys("curved", 400, seed=1)
+    model = settlementlab.gwr(
+        villages, target="y", predictors=["minutes", "other"], report=False
+    ).model
+    layer = what_if(plan, model, villages).layer
+    holds = (layer["difference_low"] <= true) & (layer["difference_high"] >= true)
+    assert holds[true != 0].mean() >= 0.8
+
+
 def test_totals_and_the_finding_are_those_of_the_layer():
     result = what_if(PLAN, group="township", population="people", report=True)
     changed = result.layer[CHANGED].groupby("township")

@@ -230,6 +230,22 @@ def test_a_forest_needs_groups_to_hold_out_but_no_map():
         fit("forestshap", table, group="same")
 
 
+def test_in_a_plain_table_figures_of_whole_townships_seldom_pass_by_chance():
+    passed = []
+    for rng in map(np.random.default_rng, range(5)):
+        town, real = rng.integers(14, size=200), rng.normal(size=200)
+        *junk, trend = rng.normal(size=(5, 14))[:, town]
+        y = 0.4 * real + trend + 0.5 * rng.normal(size=200)
+        table = pd.DataFrame(
+            {"y": y, "town": town, "real": real, **dict(zip("abcd", junk, strict=True))}
+        )
+        small = {"trees": 10, "feature_share": 1, "bootstraps": 0}
+        result = fit("forestshap", table, ["real", *"abcd"], group="town", **small)
+        passed += result.values["SUPPORTED"].split(";")
+    assert passed.count("real") == 5
+    assert len(passed) - 5 <= 3
+
+
 @both
 def test_constant_predictors_alone_are_refused(tool):
     with pytest.raises(settlementlab.Refusal, match=r"constant \(flat\)"):

@@ -25,11 +25,11 @@ def choose_folds(
     """
     _, first, place_of_row = np.unique(places, return_index=True, return_inverse=True)
     if groups is not None:
-        folds = group_folds(groups[first], count)
+        folds = _group_folds(groups[first], count)
     elif xy is not None:
         folds = block_folds(xy[first], count, seed)
     elif classes is not None:
-        folds = stratified_folds(classes[first], count, seed)
+        folds = _stratified_folds(classes[first], count, seed)
     else:
         folds = random_folds(len(first), count, seed)
     return folds[place_of_row]
@@ -41,7 +41,7 @@ def random_folds(rows: int, count: int, seed: int) -> Ints:
     return _numbered(KFold, min(count, rows), np.arange(rows), shuffle=True, random_state=seed)
 
 
-def stratified_folds(classes: Ints, count: int, seed: int) -> Ints:
+def _stratified_folds(classes: Ints, count: int, seed: int) -> Ints:
     """A class smaller than `count` is spread as far as it goes."""
     from sklearn.model_selection import StratifiedKFold
 
@@ -51,7 +51,7 @@ def stratified_folds(classes: Ints, count: int, seed: int) -> Ints:
         return _numbered(StratifiedKFold, count, classes, shuffle=True, random_state=seed)
 
 
-def group_folds(groups: Ints, count: int) -> Ints:
+def _group_folds(groups: Ints, count: int) -> Ints:
     """Whole groups, largest first, each into the emptiest fold."""
     from sklearn.model_selection import GroupKFold
 

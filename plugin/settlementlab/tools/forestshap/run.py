@@ -52,7 +52,7 @@ def run(job: Job[ForestShapSettings]) -> Result:
     # Groups need no map, but the evidence test uses one wherever there is one.
     sample = take_learning_sample(job, located=not settings.group or job.input.is_located)
     folds = _folds(job, sample)
-    verdicts = judge_predictors(job, sample, job.progress.part(0, 0.05))
+    verdicts = judge_predictors(job, _on_some_map(sample), job.progress.part(0, 0.05))
     study = study_forest(
         sample.X,
         sample.y,
@@ -136,6 +136,19 @@ def take_learning_sample(job: Job[Settings], *, located: bool) -> Sample:
 def given_settings(job: Job[Settings]) -> dict[str, Any]:
     given = {name: job.settings.get(key.lower()) for key, name in _SETTINGS.items()}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _on_some_map(sample: Sample) -> Sample:
+    """A plain table gets a map on which each group is an island.
+
+    Look-alikes are then as alike within a group as the predictor is.
+    """
+    if len(sample.xy) or not sample.groups:
+        return sample
+    side = int(np.sqrt(len(sample.groups.levels))) + 1
+    islands = 10_000 * np.column_stack(np.divmod(sample.groups.codes, side))
+    spots = np.random.default_rng(0).uniform(0, 1000, (len(sample), 2))[sample.places]
+    return replace(sample, xy=islands + spots, shapes=np.full(len(sample), None))
 
 
 def _folds(job: Job[ForestShapSettings], sample: Sample) -> Ints:

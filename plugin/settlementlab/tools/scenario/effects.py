@@ -9,7 +9,7 @@ from ...report.styles import Style
 from ...stats.arrays import Bools, Floats, Ints
 from ..applymodel.opened import OpenedModel
 from .changes import Changes
-from .predictions import predictors_of
+from .predictions import Predict, predictors_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Effects:
     """For a classifier, that of the probability of the type before."""
     refits: Floats
     """Refits x villages: the difference again."""
+    missed: Floats
+    """For a model of straight lines: how far from the difference a model of curves comes out."""
     counted: Bools
     """The villages with a change whose effect is shown."""
     type_map: Style | None = None
@@ -41,7 +43,7 @@ def work_out_effects(model: OpenedModel, changes: Changes, admitted: Bools) -> E
     X = np.where(applied, changes.after, sample.X)
     # One call for both, and none again for a village that stays: it then differs by exactly 0.
     both = _stacked(sample, np.arange(len(sample)), X, rows)
-    refits, type_map = np.zeros((0, len(sample))), None
+    refits, missed, type_map = np.zeros((0, len(sample))), np.zeros(len(sample)), None
     if model.saved.algorithm == "classifysettlements":
         result = model.apply(both)
         fields = {field.name: np.asarray(field.values) for field in result.fields}
@@ -56,10 +58,17 @@ def work_out_effects(model: OpenedModel, changes: Changes, admitted: Bools) -> E
         predictors = predictors_of(model)
         values = predictors.own(both)
         steps = values[len(sample) :] - values[rows]
-        refits = np.zeros((len(predictors.refits), len(sample)))
-        for line, predict in zip(refits, predictors.refits if len(rows) else (), strict=False):
-            first, second = predict(_stacked(sample, rows, X, rows)).reshape(2, -1)
-            line[rows] = second - first
+
+        def differences(predict: Predict) -> Floats:
+            line = np.zeros(len(sample))
+            if len(rows):
+                first, second = predict(_stacked(sample, rows, X, rows)).reshape(2, -1)
+                line[rows] = second - first
+            return line
+
+        refits = np.reshape([differences(refit) for refit in predictors.refits], (-1, len(sample)))
+        if predictors.curved:
+            missed[rows] = differences(predictors.curved)[rows] - steps
 
     before, difference = values[: len(sample)], np.zeros(len(sample))
     after = before.copy()
@@ -67,7 +76,8 @@ def work_out_effects(model: OpenedModel, changes: Changes, admitted: Bools) -> E
     untold = changes.villages & ~counted
     after[untold] = None if type_map else np.nan
     difference[untold | (before != before)] = np.nan
-    return Effects(before, after, difference, refits, counted & ~np.isnan(difference), type_map)
+    counted &= ~np.isnan(difference)
+    return Effects(before, after, difference, refits, missed, counted, type_map)
 
 
 def _stacked(sample: Sample, first: Ints, X: Floats, second: Ints) -> Sample:

@@ -12,6 +12,7 @@ from ...data.model_file import COVERAGE
 from ...data.model_state import from_state
 from ...data.sample import Sample
 from ...stats.arrays import Floats
+from ...stats.kernels import nearest_neighbours
 from ..applymodel.opened import OpenedModel
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 Predict = Callable[[Sample], Floats]
 
 _FOLDS = 5
+_NEIGHBOURS = 15
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Predictors:
     own: Predict
     refits: Sequence[Predict] = ()
     """Each was fitted without one fold of the training villages."""
+    curved: Predict | None = None
+    """For a model of straight lines: a rival that allows curves. Only its differences count."""
 
 
 def predictors_of(model: OpenedModel) -> Predictors:
@@ -38,13 +42,16 @@ def predictors_of(model: OpenedModel) -> Predictors:
         return readers[model.saved.algorithm](model.saved.state)
 
 
-def margin(refits: Floats) -> Floats:
-    """Half the width of the interval, by the jackknife. The first axis counts the refits."""
+def margin(refits: Floats, missed: Floats) -> Floats:
+    """Half the width of the interval, by the jackknife, plus what its straight lines may miss.
+
+    The first axis of `refits` counts them.
+    """
     count = len(refits)
     if count < 2:
         return np.full(refits.shape[1:], np.nan)
     error = np.sqrt((count - 1) * refits.var(axis=0))
-    return np.asarray(stdtrit(count - 1, (1 + COVERAGE) / 2) * error)
+    return np.asarray(stdtrit(count - 1, (1 + COVERAGE) / 2) * error + np.abs(missed))
 
 
 def _index(model: OpenedModel, sample: Sample) -> Floats:
@@ -86,7 +93,24 @@ def _local(state: Mapping[str, Any]) -> Predictors:
             widths = np.floor(widths * len(kept) / len(surface.y))
         exposure = surface.exposure[kept] if len(surface.exposure) else surface.exposure
         refits.append(replace(surface, **rows, exposure=exposure, bandwidths=widths))
-    return Predictors(partial(_at_places, surface), [partial(_at_places, s) for s in refits])
+    curved = _curves(surface) if surface.family == "gaussian" else None
+    return Predictors(
+        partial(_at_places, surface), [partial(_at_places, s) for s in refits], curved
+    )
+
+
+def _curves(surface: "Surface") -> Predict:
+    """One spline for each predictor, fitted to how villages differ from their neighbours."""
+    from sklearn.linear_model import Ridge
+    from sklearn.preprocessing import SplineTransformer
+
+    splines = SplineTransformer(n_knots=4, degree=2, extrapolation="linear")
+    columns = np.c_[splines.fit_transform(surface.X[:, 1:]), surface.y * surface.scales[0]]
+    near = nearest_neighbours(surface.xy, min(_NEIGHBOURS, len(columns) - 1))[1]
+    columns = columns - sum(columns[rows] for rows in near.T) / near.shape[1]
+    weights = Ridge(0.01).fit(columns[:, :-1], columns[:, -1]).coef_
+    centres, scales = surface.centres[1:], surface.scales[1:]
+    return lambda sample: np.asarray(splines.transform((sample.X - centres) / scales) @ weights)
 
 
 def _at_places(surface: "Surface", sample: Sample) -> Floats:

@@ -40,7 +40,8 @@ def totals(effects: Effects, changed: Bools, groups: Labels | None, people: Floa
         fields.append(Field("people", tr("People affected"), affected))
     if effects.type_map:
         return Sheet.of([*fields, Field("moved", tr("With another type"), counts(effects.moved))])
-    difference, half = means(effects.difference), margin(means(effects.refits))
+    difference = means(effects.difference)
+    half = margin(means(effects.refits), means(effects.missed))
     return Sheet.of(
         [
             *fields,
