@@ -2,7 +2,7 @@
 setting was chosen on.
 
 **Repeating.** Each case is fitted by `gwxgboost` and zoned by `redcap` five times, each time with
-another seed and without another random 3% of its villages. Release 6fa77bf does the first three of
+another seed and without another random 3% of its villages. Release 6fa77bf does the first two of
 those runs. Agreement is the adjusted Rand index, averaged over all pairs of runs: 1 for the same
 zones, and 0 for unrelated ones. A village "moves" if another run puts it in a zone other than the
 one that takes most of its own zone.
@@ -73,13 +73,13 @@ def released(case, parts):
             model = {"TARGET": case.target, "PREDICTORS": case.predictors, "SEED": seed}
             qgis.run("gwxgboost", INPUT=given, **model, OUTPUT=fitted, REPORT=None)
             qgis.run("redcap", INPUT=fitted, OUTPUT=zoned, REPORT=None)
-            yield geopandas.read_file(zoned).set_axis(part.index)
+            yield geopandas.read_file(zoned, layer="villages").set_axis(part.index)
 
 
 def repeating(name, case, quick):
     frame = case.frame()
     frame = frame.cx[: frame.centroid.x.quantile(0.2)] if quick else frame
-    seeds = range(101, 103 if quick else 106)
+    seeds = range(201, 203 if quick else 206)
     parts = {seed: frame.sample(frac=0.97, random_state=seed).sort_index() for seed in seeds}
     model = {"target": case.target, "predictors": case.predictors, "report": False}
     fits = {
@@ -95,7 +95,7 @@ def repeating(name, case, quick):
 
     steady, before = zoned(), np.inf
     if not quick:
-        text, _, before = summary(list(released(case, dict(list(parts.items())[:3]))))
+        text, _, before = summary(list(released(case, dict(list(parts.items())[:2]))))
         yield Figure(f"{name}, release 6fa77bf", text)
     text, agreement, border = summary(steady)
     met = agreement >= 0.75 and border <= 2 / 3 * before

@@ -76,10 +76,14 @@ def test_unique_locations_count_a_stack_once():
     assert (found.repeated, found.unique_locations.pearson) == (9, pytest.approx(expected))
 
 
-def test_a_density_is_recognised_under_any_name():
-    xy = villages(200)
-    assert density.resembles_density(xy, formula(xy, density.default_bandwidth(xy)))
-    assert not density.resembles_density(xy, xy[:, 0])
+@pytest.mark.parametrize("slight", [0, 1e-30])
+def test_many_zero_weights_are_exact_without_summing_pairs(slight, monkeypatch):
+    xy = np.random.default_rng(0).uniform(0, 1, (3000, 2)) * [5e4, 3e3]
+    weights, direct, summed = np.where(xy[:, 0] < 5000, 7.0, slight), density._direct_sums, []
+    monkeypatch.setattr(density, "_direct_sums", lambda *a: summed.extend(a[-1]) or direct(*a))
+    found = density.leave_one_out_density(xy, 1000.0, weights=weights)
+    np.testing.assert_allclose(found, formula(xy, 1000.0, weights), rtol=1e-9, atol=1e-290)
+    assert len(summed) < 30
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "bisquare"])

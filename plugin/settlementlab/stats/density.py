@@ -19,7 +19,8 @@ M2_PER_KM2 = 1e6
 _SHORTEST, _LONGEST = 0.001, 1e9  # Metres.
 _SPACING = 0.4  # Of the lattice, in bandwidths.
 _REACH = 16  # Lattice nodes on each side of a point.
-_TILE = 2 * _REACH  # Nodes on a side of a tile, so that a point touches 2 x 2 tiles.
+_LONG_REACH = 60  # Enough for two points that are `_UNDERFLOW` apart.
+_MOST_SUMMED_DIRECTLY = 200
 _UNDERFLOW = 39.0  # Bandwidths, beyond which the kernel is 0 in floating point.
 
 
@@ -44,7 +45,7 @@ class Sensitivity:
 def default_bandwidth(xy: Floats) -> float:
     """Scott's rule in two dimensions."""
     if np.ptp(xy, axis=0).max() < _SHORTEST:
-        raise Refusal(tr("All features lie at one place. Check the layer's coordinates."))
+        raise Refusal(tr("All villages lie at one place. Check the layer's coordinates."))
     return float(xy.std(axis=0, ddof=1).mean() * len(xy) ** (-1 / 6))
 
 
@@ -64,9 +65,15 @@ def choose_bandwidth(xy: Floats, given: float | None, progress: Progress) -> flo
 def leave_one_out_density(xy: Floats, bandwidth: float, *, weights: Floats | None = None) -> Floats:
     """The other points, or their weights, per km2 at each point."""
     weights = np.ones(len(xy)) if weights is None else np.asarray(weights, dtype=float)
-    sums = _lattice_sums(xy, weights, bandwidth) - weights
+    sums = _lattice_sums(xy, weights, bandwidth, _REACH) - weights
+    # Far from all weight, as among many zeros, the usual reach cuts off what little there is.
+    faint = sums < 1e-6 * weights.mean()
+    if np.count_nonzero(faint & (sums >= 1e-2 * weights)) > _MOST_SUMMED_DIRECTLY:
+        needed = faint | (weights > 0)
+        far = _lattice_sums(xy[needed], weights[needed], bandwidth, _LONG_REACH)
+        sums[needed], faint[:] = far - weights[needed], False
     # Where little is left, taking a point's own weight away has cost too many digits.
-    lonely = np.flatnonzero(sums < np.maximum(1e-2 * weights, 1e-6 * weights.mean()))
+    lonely = np.flatnonzero(faint | (sums < 1e-2 * weights))
     if len(lonely):
         sums[lonely] = _direct_sums(xy, weights, bandwidth, lonely)
     return np.asarray(sums * M2_PER_KM2 / (2 * np.pi * bandwidth**2))
@@ -105,17 +112,6 @@ def agreement(main: Floats, other: Floats) -> Agreement:
     return Agreement(pearson, spearman, same, close)
 
 
-def resembles_density(xy: Floats, values: Floats) -> bool:
-    """Whether `values` rank the points as their own kernel density does."""
-    if values.min() < 0 or np.ptp(xy, axis=0).max() < _SHORTEST:
-        return False
-    bandwidth = default_bandwidth(xy)
-    return any(
-        (agreement(values, leave_one_out_density(xy, factor * bandwidth)).spearman or 0) > 0.95
-        for factor in (1, 0.5, 2)
-    )
-
-
 def _mid_ranks(values: Floats) -> Floats:
     """Between 0 and 1. Values that differ by rounding alone are tied."""
     mantissa, exponent = np.frexp(values)
@@ -124,30 +120,45 @@ def _mid_ranks(values: Floats) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2)[position] / len(values))
 
 
-def _lattice_sums(xy: Floats, weights: Floats, bandwidth: float) -> Floats:
-    """Kernel sums that include the point itself. Only tiles that hold points are visited."""
+def _lattice_sums(xy: Floats, weights: Floats, bandwidth: float, reach: int) -> Floats:
+    """Kernel sums that include the point itself. Only tiles that hold points are visited.
+
+    A tile is twice the reach wide, so that a point touches 2 x 2 tiles.
+    """
     # With few binary digits in the spacing, the nodes' coordinates are exact.
     mantissa, exponent = np.frexp(_SPACING * bandwidth)
     spacing = float(np.ldexp(np.floor(mantissa * 256) / 256, exponent))
-    first_tile = np.floor(xy / (spacing * _TILE) - 0.5).astype(np.int64)
+    first_tile = np.floor(xy / (spacing * 2 * reach) - 0.5).astype(np.int64)
     by_place = np.lexsort(first_tile.T)
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
     tiles = (corners[:, None] + first_tile[by_place]).reshape(-1, 2)
     by_tile = np.lexsort(tiles.T)
     sums = np.empty(len(xy))
     sums[by_place] = _spread_and_read(
-        xy[by_place], weights[by_place], tiles[by_tile], by_tile % len(xy), spacing, bandwidth
+        xy[by_place],
+        weights[by_place],
+        tiles[by_tile],
+        by_tile % len(xy),
+        spacing,
+        bandwidth,
+        reach,
     )
     return sums * (2 / np.pi) * (spacing / bandwidth) ** 2
 
 
 @njit(cache=True, nogil=True)
 def _spread_and_read(
-    xy: Floats, weights: Floats, tiles: Ints, points: Ints, spacing: float, bandwidth: float
+    xy: Floats,
+    weights: Floats,
+    tiles: Ints,
+    points: Ints,
+    spacing: float,
+    bandwidth: float,
+    reach: int,
 ) -> Floats:
     sums = np.zeros(len(xy))
-    field = np.empty((_TILE, _TILE))
-    across, up = np.empty(_TILE), np.empty(_TILE)
+    field = np.empty((2 * reach, 2 * reach))
+    across, up = np.empty(2 * reach), np.empty(2 * reach)
     start = 0
     while start < len(points):
         column, row = tiles[start, 0], tiles[start, 1]
@@ -157,6 +168,8 @@ def _spread_and_read(
         field[:] = 0.0
         for reading in (False, True):
             for point in points[start:end]:
+                if weights[point] == 0 and not reading:
+                    continue
                 left, right = _half_kernel(xy[point, 0], column, spacing, bandwidth, across)
                 bottom, top = _half_kernel(xy[point, 1], row, spacing, bandwidth, up)
                 for i in range(left, right):
@@ -177,10 +190,11 @@ def _half_kernel(
     position: float, tile: int, spacing: float, bandwidth: float, out: Floats
 ) -> tuple[int, int]:
     """Fills in the nodes of the tile that are within reach, and returns their range."""
-    below = int(np.floor(position / spacing)) - tile * _TILE
-    first, last = max(0, below - _REACH + 1), min(_TILE, below + _REACH + 1)
+    reach, start = len(out) // 2, tile * len(out)
+    below = int(np.floor(position / spacing)) - start
+    first, last = max(0, below - reach + 1), min(len(out), below + reach + 1)
     for node in range(first, last):
-        out[node] = np.exp(-((((tile * _TILE + node) * spacing - position) / bandwidth) ** 2))
+        out[node] = np.exp(-((((start + node) * spacing - position) / bandwidth) ** 2))
     return first, last
 
 

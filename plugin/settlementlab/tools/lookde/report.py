@@ -1,7 +1,5 @@
 """The report of the leave-one-out kernel density."""
 
-import re
-
 import numpy as np
 
 from ...protocol.text import tr
@@ -10,26 +8,8 @@ from ...report.document import Caution, Grid, Headline, Report, Section
 from ...report.formatting import number
 from ...report.sheet import Sheet
 from ...stats.arrays import Floats
-from ...stats.density import resembles_density
 
 _FIRM_RANKING = 0.95
-
-
-def density_cautions(target: str, xy: Floats, y: Floats) -> list[Caution]:
-    """For a model whose outcome is a kernel density, by its name or by its values."""
-    named = re.search("(?<![a-z])kde(?![a-z])|核密度", target.casefold())
-    if not (named or (len(xy) and resembles_density(xy, y))):
-        return []
-    return [shared_points_caution()]
-
-
-def shared_points_caution() -> Caution:
-    return Caution(
-        tr(
-            "This outcome is a density: neighbouring values share points and are not "
-            "independent. Random folds and ordinary p-values flatter any model of it."
-        )
-    )
 
 
 def density_report(
@@ -46,15 +26,19 @@ def density_report(
         high=number(high),
         low=number(low),
     )
+    spread_caption = tr("How many villages have each density.")
     return Report(
-        finding=[*map(Caution, cautions), spread, _firmness(sensitivity), shared_points_caution()],
+        finding=[*map(Caution, cautions), spread, _firmness(sensitivity)],
         headlines=[
             Headline(tr("Bandwidth"), f"{width} km"),
             Headline(tr("Mean density"), number(values.mean()), unit),
             Headline(tr("Highest density"), number(values.max()), unit),
         ],
         sections=[
-            Section(tr("Spread of the density"), [charts.chart(charts.histogram(values, unit))]),
+            Section(
+                tr("Spread of the density"),
+                [charts.chart(charts.histogram(values, unit), spread_caption)],
+            ),
             Section(
                 tr("Would other choices change the picture?"),
                 [
@@ -62,7 +46,7 @@ def density_report(
                         "Each version is compared with the main one. “Unique locations” counts "
                         "villages at the same point once."
                     ),
-                    Grid.of(sensitivity),
+                    Grid.of(sensitivity, tr("Agreement with the main density.")),
                     tr("Villages outside the layer are not counted, so its edges read low."),
                 ],
             ),

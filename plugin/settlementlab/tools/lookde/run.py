@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...data.fields import Field, FieldList
 from ...data.job import Job
@@ -20,7 +21,7 @@ from .surface import density_surface
 
 def run(job: Job[LookdeSettings]) -> Result:
     weight = job.settings.weight
-    sample = take_sample(job, [weight] if weight else [])
+    sample = _each_village_once(job, take_sample(job, [weight] if weight else []))
     weights = _weights(job, sample) if weight else None
     bandwidth = choose_bandwidth(sample.xy, job.settings.bandwidth, job.progress)
     job.progress.part(0.1, 0.3, tr("Measuring density"))
@@ -28,11 +29,13 @@ def run(job: Job[LookdeSettings]) -> Result:
     cautions = []
     if np.median(values) <= 1e-6 * np.mean(values):
         cautions.append(
-            tr("Most features have no neighbour within reach. Try a larger bandwidth, in metres.")
+            tr("Most villages have no neighbour within reach. Try a larger bandwidth, in metres.")
         )
         job.progress.warn(cautions[0])
 
-    unit = tr("{field} per km²", field=weight) if weight else tr("villages per km²")
+    unit = (
+        tr("{field} per km²", field=job.input.title(weight)) if weight else tr("villages per km²")
+    )
     density = Field("loo_kde", tr("Density ({unit})", unit=unit), values)
     sheets, rasters = {}, {}
     if job.wants("RASTER"):
@@ -61,16 +64,31 @@ def run(job: Job[LookdeSettings]) -> Result:
     )
 
 
+def _each_village_once(job: Job[LookdeSettings], sample: Sample) -> Sample:
+    """Rows on one point are different villages, unless they have the same name or code."""
+    field = job.villages.key_field or job.villages.sure_name_field
+    if not (field and sample.repeats_places):
+        return sample
+    codes = job.input.labels(field).codes[sample.rows]
+    codes = np.where(codes < 0, -1 - np.arange(len(sample)), codes)
+    sample = replace(
+        sample, places=pd.MultiIndex.from_arrays([sample.places, codes]).factorize()[0]
+    )
+    if sample.repeats_places:
+        job.progress.warn(tr("The rows of each place are averaged, and all get its results."))
+    return sample.by_place()
+
+
 def _weights(job: Job[LookdeSettings], sample: Sample) -> Floats:
     weights = sample.X[:, 0]
     if weights.min() < 0:
         raise Refusal(
             tr(
-                "Field “{field}” is {value} for feature {feature}, and a weight cannot be "
+                "Field “{field}” is {value} for {village}, and a weight cannot be "
                 "negative. Correct it, or choose another field.",
                 field=job.settings.weight,
                 value=number(weights.min(), trim=True),
-                feature=job.input.ids[sample.rows[weights.argmin()]],
+                village=job.villages.describe(sample.rows[weights.argmin()]),
             )
         )
     if not weights.any():
@@ -106,7 +124,7 @@ def _sensitivity(
     if found.repeated:
         job.progress.log(
             tr(
-                "Features that repeat another's location: {count}. They count each other.",
+                "Villages that repeat another's location: {count}. They count each other.",
                 count=found.repeated,
             )
         )

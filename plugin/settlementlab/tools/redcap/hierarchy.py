@@ -18,6 +18,7 @@ from ...stats.progress import SILENT, Progress
 LINKAGES = ("ward", "average", "complete", "single", "skater")
 _WARD, _AVERAGE, _COMPLETE, _SINGLE = range(4)
 _NONE = -1
+_TIE_BREAK = 1e-200
 _MERGES_PER_STEP = 1000
 
 
@@ -209,6 +210,9 @@ def _pool_moments(s: _State, kept: int, gone: int) -> None:
 def _cost_from_moments(s: _State, linkage: int, a: int, b: int) -> float:
     """Ward's rise in the sum of squares, or the mean squared distance over all pairs."""
     apart = _squared_distance(s.centre, a, b)
+    if apart + s.squares[a] + s.squares[b] == 0:
+        # Equal villages merge smallest first. One cluster taking them one by one would cost n².
+        return _TIE_BREAK * (s.size[a] + s.size[b])
     if linkage == _WARD:
         return apart * s.size[a] * s.size[b] / (s.size[a] + s.size[b])
     return apart + s.squares[a] / s.size[a] + s.squares[b] / s.size[b]

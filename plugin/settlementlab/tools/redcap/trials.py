@@ -28,7 +28,9 @@ _BORDER_PRICE = 0.013
 _USUAL_COUNTS = range(3, 9)
 _SHARP_TRIALS = 40
 _DIMENSIONS = 16
-_DIVISION = 0.05
+# Shares of the trials' agreement. On real maps many divisions hold about 0.05 each, and which of
+# them comes first is chance.
+_STRONG_DIVISION, _FAINT_DIVISION, _CLEAR_GAP = 0.08, 0.03, 2.5
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,10 @@ class Trials:
 
 
 def agreed_count(agreement: Floats) -> int:
-    """One zone more for each way of dividing the map that holds a twentieth of the agreement."""
-    divisions = np.linalg.eigvalsh(np.atleast_2d(np.cov(agreement.T)))
-    return max(2, 1 + int(np.sum(divisions > _DIVISION)))
+    """One zone more for each way of dividing the map that is strong, or far above the next."""
+    shares = np.linalg.eigvalsh(np.atleast_2d(np.cov(agreement.T)))[::-1]
+    before_gap = (shares > _FAINT_DIVISION) & (shares > _CLEAR_GAP * np.r_[shares[1:], np.inf])
+    return 2 + int(np.flatnonzero((shares > _STRONG_DIVISION) | before_gap).max(initial=0))
 
 
 def smooth_trials(units: Units, zones: int, linkage: str, seed: int, progress: Progress) -> Trials:
