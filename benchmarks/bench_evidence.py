@@ -6,10 +6,10 @@ were not used to design the test. The layers are synthetic, 450 villages in a sq
 except that the density is that of 701 real villages in Zhejiang, and the Massif case has nine real
 predictors of 1,108 communes against a made-up outcome.
 
-`gwr`, `mgwr`, `gwxgboost`, `forestshap` and `spatialregression` hand the test the same rows and
-get the same verdicts, so one figure, *by village*, stands for all five. It is taken from runs of
-`gwr`, and *classical* is the share of junk that the same runs call significant somewhere under
-`INFERENCE` 1. *By township* is `groupanalysis` on the same layers, cut into 30 random townships.
+`gwr`, `mgwr`, `gwxgboost`, `forestshap` and `spatialregression` hand the test the same rows, so
+one figure, *by village*, stands for all five. *By township* is what `groupanalysis` hands it: the
+means of 30 random townships. `tests/engine/test_evidence_in_tools.py` checks both claims.
+*Classical* is the share of junk that GWR's own test calls significant somewhere.
 
 A *planted effect* adds a part with an SD of 0.5 to errors made of a smooth surface (SD 1) and
 noise (SD 0.5). Four junk fields stand beside it. Its predictor is noise, half smooth, or a surface
@@ -22,7 +22,10 @@ import numpy as np
 from harness import Figure
 
 import settlementlab
+from settlementlab.data.places import mean_by
 from settlementlab.stats.evidence.weigh import weigh_evidence
+from settlementlab.stats.gwr.fit import fit_local_model
+from settlementlab.stats.gwr.options import FitOptions
 from support import evidence_cases as cases
 
 TITLE = "The evidence test"
@@ -39,28 +42,26 @@ def share(found):
     return f"{np.mean(found):.0%}"
 
 
-def supported(analysis, names):
-    return np.isin(names, analysis.values["SUPPORTED"].split(";"))
+def by_township(draw, rng):
+    township = cases.townships(draw.xy, rng, 30)
+    xy, X, y = (mean_by(township, values) for values in (draw.xy, draw.X, draw.y))
+    return weigh_evidence(xy, X, y).supported
+
+
+def classical_gwr(draw):
+    # The search is slow for counts.
+    options = FitOptions(family=draw.family, given=[100] if draw.family == "poisson" else [])
+    return fit_local_model(draw.xy, draw.X, draw.y, draw.names, options).significant.any(axis=0)[1:]
 
 
 def junk(case, count):
     villages, classical, townships = [], [], []
     for rng in generators(count, case):
         draw = cases.JUNK_CASES[case](rng)
-        if draw.categorical:  # Only the two tree models take these.
-            villages.append(draw.weigh().supported)
-            continue
-        frame = draw.frame().assign(township=cases.townships(draw.xy, rng, 30))
-        given, names = {"target": "y", "report": False}, draw.names[draw.real :]
-        # The verdicts do not depend on the bandwidth, and its search is slow for counts.
-        counts = {"family": "poisson", "bandwidth": 100} if draw.family == "poisson" else {}
-        fit = settlementlab.gwr(
-            frame, predictors=draw.names, inference="classical", **given, **counts
-        )
-        villages.append(supported(fit, names))
-        classical.append([fit.layer[f"sig_{name}"].any() for name in names])
-        groups = settlementlab.groupanalysis(frame, group="township", fields=draw.names, **given)
-        townships.append(supported(groups, names))
+        villages.append(draw.weigh().supported[draw.real :])
+        if not draw.categorical:  # Only the two tree models take those.
+            classical.append(classical_gwr(draw)[draw.real :])
+            townships.append(by_township(draw, rng)[draw.real :])
     measured = f"{share(villages)} by village"
     if townships:
         measured += f", {share(townships)} by township; classical {share(classical)}"

@@ -9,9 +9,8 @@ from scipy import sparse
 from scipy.special import chdtrc, ndtri
 
 from ..arrays import Bools, Floats, Ints
-from ..encoding import varies
 from ..progress import SILENT, Progress
-from ..scaling import standardize
+from ..scaling import is_constant, standardize
 from ..scores import ALPHA
 from .adjustment import choose_blocks, span
 from .lookalikes import Term, mid_quantiles
@@ -55,7 +54,7 @@ def weigh_evidence(
     xy, table = _shuffled(xy, table, rng)
     y, X, linear_y = table[:, 0], table[:, 1 : count + 1], table[:, count + 1]
     columns = sorted(range(count), key=lambda j: mid_quantiles(X[:, j]).tobytes())
-    testable = varies(X) & (np.sum(~np.isnan(X), axis=0) >= FEWEST_PLACES) & (np.ptp(y) > 0)
+    testable = ~is_constant(X) & (np.sum(~np.isnan(X), axis=0) >= FEWEST_PLACES) & ~is_constant(y)
     terms = {j: Term.of(X[:, j], bool(kinds[j])) for j in columns if testable[j]}
     trials = [_Trial()] * count
     if terms:
@@ -131,7 +130,7 @@ class _Study:
             for halvings in (3, 5)
             if xy is not None and rows >= PLACES_IN_REGION * 2**halvings / 2
         ]
-        held = [Term.of(column, False) for column in controls.T if varies(column[:, None])[0]]
+        held = [Term.of(column, False) for column in controls.T if not is_constant(column)]
         self._fixed = np.column_stack(
             [np.ones(rows), *(part for term in held for part in (term.line, term.bends))]
         )

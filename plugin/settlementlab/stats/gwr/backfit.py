@@ -34,7 +34,7 @@ class Smoother:
 
     @property
     def trace(self) -> float:
-        return float(np.sum(self.x * self.x / self.squares))
+        return float(self.weights.own @ (self.x * self.x / self.squares))
 
     def damped(self, damping: float) -> "Smoother":
         return Smoother(self.x, self.weights, self.squares * (1 + damping))

@@ -90,8 +90,11 @@ def _fit_local_intercepts(problem: Problem) -> dict[Rival, _Fitted]:
 
     @cache
     def fits(bandwidth: float) -> dict[Rival, _Fitted]:
-        sums = space.sums(np.column_stack([exposure, y, X]), bandwidth, rough=not space.exact)
-        level, trace = exposure * sums[:, 1] / sums[:, 0], float(np.sum(exposure / sums[:, 0]))
+        sums = space.sums(np.column_stack([exposure, y, X]), bandwidth)
+        level, trace = (
+            exposure * sums[:, 1] / sums[:, 0],
+            float(space.own(bandwidth) @ (exposure / sums[:, 0])),
+        )
         if problem.family != "gaussian":
             return {"location": (level, trace)}
         own = X - sums[:, 2:] / sums[:, :1]

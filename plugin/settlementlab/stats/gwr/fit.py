@@ -68,8 +68,8 @@ class LocalFit:
 
     def kilometres(self, bandwidths: Floats) -> Floats:
         """The median reach of each bandwidth."""
-        reach = self.problem.space.reach
-        return np.array([np.median(reach(b)) / 1000 if b > 0 else np.nan for b in bandwidths])
+        reach = self.problem.space.typical_reach
+        return np.array([reach(b) / 1000 if b > 0 else np.nan for b in bandwidths])
 
     def neighbours(self, bandwidths: Floats) -> Floats:
         """The median count of villages within each bandwidth."""

@@ -1,23 +1,26 @@
 """MGWR at given bandwidths, with the traces and variances of its hat matrices."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Floats
 from ..kernels import distances, kernel_weights
+from ..parallel import fan_out, thread_count
 from ..progress import SILENT, Progress
-from .backfit import Smoother, converge
+from .backfit import MEMORY_OF_SWEEPS, Smoother, converge
 from .weights import Space
 
 PROBES = 384
 # The relative error that 95% of standard errors stay under, even for a global term.
 PROBE_ERROR = 1.96 / (2 * PROBES) ** 0.5
-PROBES_AT_ONCE = 32
+PROBE_BYTES = 1.5e9
+PROBE_TOLERANCE = 2e-3
 # A smoother reproduces a constant coefficient, so I - S is singular with no damping at all.
 LEAST_DAMPING = 1e-9
 LOW_RANK = 16
+SPARSE = 0.05  # Of a matrix's entries, below which sparse products are the quicker.
 
 
 @dataclass(frozen=True)
@@ -39,30 +42,63 @@ def infer_exactly(
     """Solve for the point that backfitting converges to, without iterating.
 
     There b = B (e + x b) for each term, where B is its local regression and e the residual.
-    So b = G e with G = B inv(I - x B), and e = inv(I + sum of x G) y.
+    So b = G e with G = B inv(I - x B), and e = inv(I + sum of x G) y. Multiplying that through by
+    the narrowest term's I - x B saves its inverse.
     """
     rows, between = len(y), distances(space.xy, space.xy)
-    total, gains = np.eye(rows), {}
+    damping, narrowest = max(damping, LEAST_DAMPING), int(np.argmin(bandwidths))
+    gains: dict[int, list[Floats]] = {}
     for bandwidth in progress.part(0, 0.6).each(np.unique(bandwidths)):
-        weights = _factorised(
-            kernel_weights(between, space.reach(bandwidth)[:, None], space.kernel)
-        )
-        for term in np.flatnonzero(bandwidths == bandwidth):
-            gains[term] = _gain(weights, X[:, term], max(damping, LEAST_DAMPING))
-            first, *others = gains[term]
-            total += reduce(np.matmul, others, X[:, [term]] * first)
+        weights = kernel_weights(between, space.reach(bandwidth)[:, None], space.kernel)
+        factors = _factorised(weights)
+        for term in np.flatnonzero(bandwidths == bandwidth).tolist():
+            if term == narrowest:
+                local = _local_regression(weights, X[:, term], damping)
+            else:
+                gains[term] = _gain(factors, X[:, term], damping)
     to_overall = np.linalg.pinv(X)
-    to_residual = np.linalg.solve(total, np.eye(rows) - X @ to_overall)
+    to_left = np.eye(rows) - X @ to_overall
+
+    def after_narrowest(matrix: Floats) -> Floats:
+        return np.asarray(matrix - X[:, [narrowest]] * (local @ matrix))
+
+    system = after_narrowest(_contributions(X, gains))
+    system.flat[:: rows + 1] += 1
+    to_residual = np.linalg.solve(system, after_narrowest(to_left))
+    for factors in progress.part(0.6, 1).each(gains.values()):
+        factors[-1] = factors[-1] @ to_residual
+    gains[narrowest] = [local @ (to_left - _contributions(X, gains))]
+
     coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
-    for term in progress.part(0.6, 1).each(gains):
-        to_coefficient = to_residual
-        for factor in reversed(gains[term]):
-            to_coefficient = factor @ to_coefficient
-        to_coefficient += to_overall[term]
-        coefficients[:, term] = to_coefficient @ y
-        variances[:, term] = np.einsum("ij,ij->i", to_coefficient, to_coefficient)
-        enp[term] = X[:, term] @ np.diagonal(to_coefficient)
+    for term, factors in gains.items():
+        if len(factors) == 1:
+            whole = factors[0] + to_overall[term]
+            coefficients[:, term], own = whole @ y, np.diagonal(whole)
+            variances[:, term] = np.einsum("ij,ij->i", whole, whole)
+        else:
+            tall = np.column_stack([factors[0], np.ones(rows)])
+            flat = np.vstack([factors[1], to_overall[term]])
+            coefficients[:, term], own = tall @ (flat @ y), np.einsum("nr,rn->n", tall, flat)
+            variances[:, term] = np.sum((tall @ np.linalg.qr(flat.T, mode="r").T) ** 2, axis=1)
+        enp[term] = X[:, term] @ own
     return Inference(coefficients, variances, enp)
+
+
+def _local_regression(weights: Floats, x: Floats, damping: float) -> Floats | sparse.csr_array:
+    """B, damped."""
+    local = weights * x
+    local /= (1 + damping) * (local @ x)[:, None]
+    return sparse.csr_array(local) if np.count_nonzero(local) < SPARSE * local.size else local
+
+
+def _contributions(X: Floats, gains: dict[int, list[Floats]]) -> Floats:
+    """The sum over the terms of x times the product of its factors."""
+    thin = {term: factors for term, factors in gains.items() if len(factors) == 2}
+    tall = np.hstack([X[:, :0], *(X[:, [term]] * factors[0] for term, factors in thin.items())])
+    total = tall @ np.vstack([X.T[:0], *(factors[1] for factors in thin.values())])
+    for term in gains.keys() - thin.keys():
+        total += X[:, [term]] * gains[term][0]
+    return np.asarray(total)
 
 
 def _factorised(weights: Floats) -> list[Floats]:
@@ -103,6 +139,7 @@ def infer_by_probes(
     seed: int,
     progress: Progress = SILENT,
     count: int = PROBES,
+    tolerance: float = PROBE_TOLERANCE,
 ) -> Inference:
     """Estimate the traces and variances from backfits of random outcomes.
 
@@ -112,17 +149,36 @@ def infer_by_probes(
     rows, terms = X.shape
     to_overall = np.linalg.pinv(X)
     overall = to_overall @ y
-    departures, converged = converge(smoothers, y - X @ overall, np.zeros((terms, rows)), 1e-7)
+    departures, converged = converge(
+        smoothers, y - X @ overall, np.zeros((terms, rows)), tolerance**2 / 40
+    )
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
     probe_of = np.argsort(space.tree.order) % count
-    # The global fit's share is known, so only what the local fits add to it is estimated.
-    variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
-    for first in progress.each(range(0, min(count, rows), PROBES_AT_ONCE)):
-        probes = (probe_of[:, None] == np.arange(first, first + PROBES_AT_ONCE)) * signs[:, None]
+    width, side_by_side = _batching(rows * terms)
+
+    def probe(first: int) -> tuple[Floats, Floats, bool]:
+        probes = (probe_of[:, None] == np.arange(first, first + width)) * signs[:, None]
         left = (probes - X @ (to_overall @ probes)).astype(np.float32)
         start = np.zeros((terms, *probes.shape), np.float32)
-        responses, settled = converge(smoothers, left, start, 2e-3)
-        variances += np.einsum("jnp,jnp->jn", responses, responses)
-        enp += np.einsum("jn,nj->j", np.einsum("jnp,np->jn", responses, probes), X)
+        responses, settled = converge(smoothers, left, start, tolerance)
+        traces = np.einsum("jn,nj->j", np.einsum("jnp,np->jn", responses, probes), X)
+        return np.einsum("jnp,jnp->jn", responses, responses), traces, settled
+
+    firsts = range(0, min(count, rows), width)
+    batches = (
+        fan_out(probe, firsts, progress) if side_by_side else map(probe, progress.each(firsts))
+    )
+    # The global fit's share is known, so only what the local fits add to it is estimated.
+    variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
+    for squares, traces, settled in batches:
+        variances += squares
+        enp += traces
         converged &= settled
     return Inference(overall + departures.T, variances.T, enp, converged)
+
+
+def _batching(coefficients: int) -> tuple[int, bool]:
+    """How many probes to backfit together, and whether memory allows a batch for each thread."""
+    affordable = PROBE_BYTES / (coefficients * 4 * (2 * MEMORY_OF_SWEEPS + 3))
+    width = next((width for width in (32, 16) if width <= affordable), 8)
+    return width, width * thread_count() <= affordable

@@ -123,11 +123,11 @@ class TermSearch:
     def _smoother(self, term: int, bandwidth: float) -> Smoother:
         if (squares := self._squares_of(term, bandwidth)) is None:
             raise Unfittable(term)
-        return Smoother(self._columns[term], self._weights_of(bandwidth), squares)
+        return Smoother(self._columns[term], self.weights_of(bandwidth), squares)
 
     def _squares_of(self, term: int, bandwidth: float) -> Floats | None:
         if (term, bandwidth) not in self._squares:
-            squares = self._weights_of(bandwidth).sums(self._columns[term] ** 2)
+            squares = self.weights_of(bandwidth).sums(self._columns[term] ** 2)
             fits = squares.min() > 0 and self._varies(term, bandwidth)
             self._squares[term, bandwidth] = squares if fits else None
         return self._squares[term, bandwidth]
@@ -144,7 +144,13 @@ class TermSearch:
         spread = squares - total**2 / size if self._two_valued[term] else squares
         return bool((spread > SINGULAR * squares).all())
 
-    def _weights_of(self, bandwidth: float) -> Weights:
+    def forget_weights(self) -> None:
+        """Makes room for the final fit of a large layer."""
+        if not self.space.exact:
+            self._weights.clear()
+            self._squares = {key: None for key, kept in self._squares.items() if kept is None}
+
+    def weights_of(self, bandwidth: float) -> Weights:
         if bandwidth not in self._weights:
             while sum(kept.nbytes for kept in self._weights.values()) > CACHE_BYTES:
                 self._weights.popitem(last=False)

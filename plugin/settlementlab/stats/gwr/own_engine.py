@@ -18,6 +18,8 @@ from .problem import Estimates, Problem
 # free such terms, but can widen others too far. So both ways are tried, and a few probes judge.
 STRICT_ROUNDS = 6
 JUDGING_PROBES = 64
+# Traces settle long before the variances do.
+JUDGING_TOLERANCE = 0.02
 
 
 def _one_blas_thread() -> threadpool_limits:
@@ -65,6 +67,7 @@ class OwnEngine:
             )
             same = np.array_equal(plain.bandwidths, strict.bandwidths)
             choices = plain if same else min(plain, strict, key=self._merit)
+        self._search.forget_weights()
         estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
         intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
         intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
@@ -100,12 +103,17 @@ class OwnEngine:
         """The lower the better. Its probes are fixed, so that bandwidths do not follow the seed."""
         space, X, y = self._problem.space, self._problem.X, self._problem.y
         smoothers, _ = self._smoothers(choices.bandwidths, rough=True)
-        inference = infer_by_probes(space, X, y, smoothers, seed=0, count=JUDGING_PROBES)
+        inference = infer_by_probes(
+            space, X, y, smoothers, seed=0, count=JUDGING_PROBES, tolerance=JUDGING_TOLERANCE
+        )
         return not choices.converged, self._estimates(inference, choices.bandwidths).aicc
 
     def _smoothers(self, bandwidths: Floats, rough: bool) -> tuple[list[Smoother], float]:
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        weights = {width: space.weights(width, rough=rough) for width in set(bandwidths)}
+        weights = {
+            width: self._search.weights_of(width) if rough else space.weights(width)
+            for width in set(bandwidths)
+        }
         smoothers = [Smoother.of(j, X, weights[width]) for j, width in enumerate(bandwidths)]
         damping = self._problem.damping
         if damping is None:

@@ -66,7 +66,7 @@ def infer(space: Space, X: Floats, y: Floats, bandwidth: float) -> tuple[Floats,
     inverse = np.linalg.inv(unpack(moments, terms))
     middle = unpack(space.sums(shares, bandwidth, times=bandwidth), terms)
     variances = np.einsum("nij,nij->ni", inverse @ middle, inverse)
-    return coefficients, np.abs(variances), float(leverage.sum())
+    return coefficients, np.abs(variances), float(leverage @ space.own(bandwidth))
 
 
 def unpack(triangles: Floats, terms: int) -> Floats:
@@ -91,7 +91,7 @@ def choose_bandwidth(
             failed[bandwidth] = failure.term
             return math.inf
         residual = y - np.einsum("nj,nj->n", X, coefficients)
-        return search.aicc(residual, float(leverage.sum()))
+        return search.aicc(residual, float(leverage @ space.own(bandwidth, rough=rough)))
 
     rungs = search.ladder(*bounds, 1.01, space.adaptive)
     curve = search.refine(search.scan(rungs, score), rungs, score, slack=20, budget=12)

@@ -10,9 +10,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
-from ..kernels import Kernel, just_beyond, squared_distances
+from ..kernels import Kernel, just_beyond, kernel_weights, squared_distances
 from ..parallel import thread_count
 from . import loops
+from .anchors import Anchors, choose_anchors
 from .tree import Tree, build_tree
 
 T = TypeVar("T")
@@ -20,8 +21,11 @@ R = TypeVar("R")
 
 # With grouped weights, a cell whose radius is under this share of the bandwidth is not opened.
 ROUGH, FINE = 0.15, 0.11
+# Grouped sums are made only at anchors, of which a kernel takes in at least this many.
+ROUGH_ANCHORS, FINE_ANCHORS = 40, 120
 # Past this many neighbours, a large layer's adaptive distances come from a thinned copy of it.
 LISTED_NEIGHBOURS = 256
+FIRST_LISTED = 2 * ROUGH_ANCHORS
 PLACES_IN_BLOCK = 576
 ROOM_IN_BLOCK = 1 << 19
 
@@ -60,32 +64,47 @@ class _Rows:
 
 
 def _value_table(tree: Tree, values: Floats, grouped: bool) -> Floats:
-    ordered = values.reshape(len(values), -1)[tree.order]
-    if not grouped:
-        return np.ascontiguousarray(ordered)
-    table = np.zeros((len(values) + 3 * len(tree.links), ordered.shape[1]), values.dtype)
-    table[: len(values)] = ordered
-    loops.add_cell_moments(tree.xy, tree.links, tree.discs, table)
+    columns = values.reshape(len(values), -1)
+    table = np.empty((len(values) + 3 * len(tree.links) * grouped, columns.shape[1]), values.dtype)
+    np.take(columns, tree.order, axis=0, out=table[: len(values)], mode="clip")
+    if grouped:
+        table[len(values) :] = 0
+        loops.add_cell_moments(tree.xy, tree.links, tree.discs, table)
     return table
+
+
+@dataclass(frozen=True)
+class _View:
+    """The places at which sums are made. They are the anchors, if there are any."""
+
+    space: "Space"
+    anchors: Anchors | None = None
+
+    def everywhere(self, sums: Floats) -> Floats:
+        return sums if self.anchors is None else np.asarray(self.anchors.spread @ sums)
 
 
 class Weights:
     """The weights of one bandwidth, kept for repeated use."""
 
-    def __init__(self, tree: Tree, blocks: list[_Rows], grouped: bool) -> None:
-        self._tree, self._blocks, self._grouped = tree, blocks, grouped
+    def __init__(
+        self, tree: Tree, blocks: list[_Rows], grouped: bool, view: _View, own: Floats
+    ) -> None:
+        self._tree, self._blocks, self._grouped, self._view = tree, blocks, grouped, view
+        self.own = own
+        """The weight of each point in its own sum."""
         self._entries = sum(len(block.weights) for block in blocks)
-        self.nbytes = sum(block.weights.nbytes + block.columns.nbytes for block in blocks)
+        self.nbytes = own.nbytes + sum(b.weights.nbytes + b.columns.nbytes for b in blocks)
 
     def sums(self, values: Floats) -> Floats:
         table = _value_table(self._tree, values, self._grouped)
-        sums = np.zeros(values.shape, values.dtype)
+        sums = np.zeros((len(self._view.space.places), *values.shape[1:]), values.dtype)
         if self._entries * table.shape[1] < 1_000_000:  # Quicker than waking a thread.
             for block in self._blocks:
                 block.add_to(sums, table)
         else:
             in_threads(lambda block: block.add_to(sums, table), self._blocks)
-        return sums
+        return self._view.everywhere(sums)
 
 
 class Space:
@@ -110,6 +129,8 @@ class Space:
         # Places that follow one another share neighbours, which then stay in the CPU's cache.
         self._visits = self.tree.order if places is None else np.arange(len(places))
         self._neighbours: dict[int, Floats] = {}
+        self._views: dict[tuple[int, int], _View] = {}
+        self._can_anchor = adaptive and places is None and not exact
 
     def seen_from(self, places: Floats, *, exact: bool | None = None) -> "Space":
         return Space(
@@ -131,10 +152,19 @@ class Space:
         stride = 1
         while not self.exact and count > stride * LISTED_NEIGHBOURS:
             stride *= 4
-        if stride not in self._neighbours:
-            self._neighbours[stride] = self._list_neighbours(self.tree.xy[stride // 2 :: stride])
-        listed = self._neighbours[stride]
-        return listed[:, min(round(count / stride), listed.shape[1]) - 1]
+        rank = round(count / stride)
+        listed = self._neighbours.get(stride)
+        xy = self.tree.xy[stride // 2 :: stride]
+        if listed is None or listed.shape[1] < min(rank, len(xy)):
+            width = LISTED_NEIGHBOURS if rank > FIRST_LISTED else FIRST_LISTED
+            listed = self._neighbours[stride] = self._list_neighbours(xy, width)
+        return listed[:, min(rank, listed.shape[1]) - 1]
+
+    def typical_reach(self, bandwidth: float) -> float:
+        """The median, in metres. A large layer is sampled."""
+        step = len(self.xy) // 5000
+        seen = self.seen_from(self.tree.xy[::step]) if step > 1 else self
+        return float(np.median(seen.reach(bandwidth)))
 
     def median_counts(self, radii: Floats) -> Floats:
         """The points within each radius of a typical point, from a sample of a few hundred."""
@@ -144,9 +174,21 @@ class Space:
 
     def weights(self, bandwidth: float, *, rough: bool = False) -> Weights:
         """`rough` weights, for searches, are coarsely grouped even in an exact space."""
-        coarseness, reaches = self._coarseness(rough), self._reaches(bandwidth, None)
-        parts = in_threads(lambda part: self._rows(part, reaches, coarseness), self._parts())
-        return Weights(self.tree, [block for part in parts for block in part], coarseness > 0)
+        view, coarseness = self._view(bandwidth, rough), self._coarseness(rough)
+        at, reaches = view.space, view.space._reaches(bandwidth, None)
+        parts = in_threads(lambda part: at._rows(part, reaches, coarseness), at._parts())
+        blocks = [block for part in parts for block in part]
+        return Weights(self.tree, blocks, coarseness > 0, view, self.own(bandwidth, rough=rough))
+
+    def own(self, bandwidth: float, *, rough: bool = False) -> Floats:
+        """The weight of each point in its own sum: 1, or a little less between anchors."""
+        view = self._view(bandwidth, rough)
+        if view.anchors is None:
+            return np.ones(len(self.places))
+        spread = view.anchors.spread
+        reach = view.space.reach(bandwidth)[spread.indices]
+        weights = spread.data * kernel_weights(view.anchors.distances, reach, self.kernel)
+        return np.asarray(weights[::3] + weights[1::3] + weights[2::3])
 
     def sums(
         self, values: Floats, bandwidth: float, *, times: float | None = None, rough: bool = False
@@ -155,18 +197,32 @@ class Space:
 
         With `times`, a second bandwidth, each weight is the product of the two kernels.
         """
-        coarseness, reaches = self._coarseness(rough), self._reaches(bandwidth, times)
+        view, coarseness = (
+            self._view(min(bandwidth, times or np.inf), rough),
+            self._coarseness(rough),
+        )
+        at, reaches = view.space, view.space._reaches(bandwidth, times)
         table = _value_table(self.tree, values, coarseness > 0)
-        sums = np.zeros((len(self.places), *values.shape[1:]))
+        sums = np.zeros((len(at.places), *values.shape[1:]))
 
         def add(part: Ints) -> None:
-            for block in self._rows(part, reaches, coarseness):
+            for block in at._rows(part, reaches, coarseness):
                 block.add_to(sums, table)
 
-        in_threads(add, self._parts())
-        return sums
+        in_threads(add, at._parts())
+        return view.everywhere(sums)
 
-    def _list_neighbours(self, xy: Floats) -> Floats:
+    def _view(self, bandwidth: float, rough: bool) -> _View:
+        in_reach = ROUGH_ANCHORS if rough else FINE_ANCHORS
+        if not (self._can_anchor and bandwidth >= 2 * in_reach):
+            return _View(self)
+        key = 2 ** int(np.log2(min(bandwidth, len(self.xy)) / in_reach)), in_reach
+        if key not in self._views:
+            anchors = choose_anchors(self.xy, self.tree, *key)
+            self._views[key] = _View(self.seen_from(self.xy[anchors.rows]), anchors)
+        return self._views[key]
+
+    def _list_neighbours(self, xy: Floats, width: int) -> Floats:
         if self.exact:
             listed = np.empty((len(self.places), len(xy)))
 
@@ -177,8 +233,14 @@ class Space:
 
             in_threads(fill, [slice(at, at + 64) for at in range(0, len(listed), 64)])
             return listed
-        ranks = range(1, min(LISTED_NEIGHBOURS, len(xy)) + 1)
-        return np.asarray(KDTree(xy).query(self.places, k=ranks, workers=thread_count())[0])
+        search, ranks = KDTree(xy), range(1, min(width, len(xy)) + 1)
+        listed = np.empty((len(self.places), len(ranks)))
+
+        def look_up(part: Ints) -> None:
+            listed[part] = search.query(self.places[part], k=ranks)[0]
+
+        in_threads(look_up, self._parts())
+        return listed
 
     def _coarseness(self, rough: bool) -> float:
         return ROUGH if rough else 0.0 if self.exact else FINE
