@@ -1,7 +1,8 @@
 """Both sides search for bandwidths and do inference, on standardised fields with the adaptive
 bisquare kernel; our times also include local R² and condition numbers. mgwr 2.2.1 runs with the
 faster `n_jobs` of 1 and all cores, found from single fits of the same size. Our compiled code is
-already cached. Whole commands write a GeoPackage and the report. The synthetic data has a constant
+already cached. Our intercept may be as narrow as 10 neighbours and mgwr's as 42, which is why our
+AICc is lower. Whole commands write a GeoPackage and the report. The synthetic data has a constant
 intercept, a slope that trends across the map, and one that forms a hill.
 """
 
@@ -12,6 +13,7 @@ import numpy as np
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 from mgwr.gwr import GWR, MGWR
 from mgwr.sel_bw import Sel_BW
+from releases import RELEASE
 
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.options import FitOptions
@@ -88,6 +90,12 @@ def houses(quick, peer_seconds):
         f"under mgwr's {peer_seconds:.0f} s for Ageing, and under 4 GB",
         run.seconds < peer_seconds and run.gigabytes < 4,
     )
+    if not quick:
+        folder = scratch()
+        outputs = {"OUTPUT": folder / "fit.gpkg", "REPORT": folder / "fit.html"}
+        RELEASE.command("mgwr", **GEORGIA_MULTISCALE.parameters, PRECISION=2, **outputs)  # Compiles.
+        before = RELEASE.command("mgwr", **{**HOUSES.parameters, "INPUT": path}, **outputs)
+        yield speed_up("MGWR, Houses, whole command, against release 6fa77bf", run, before, 3)
     xy, X, price = HOUSES.arrays()
     small, large = (
         subset((xy, X, np.log(price)), n) for n in ((250, 500) if quick else (2500, 25_000))
@@ -134,7 +142,7 @@ def measure(quick):
         ours(*GEORGIA_MULTISCALE.arrays(), multiscale=True, precision=precision)
     whole_command(GEORGIA_MULTISCALE.parameters)
 
-    theirs = yield from race("MGWR, Ageing", multiscale.arrays(), multiscale=True, goal=50)
+    theirs = yield from race("MGWR, Ageing", multiscale.arrays(), multiscale=True, goal=250)
     yield speed_up("MGWR, Ageing, whole command", whole_command(multiscale.parameters), theirs, 20)
     counties = subset(US_DECLINE.arrays(), 200 if quick else None)
     yield from race("GWR, US decline", counties, multiscale=False, goal=10)

@@ -225,9 +225,31 @@ def test_refusals(options, cause):
 
 
 def test_a_layer_too_large_for_exact_results_is_refused():
-    require_room(FitOptions(multiscale=True), 100_000, 6)
+    require_room(FitOptions(multiscale=True), 200_000, 11)
+    with pytest.raises(Refusal, match="limit is 66,666"):
+        require_room(FitOptions(multiscale=True), 100_000, 31)
     with pytest.raises(Refusal, match="automatic precision"):
         require_room(FitOptions(multiscale=True, precision="exact"), 20_000, 6)
+
+
+@pytest.mark.parametrize("layout", ["even", "clustered", "on a line", "stacked"])
+def test_sums_at_anchors_are_close_to_exact_ones(layout):
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(0, 1e4, (1500, 2))
+    xy = {
+        "even": xy,
+        "clustered": xy[rng.integers(0, 6, 1500)] + rng.standard_t(2, (1500, 2)) * 100,
+        "on a line": xy * [1, 0],
+        "stacked": xy[rng.integers(0, 150, 1500)],
+    }[layout]
+    values = np.column_stack([np.ones(1500), np.sin(xy[:, 0] / 1500) + rng.normal(size=1500)])
+    exact, anchored = (
+        Space(xy, kernel="bisquare", adaptive=True, exact=exact).sums(values, 500)
+        for exact in (True, False)
+    )
+    errors = np.abs(anchored[:, 1] / anchored[:, 0] - exact[:, 1] / exact[:, 0])
+    # A local mean of 500 has a standard error of about 0.06.
+    assert np.percentile(errors, 95) < 0.015
 
 
 def test_lists_of_bandwidths():

@@ -16,7 +16,8 @@ from .problem import Family
 # Exact GWR keeps one rows-by-rows matrix. Exact MGWR inverts one for each term.
 EXACT_ROWS = {"gwr": 5000, "mgwr": 2000}
 MOST_BYTES = 4e9
-_GROUPED_BYTES = 4000  # For each row and term of MGWR: its weights, and its share of the probes.
+# Rows times predictors, with grouped weights.
+MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ def require_room(options: FitOptions, rows: int, terms: int) -> None:
         limit = int(math.sqrt(MOST_BYTES / 8 / matrices))
         remedy = tr("Use the built-in engine with automatic precision, or select a smaller region.")
     else:
-        limit = int(MOST_BYTES / _GROUPED_BYTES / terms) if options.multiscale else rows
-        remedy = tr("Choose fewer predictors, use GWR, or select a smaller region.")
+        limit = MOST_CELLS // (terms - 1)
+        remedy = tr("Choose fewer predictors, or select a smaller region.")
     if rows > limit:
         raise Refusal(
             tr(
