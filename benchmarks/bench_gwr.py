@@ -93,7 +93,9 @@ def houses(quick, peer_seconds):
     if not quick:
         folder = scratch()
         outputs = {"OUTPUT": folder / "fit.gpkg", "REPORT": folder / "fit.html"}
-        RELEASE.command("mgwr", **GEORGIA_MULTISCALE.parameters, PRECISION=2, **outputs)  # Compiles.
+        RELEASE.command(
+            "mgwr", **GEORGIA_MULTISCALE.parameters, PRECISION=2, **outputs
+        )  # Compiles.
         before = RELEASE.command("mgwr", **{**HOUSES.parameters, "INPUT": path}, **outputs)
         yield speed_up("MGWR, Houses, whole command, against release 6fa77bf", run, before, 3)
     xy, X, price = HOUSES.arrays()

@@ -226,8 +226,6 @@ def test_refusals(options, cause):
 
 def test_a_layer_too_large_for_exact_results_is_refused():
     require_room(FitOptions(multiscale=True), 200_000, 11)
-    with pytest.raises(Refusal, match="limit is 66,666"):
-        require_room(FitOptions(multiscale=True), 100_000, 31)
     with pytest.raises(Refusal, match="automatic precision"):
         require_room(FitOptions(multiscale=True, precision="exact"), 20_000, 6)
 

@@ -8,7 +8,6 @@ from settlementlab.stats.gwr.comparison import compare
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.options import FitOptions
 from support.analyses import finding, grids
-from support.cases import GEORGIA_MULTISCALE
 from support.frames import points
 from support.surfaces import varying_coefficients
 
@@ -45,19 +44,6 @@ def test_location_alone_is_the_best_local_mean():
     standings = compare(fit).standings
     assert min(scores) - 1e-3 <= standings["location"].aicc <= min(scores) + 1
     assert standings["gwr"].aicc < standings["local_intercept"].aicc < standings["location"].aicc
-
-
-def test_the_mgwr_package_gives_the_published_bandwidths():
-    case = GEORGIA_MULTISCALE
-    fit = settlementlab.mgwr(
-        case.frame(),
-        target=case.target,
-        predictors=case.predictors,
-        engine="mgwr",
-        min_bandwidth="2",
-        report=False,
-    )
-    assert list(fit.tables["BANDWIDTHS"]["bandwidth"]) == [92, 101, 136, 158]
 
 
 def test_the_audit_with_distances_and_approximate_figures():

@@ -16,8 +16,6 @@ from .problem import Family
 # Exact GWR keeps one rows-by-rows matrix. Exact MGWR inverts one for each term.
 EXACT_ROWS = {"gwr": 5000, "mgwr": 2000}
 MOST_BYTES = 4e9
-# Rows times predictors, with grouped weights.
-MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -57,14 +55,11 @@ def fewest_rows(predictors: int) -> int:
 
 
 def require_room(options: FitOptions, rows: int, terms: int) -> None:
-    if options.is_exact(rows):
-        matrices = (terms + 6) * (2 if options.uses_mgwr else 1) if options.multiscale else 2
-        limit = int(math.sqrt(MOST_BYTES / 8 / matrices))
-        remedy = tr("Use the built-in engine with automatic precision, or select a smaller region.")
-    else:
-        limit = MOST_CELLS // (terms - 1)
-        remedy = tr("Choose fewer predictors, or select a smaller region.")
-    if rows > limit:
+    """Exact fits hold matrices of rows by rows."""
+    matrices = (terms + 6) * (2 if options.uses_mgwr else 1) if options.multiscale else 2
+    limit = int(math.sqrt(MOST_BYTES / 8 / matrices))
+    remedy = tr("Use the built-in engine with automatic precision, or select a smaller region.")
+    if options.is_exact(rows) and rows > limit:
         raise Refusal(
             tr(
                 "There are {rows:,} usable villages, and with these settings the limit is "

@@ -12,7 +12,7 @@ from ..settings import Limit, VillageSettings
 class LocalModelSettings(EvidenceSettings, VillageSettings):
     """What GWR and MGWR share."""
 
-    limit = Limit(rows=200_000, fields=31)
+    limit = Limit(rows=200_000, fields=31, cells=2_000_000)
     input = common.villages()
     target = common.target()
     predictors = common.predictors()
