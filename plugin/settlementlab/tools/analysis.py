@@ -134,7 +134,8 @@ def _finish(
     if result.report and job.wants("REPORT"):
         job.progress.send("stage", tr("Drawing the report"))
         document = finish_report(own, result, result.report(), log, renamed, versions)
-    records = _records(job, output, values, document) if output else []
+    # Made-up villages are data, not results.
+    records = _records(job, output, values, document) if output and job.tables else []
     return Outcome(result, layers, rasters, values, renamed, records, document, model)
 
 
