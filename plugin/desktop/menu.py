@@ -33,6 +33,8 @@ class Menu:
 
         for algorithm in (by_name["demodata"], *workflows):
             self._add_dialog(algorithm)
+        self._card: Any = None
+        _add(self._menu, tr("Village card"), self._open_card).setIcon(QIcon(icon_path("explain")))
         self._menu.addSeparator()
         copying = self._menu.addMenu(tr("Copy a workflow to my models"))
         for workflow in workflows:
@@ -45,8 +47,16 @@ class Menu:
 
     def remove(self) -> None:
         self._offer.remove()
+        if self._card is not None:
+            self._card.remove()
         self._iface.pluginMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
+
+    def _open_card(self) -> None:
+        from .card.panel import CardPanel
+
+        self._card = self._card or CardPanel(self._iface)
+        self._card.open()
 
     def _add_dialog(self, algorithm: Any) -> None:
         action = _add(self._menu, algorithm.displayName() + "…", partial(_open, algorithm.id()))

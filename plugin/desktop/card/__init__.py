@@ -1,0 +1,1 @@
+"""The village card: a panel that tells what the results say about one village."""
