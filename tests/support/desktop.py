@@ -1,6 +1,7 @@
 """Runs functions inside QGIS's real window, in a profile of their own."""
 
 import json
+import os
 import subprocess
 
 from . import ROOT
@@ -39,7 +40,9 @@ def in_desktop(module, names, folder, language="en", theme="default"):
     script.write_text(_SCRIPT.format(tests=str(ROOT / "tests"), **given))
     options = ["--noversioncheck", "--nologo", "--lang", language, "--profiles-path", home]
     command = [ROOT / "scripts" / "env", "qgis", "env", f"QGIS_CUSTOM_CONFIG_PATH={home}", "qgis"]
-    subprocess.run([*command, *options, "--code", script], timeout=400, check=True)
+    # QGIS wants this variable to exist, even off screen.
+    variables = {"DISPLAY": "", **os.environ}
+    subprocess.run([*command, *options, "--code", script], env=variables, timeout=400, check=True)
     return json.loads((folder / "desktop.json").read_text())
 
 

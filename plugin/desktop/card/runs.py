@@ -63,7 +63,7 @@ class Runs:
         return next((r for r in self.records if any(role in r.results for role in roles)), None)
 
     def predictors(self, record: RunRecord) -> dict[str, str]:
-        """What the run learned from, zoned by or scored: each one's name then, and its field now."""
+        """What the run learned from, zoned by or scored: each name then, and its field now."""
         lists = (record.settings.get(key) or () for key in ("predictors", "fields", "negative"))
         names = [name for listed in lists for name in listed]
         if not names:

@@ -41,7 +41,7 @@ class Question:
     """What the user typed, by field."""
 
     def layer(self) -> QgsVectorLayer:
-        """The village as it is, and as changed. Text leaves the reading of numbers to the engine."""
+        """The village as it is and as changed, in text: the engine reads what was typed."""
         values, inputs = values_of(self.village), dict(self.runs.predictors(self.record))
         if exposure := self.record.input("exposure"):
             inputs[self.record.settings["exposure"]] = exposure
