@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from qgis import processing, utils
 from qgis.core import QgsApplication, QgsFeatureRequest, QgsProject
-from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QLineEdit
 
@@ -140,8 +140,9 @@ def the_card_prints_to_one_page(folder):
     def choose():
         dialog = QApplication.activeModalWidget()
         assert isinstance(dialog, QFileDialog)
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-        dialog.accept()
+        name = dialog.findChild(QLineEdit, "fileNameEdit")
+        name.setText(str(path))
+        QTest.keyClick(name, Qt.Key.Key_Return)
 
     QTimer.singleShot(200, choose)
     view = user.panel().view

@@ -1,11 +1,17 @@
 """Runs functions inside QGIS's real window, in a profile of their own."""
 
+import faulthandler
+import importlib
 import json
 import os
 import subprocess
+import sys
+import traceback
+from pathlib import Path
 
 from . import ROOT
 
+_PATIENCE = 45  # Seconds for one function, in case a dialog waits for an answer.
 # Nothing here should ask for news or updates.
 _SETTINGS = """[PythonPlugins]
 settlement_lab=true
@@ -47,11 +53,6 @@ def in_desktop(module, names, folder, language="en", theme="default"):
 
 
 def perform(module, names, folder):
-    import importlib
-    import sys
-    import traceback
-    from pathlib import Path
-
     from qgis.core import QgsProject
     from qgis.utils import iface
 
@@ -59,6 +60,7 @@ def perform(module, names, folder):
     # QGIS would show an error in a slot in a dialog, and wait.
     sys.excepthook = lambda *error: errors.append("".join(traceback.format_exception(*error)))
     for name in names:
+        faulthandler.dump_traceback_later(_PATIENCE, exit=True, file=sys.__stderr__)
         try:
             values[name] = getattr(importlib.import_module(module), name)(Path(folder))
         except Exception:
@@ -66,6 +68,6 @@ def perform(module, names, folder):
         if errors:
             values[name] = "\n".join(errors)
             errors.clear()
-    Path(folder, "desktop.json").write_text(json.dumps(values))
+        Path(folder, "desktop.json").write_text(json.dumps(values))
     QgsProject.instance().setDirty(False)
     iface.actionExit().trigger()

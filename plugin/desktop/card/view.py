@@ -62,6 +62,7 @@ class CardView(QWidget):
         for column in (_TOWNSHIP, _TOWNSHIP + 1):
             self.table.horizontalHeaderItem(column).setToolTip(indicator_caption())
         self.table.itemChanged.connect(self.changed)
+        self.table.itemClicked.connect(self._edit)
         self.outcome = QLabel()
         self.outcome.setWordWrap(True)
         self.outcome.setTextFormat(Qt.TextFormat.PlainText)
@@ -115,6 +116,13 @@ class CardView(QWidget):
 
     def say(self, sentences: Sequence[str]) -> None:
         self.outcome.setText("\n".join(sentences))
+
+    def _edit(self, cell: QTableWidgetItem) -> None:
+        """Qt would wait to see whether a click on the current cell becomes a double click."""
+        if cell.flags() & Qt.ItemFlag.ItemIsEditable and not self.table.isPersistentEditorOpen(
+            cell
+        ):
+            self.table.editItem(cell)
 
     def _offer(self, *, card: bool, table: bool) -> None:
         self.print.setEnabled(card)
