@@ -126,8 +126,10 @@ def doubtful_changes_are_called_so(folder):
 def the_card_follows_edits_and_keeps_text_as_text(folder):
     layer, village = village_of("forestshap")
     user.click(village)
-    layer.startEditing()
-    layer.changeAttributeValue(village.id(), layer.fields().indexOf("name"), "<i>New</i> & co")
+    assert layer.startEditing()
+    assert layer.changeAttributeValue(
+        village.id(), layer.fields().indexOf("name"), "<i>New</i> & co"
+    )
     wait_for(lambda: user.text().startswith("<i>New</i> & co"))
     layer.rollBack()
     wait_for(lambda: user.text().startswith(village["name"]))

@@ -65,20 +65,17 @@ def search(typed):
 def indicators():
     """The table's rows, by their titles."""
     table = panel().view.table
-    rows = [[table.item(r, c).text() for c in range(5)] for r in range(table.rowCount())]
+    rows = [[table.item(r, c).text() for c in range(4)] for r in range(table.rowCount())]
     return {row[0]: row[1:] for row in rows}
 
 
 def type_value(title, value):
     table = panel().view.table
-    cell = table.item(list(indicators()).index(title), 4)
-    table.scrollToItem(cell)
-    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(cell).center())
-    editor = table.indexWidget(table.indexFromItem(cell))
-    editor.selectAll()
-    QTest.keyClicks(editor, value)
-    QTest.keyClick(editor, Qt.Key.Key_Return)
-    QApplication.processEvents()
+    box = table.cellWidget(list(indicators()).index(title), 4)
+    QTest.mouseClick(box, LEFT)
+    box.selectAll()
+    QTest.keyClicks(box, value)
+    QTest.keyClick(box, Qt.Key.Key_Return)
 
 
 def answer():

@@ -12,13 +12,15 @@ from pathlib import Path
 from . import ROOT
 
 _PATIENCE = 45  # Seconds for one function, in case a dialog waits for an answer.
-# Nothing here should ask for news or updates.
+# Nothing here should ask for news, fonts or updates.
 _SETTINGS = """[PythonPlugins]
 settlement_lab=true
 processing=true
 [core]
 httpsfeedqgisorg\\disabled=true
 NewsFeed\\httpsfeedqgisorg\\disabled=true
+[fonts]
+downloadMissingFonts=false
 [plugin-manager]
 automatically-check-for-updates=false
 """
@@ -69,5 +71,5 @@ def perform(module, names, folder):
             values[name] = "\n".join(errors)
             errors.clear()
         Path(folder, "desktop.json").write_text(json.dumps(values))
-    QgsProject.instance().setDirty(False)
+    QgsProject.instance().clear()
     iface.actionExit().trigger()

@@ -40,6 +40,7 @@ class Indicator:
     own: str
     township: str
     county: str
+    is_yes_no: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,12 @@ def make_card(runs: Runs, values: Values, county: County, feature_id: int) -> Ca
         if column.is_yes_no and values[field] is not None:
             own = tr("yes") if column.values[row] else tr("no")
         return Indicator(
-            field, runs.titles[field], own, column.usual(neighbours), county.usual[field]
+            field,
+            runs.titles[field],
+            own,
+            column.usual(neighbours),
+            county.usual[field],
+            column.is_yes_no,
         )
 
     certainty = [line for record in runs.analyses for line in _certainty(record, values, county)]
@@ -76,6 +82,11 @@ def make_card(runs: Runs, values: Values, county: County, feature_id: int) -> Ca
         indicators=[indicator(field) for field in runs.indicators],
         has_township=bool(group),
     )
+
+
+def plausible_types(record: RunRecord, values: Values) -> list[str]:
+    types = str(result(record, "class_set", values)).split(";")
+    return [tr("Plausible types: {types}.", types=listed(types))] if len(types) > 1 else []
 
 
 def _facts(runs: Runs, values: Values) -> list[Fact]:
@@ -120,8 +131,7 @@ def _certainty_of_type(record: RunRecord, values: Values) -> Iterator[str]:
         type=shown(result(record, "class_pred", values)),
         share=min(result(record, "class_conf", values), 0.99),
     )
-    if len(plausible := str(result(record, "class_set", values)).split(";")) > 1:
-        yield tr("Plausible types: {types}.", types=listed(plausible))
+    yield from plausible_types(record, values)
     if why := result(record, "review_why", values):
         yield tr("Worth a field visit: {why}.", why=why.rstrip(".。"))
     if result(record, "applies", values) == 0:

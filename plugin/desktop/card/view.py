@@ -53,16 +53,16 @@ class CardView(QWidget):
         self.text = QTextBrowser()
         self.table = QTableWidget(0, _WHAT_IF + 1)
         self.table.setHorizontalHeaderLabels(indicator_header())
-        self.table.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.setWordWrap(False)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for column in (_TOWNSHIP, _TOWNSHIP + 1):
             self.table.horizontalHeaderItem(column).setToolTip(indicator_caption())
-        self.table.itemChanged.connect(self.changed)
-        self.table.itemClicked.connect(self._edit)
+        self.table.setColumnWidth(_WHAT_IF, 5 * self.fontMetrics().height())
+        self.table.setTabKeyNavigation(False)
         self.outcome = QLabel()
         self.outcome.setWordWrap(True)
         self.outcome.setTextFormat(Qt.TextFormat.PlainText)
@@ -78,51 +78,54 @@ class CardView(QWidget):
         layout.addWidget(bar)
         layout.addWidget(splitter, 1)
         layout.addWidget(self.outcome)
-        self._fields: list[str] = []
+        self.boxes: dict[str, QLineEdit] = {}
+        self._yes_no: set[str] = set()
 
     def tell(self, message: str) -> None:
         """In place of a card."""
+        self.boxes = {}
         self.text.setHtml(f"<p>{escape(message)}</p>")
         self._offer(card=False, table=False)
 
     def fill(self, card: Card, changeable: Collection[str]) -> None:
         self.text.setHtml(card_text(card))
-        self._fields = [indicator.field for indicator in card.indicators]
-        self.table.blockSignals(True)
+        self.boxes, self._yes_no = {}, {i.field for i in card.indicators if i.is_yes_no}
         self.table.setRowCount(0)
         self.table.setRowCount(len(card.indicators))
         for row, indicator in enumerate(card.indicators):
-            texts = [indicator.title, indicator.own, indicator.township, indicator.county, ""]
+            texts = [indicator.title, indicator.own, indicator.township, indicator.county]
             for column, text in enumerate(texts):
-                is_open = column == _WHAT_IF and indicator.field in changeable
-                self.table.setItem(row, column, _cell(text, column, is_open))
-        self.table.blockSignals(False)
+                self.table.setItem(row, column, _cell(text, column))
+            if indicator.field in changeable:
+                box = self.boxes[indicator.field] = QLineEdit()
+                box.setAlignment(Qt.AlignmentFlag.AlignRight)
+                box.editingFinished.connect(self._typed)
+                self.table.setCellWidget(row, _WHAT_IF, box)
         self.table.setColumnHidden(_TOWNSHIP, not card.has_township)
         self.table.setColumnHidden(_WHAT_IF, not changeable)
-        for column in range(1, _WHAT_IF + 1):
+        for column in range(1, _WHAT_IF):
             self.table.resizeColumnToContents(column)
         self._offer(card=True, table=bool(card.indicators))
 
     def changes(self) -> dict[str, str]:
         """What was typed, by field."""
         words = {tr("yes"): "1", tr("no"): "0"}
-        typed = {}
-        for row, field in enumerate(self._fields):
-            text = self.table.item(row, _WHAT_IF).text().strip()
-            # A field of 0 and 1 is shown in words, with the others' share of yes.
-            is_yes_no = self.table.item(row, _TOWNSHIP + 1).text().endswith("%")
-            typed[field] = words.get(text.lower(), text) if is_yes_no else text
-        return {field: text for field, text in typed.items() if text}
+        typed = {field: box.text().strip() for field, box in self.boxes.items()}
+        return {
+            field: words.get(text.lower(), text) if field in self._yes_no else text
+            for field, text in typed.items()
+            if text
+        }
 
     def say(self, sentences: Sequence[str]) -> None:
         self.outcome.setText("\n".join(sentences))
 
-    def _edit(self, cell: QTableWidgetItem) -> None:
-        """Qt would wait to see whether a click on the current cell becomes a double click."""
-        if cell.flags() & Qt.ItemFlag.ItemIsEditable and not self.table.isPersistentEditorOpen(
-            cell
-        ):
-            self.table.editItem(cell)
+    def _typed(self) -> None:
+        """Qt also calls this when a box only loses the focus."""
+        if any(box.isModified() for box in self.boxes.values()):
+            for box in self.boxes.values():
+                box.setModified(False)
+            self.changed.emit()
 
     def _offer(self, *, card: bool, table: bool) -> None:
         self.print.setEnabled(card)
@@ -131,15 +134,13 @@ class CardView(QWidget):
         self.outcome.setVisible(table)
 
 
-def _cell(text: str, column: int, is_open: bool) -> QTableWidgetItem:
+def _cell(text: str, column: int) -> QTableWidgetItem:
     cell = QTableWidgetItem(text)
-    if not is_open:
-        cell.setFlags(Qt.ItemFlag.ItemIsEnabled)
     if column:
         cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     else:
         cell.setToolTip(f"<p>{escape(text)}</p>")
-    if column in (1, _WHAT_IF):
+    if column == 1:
         font = QFont()
         font.setBold(True)
         cell.setFont(font)

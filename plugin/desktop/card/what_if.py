@@ -24,6 +24,7 @@ from qgis.PyQt.QtCore import QMetaType
 from ...settlementlab.protocol.record import RunRecord
 from ...settlementlab.protocol.text import listed, tr
 from ..layers.records import records_of
+from .content import plausible_types
 from .county import QUIETLY
 from .runs import Runs, Values, is_supported, result, shown, signed, values_of
 
@@ -140,16 +141,11 @@ def _outcome(applied: RunRecord, before: Values, after: Values) -> list[str]:
 
     (was, now), (old, new) = both("class_pred"), both("class_conf")
     if None not in (was, now):
-        return [
-            tr(
-                "Predicted type: {now} ({new:.0%}). Without the change: {was} ({old:.0%}).",
-                now=now,
-                new=new,
-                was=was,
-                old=old,
-            ),
-            tr("Plausible types: {types}.", types=listed(both("class_set")[1].split(";"))),
-        ]
+        facts = {"now": now, "new": min(new, 0.99), "was": was, "old": min(old, 0.99)}
+        first = tr(
+            "Predicted type: {now} ({new:.0%}). Without the change: {was} ({old:.0%}).", **facts
+        )
+        return [first, *plausible_types(applied, after)]
     old, new = both("predicted" if "predicted" in applied.results else "index")
     if old is None or new is None:
         return []

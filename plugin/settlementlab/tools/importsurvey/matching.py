@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 import numpy as np
 import pandas as pd
 
-from .keys import Keys, converted, exact_code, filled_down, loose_code, plain_name
+from .keys import Keys, converted, exact_code, filled_down, is_serial, loose_code, plain_name
 
 _ENDING = re.compile(r"(?<=.)(村?村民委员会|村?村委会|(社区)?居(民委员|委)会|社区|行政村|村|里)$")
 _MOST_ALIKE = 30
@@ -29,7 +29,7 @@ class Matching:
     @property
     def left_villages(self) -> pd.DataFrame:
         villages = self.layer.drop_duplicates("village")
-        return villages[~villages["village"].isin(self.rows["village"])]
+        return villages[~villages["village"].isin(self.rows["village"]) & ~villages["is_empty"]]
 
     @property
     def renamed(self) -> pd.DataFrame:
@@ -51,6 +51,7 @@ def match_rows(
     # Rows of the layer with one code and one name are the parts of one village.
     parts = ours.index.to_series().groupby([ours["exact"], ours["name"]]).transform("first")
     ours["village"] = parts.where(ours["exact"] != "", ours.index)
+    ours["is_empty"] = (layer.loc[:, [not is_serial(field) for field in layer]] == "").all(axis=1)
     villages = ours.drop_duplicates("village")
 
     def look_up(key: str) -> pd.Series:

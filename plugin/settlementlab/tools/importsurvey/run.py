@@ -58,18 +58,23 @@ def run(job: Job[ImportSurveySettings]) -> Result:
         match, levels=[titles[kind] for kind in present], palette=[_COLOURS[k] for k in present]
     )
     style = replace(style, tip=[match])
-    sheet, missing = problem_sheet(problems, join, villages), kinds == "unmatched_village"
+    sheet = problem_sheet(problems, join, villages)
+    by_village = kinds[~join.matching.layer["village"].duplicated()].dropna()
+    missing = by_village == "unmatched_village"
+    notes = np.where(kinds == "unmatched_village", titles["unmatched_village"], "")
 
     def report() -> Report:
         from .report import survey_report
 
         checks = problem_sheet(doubts, join, villages)
-        return survey_report(join, answers, kinds, sheet, checks, fields, predictors, households)
+        return survey_report(
+            join, answers, by_village, sheet, checks, fields, predictors, households
+        )
 
     return Result(
         report=report,
         fields=[*fields, match],
-        notes=np.where(missing, titles["unmatched_village"], "").tolist(),
+        notes=np.where(kinds.isna(), tr("Left out: an empty row"), notes).tolist(),
         style=style,
         views=[styles.sequential(fields[0])] if households else [],
         values={
@@ -85,7 +90,9 @@ def _kinds(join: Join, problems: list[Problem]) -> pd.Series:
     """How each row of the layer was matched."""
     kinds = {p.village: p.kind for p in problems if p.kind in _COLOURS}
     usual = "by_code" if join.keys.code else "by_name"
-    return join.matching.layer["village"].map(lambda village: kinds.get(village, usual))
+    layer = join.matching.layer
+    found = layer["village"].map(lambda village: kinds.get(village, usual))
+    return found.mask(layer["is_empty"] & ~layer["village"].isin(join.matching.rows["village"]))
 
 
 def _fields(
