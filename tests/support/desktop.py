@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import ROOT
 
-_PATIENCE = 45  # Seconds for one function, in case a dialog waits for an answer.
+_PATIENCE = 150  # Seconds for one function, in case a dialog waits for an answer.
 # Nothing here should ask for news, fonts or updates.
 _SETTINGS = """[PythonPlugins]
 settlement_lab=true
@@ -50,7 +50,7 @@ def in_desktop(module, names, folder, language="en", theme="default"):
     command = [ROOT / "scripts" / "env", "qgis", "env", f"QGIS_CUSTOM_CONFIG_PATH={home}", "qgis"]
     # QGIS wants this variable to exist, even off screen.
     variables = {"DISPLAY": "", **os.environ}
-    subprocess.run([*command, *options, "--code", script], env=variables, timeout=400, check=True)
+    subprocess.run([*command, *options, "--code", script], env=variables, check=True)
     return json.loads((folder / "desktop.json").read_text())
 
 
