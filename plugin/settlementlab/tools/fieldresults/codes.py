@@ -24,12 +24,16 @@ def identities(villages: Villages, run: RunRecord) -> pd.DataFrame:
     columns = {column.name: column.values for column in villages.columns(rows)}
     frame = pd.DataFrame(columns, index=rows).reindex(columns=["village", "code", "group"])
     frame = frame.astype(object).fillna("").map(str.strip)
-    # A layer with no names may have had its reasons taken for them.
+    # In a layer with no names and no record, the reasons may have been taken for names.
     if villages.name_field in run.results.values():
         frame["village"] = ""
     unclear = np.flatnonzero((frame["code"] == "") | frame["code"].duplicated(keep=False))
     traits = np.c_[frame[["village", "code"]], _traits(table, run)][unclear]
-    frame.loc[unclear, "code"] += np.array([_mark(row) for row in traits], dtype=object)
+    codes = frame["code"][unclear]
+    marks = pd.Series([_mark(row) for row in traits], unclear, dtype=object)
+    # Rows that agree in code, name and place are one village.
+    needed = (codes == "") | (marks.groupby(codes).transform("nunique") > 1)
+    frame.loc[unclear, "code"] = codes + marks.where(needed, "")
     return frame
 
 

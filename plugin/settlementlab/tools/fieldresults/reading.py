@@ -50,8 +50,10 @@ def read_forms(file: Attachment, villages: pd.DataFrame, types: Labels) -> pd.Da
             )
             raise entry.refusal(cause)
         code = entry.code
-        if code not in codes and entry.village and not (coded and code.partition(MADE_UP)[0]):
+        if code not in codes and entry.village:
+            own = code.partition(MADE_UP)[0] if coded else ""
             namesakes = by_name.get(label_key(entry.village), ())
+            namesakes = [other for other in namesakes if own in ("", other.partition(MADE_UP)[0])]
             code = namesakes[0] if len(namesakes) == 1 else code
         if code not in codes or _differ(entry.village, names[code]):
             raise entry.refusal(

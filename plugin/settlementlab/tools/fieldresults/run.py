@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...data.fields import Field
 from ...data.job import Job, Roles
-from ...data.labels import Labels, parse_labels
+from ...data.labels import Labels, match_labels
 from ...data.table import Table
 from ...protocol.errors import Refusal
 from ...protocol.messages import NOTE
@@ -17,7 +17,7 @@ from ...protocol.record import RunRecord
 from ...protocol.text import listed, tr
 from ...report.document import Report
 from ...report.sheet import Sheet
-from ...stats.arrays import Ints, Objects
+from ...stats.arrays import Bools, Ints, Objects
 from ..classifysettlements.class_fields import village_columns
 from ..classifysettlements.run import labelled_sample, result_of
 from ..classifysettlements.settings import ClassifySettings
@@ -33,7 +33,9 @@ from .settings import FieldResultsSettings
 def run(job: Job[FieldResultsSettings]) -> Result:
     table, earlier = job.input, _earlier_run(job)
     before, stale = types_of(table, earlier), stale_fields(table, earlier)
-    visits = read_forms(job.settings.forms, identities(job.villages, earlier), before)
+    villages = identities(job.villages, earlier)
+    once = ~villages["code"].duplicated().to_numpy()
+    visits = read_forms(job.settings.forms, villages, before)
     found, remarks = _found_so_far(table, earlier, before)
     found[visits.index] = visits["type"]
     remarked = visits["remarks"][visits["remarks"] != ""]
@@ -47,7 +49,7 @@ def run(job: Job[FieldResultsSettings]) -> Result:
     after = np.full(len(table), None, dtype=object)
     after[sample.rows] = study.model.wording.labels(study.final)
     after = np.where(verified, _as_spelled(before, sample.classes)[found], after[sample.twins])
-    changed = _changed(again, before, after, found, remarks)
+    changed = _changed(again, before, after, verified, remarks, once)
     if built_on := [name for name in stale if name not in earlier.results.values()]:
         job.progress.warn(
             tr(
@@ -59,15 +61,14 @@ def run(job: Job[FieldResultsSettings]) -> Result:
 
     def report() -> Report:
         assert result.report
-        agreed = int(np.sum(before.codes[visits.index] == visits["type"]))
-        return changes_report(result.report(), len(visits), agreed, changed)
+        agreed = (visits["type"] == before.codes[visits.index])[once[visits.index]]
+        return changes_report(result.report(), len(agreed), int(agreed.sum()), changed)
 
-    whole_layer = {
-        "verified": verified.astype(np.int64),
-        "field_note": remarks,
-    }
-    titles = {"verified": tr("Checked in the field"), "field_note": tr("Remarks from the field")}
-    added = [Field(name, titles[name], values[sample.rows]) for name, values in whole_layer.items()]
+    added = [
+        Field("verified", tr("Checked in the field"), verified[sample.rows].astype(np.int64)),
+        Field("field_note", tr("Remarks from the field"), remarks[sample.rows]),
+    ]
+    visited = pd.Series(1, np.flatnonzero(verified), dtype="Int64").reindex(range(len(table)))
     assert result.style
     return replace(
         result,
@@ -76,15 +77,16 @@ def run(job: Job[FieldResultsSettings]) -> Result:
         fields=[*result.fields, *added],
         # A village with no survey values is in no sample, but a visit settles it all the same.
         left_out={
-            **whole_layer,
+            "verified": visited,
+            "field_note": remarks,
             "class_final": after,
-            "review": [0 if v else None for v in verified],
+            "review": 0 * visited,
         },
         dropped=stale,
         style=replace(result.style, tip=[*result.style.tip, *added]),
         values={
             **result.values,
-            "VERIFIED": int(verified.sum()),
+            "VERIFIED": int(verified[once].sum()),
             "CHANGE_COUNT": len(changed.frame),
         },
         sheets={**result.sheets, "CHANGED": changed},
@@ -152,7 +154,10 @@ def _repeated(
     known = table.frame[settings.target].copy()
     spell = str if settings.target in table.text_fields else float
     known[pd.notna(found)] = [spell(label) for label in found[pd.notna(found)]]
-    table.frame = table.frame.drop(columns=stale, errors="ignore")
+    # Emptied, so that no old result is taken for a name or a code.
+    table.frame = table.frame.assign(
+        **{n: None if n in table.text_fields else np.nan for n in stale}
+    )
     table.frame[settings.target] = known
     if NOTE in table.text_fields:
         # This run writes its own notes.
@@ -167,17 +172,17 @@ def _repeated(
 
 def _as_spelled(before: Labels, now: Labels) -> Objects:
     """The levels of `before` as the new run spells them, then None."""
-    every = Labels(np.arange(len(before.levels)), before.levels).recode(now.levels).codes
+    every = match_labels(before.levels, now.levels).codes
     kept = np.array(before.levels, dtype=object)
     return np.append(np.where(every < 0, kept, now.decode(every)), np.array([None]))
 
 
 def _changed(
-    job: Job[object], before: Labels, after: Objects, found: Ints, remarks: Objects
+    job: Job[object], before: Labels, after: Objects, verified: Bools, remarks: Objects, once: Bools
 ) -> Sheet:
     """Those that were visited come first."""
-    differs = parse_labels(after.tolist()).recode(before.levels).codes != before.codes
-    verified = found >= 0
+    differs = match_labels(after.tolist(), before.levels).codes != before.codes
+    differs &= once
     rows = np.r_[np.flatnonzero(differs & verified), np.flatnonzero(differs & ~verified)]
     causes = tr("Found in the field"), tr("Predicted anew, having learned from the field results")
     return Sheet.of(
