@@ -60,7 +60,6 @@ class SurveyFile(Wrapper):
         self._villages: _Villages | None = None
         self._joined: QgsVectorLayer | None = None
         self._read = ""
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS, timeout=self._refresh)
 
     def createWidget(self) -> QWidget:
         self._file, self._status = QgsFileWidget(), QLabel()
@@ -70,6 +69,8 @@ class SurveyFile(Wrapper):
         self._status.setTextFormat(Qt.TextFormat.PlainText)
         self._status.hide()
         widget = QWidget()
+        # It goes with the widget, so that it cannot fire after the dialog has closed.
+        self._pause = QTimer(widget, singleShot=True, interval=_PAUSE_MS, timeout=self._refresh)
         layout = QVBoxLayout(widget)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._file)
@@ -105,7 +106,6 @@ class SurveyFile(Wrapper):
         given["SURVEY"] = self.widgetValue()
         if repr(given) == self._read:
             return
-        # The lists point to the earlier layer until they have the new one.
         self._read, earlier, self._joined = repr(given), self._joined, None
         status = ""
         if given["INPUT"] and Path(given["SURVEY"] or "").is_file():
@@ -116,6 +116,8 @@ class SurveyFile(Wrapper):
         if earlier is not None or self._joined is not None:
             self._villages.value = given["INPUT"] if self._joined is None else self._joined
             self._villages.widgetValueHasChanged.emit(self._villages)
+        if earlier is not None:
+            earlier.deleteLater()
 
     def _join(self, given: dict[str, Any]) -> str:
         algorithm = QgsApplication.processingRegistry().algorithmById("settlementlab:importsurvey")
@@ -127,6 +129,8 @@ class SurveyFile(Wrapper):
         except QgsProcessingException as refusal:
             return str(refusal)
         self._joined = context.takeResultLayer(made["OUTPUT"])
+        # It must go with the dialog: a layer that outlives QGIS crashes it.
+        self._joined.setParent(self._file)
         return tr(
             "{matched:,} of {total:,} villages are in this survey. Its columns are now among the "
             "fields below.",

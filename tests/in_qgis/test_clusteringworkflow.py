@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsExpression, QgsExpressionContext, QgsExpressionContextScope
 
+from settlement_lab.plugin.desktop.layers.records import records_of
 from support.clustering import demo_inputs
 from support.in_qgis import Log, cells, legend, make_layer, open_layer, report_text, run
 
@@ -20,6 +23,7 @@ def finished(demo, tmp_path_factory):
         **dict.fromkeys(("FOREST", "GWR", "MGWR", "COMPARISON", "FOLDS"), TEMPORARY),
         OUTPUT=folder / "density.gpkg",
         REPORT=folder / "comparison.html",
+        FOLDER=folder / "all",
         GROUP_REPORT=folder / "groups.html",
     )
     return result, log
@@ -53,6 +57,17 @@ def test_the_standard_preset_repeats_five_times_and_progress_keeps_moving(finish
     result, log = finished
     assert max(cells(result["FOLDS"], "repeat")) == 5
     assert np.diff([0, *np.maximum.accumulate(log.steps), 100]).max() <= 10
+
+
+def test_the_joined_report_has_the_side_branches_too(finished):
+    result, _ = finished
+    folder = Path(result["FOLDER"])
+    records = records_of(open_layer(f"{folder}/Results.gpkg|layername=Village density"))
+    steps = """deriveindicators lookde screenpredictors groupanalysis forestshap spatialvalidation
+        spatialregression gwr mgwr comparemodels"""
+    assert [record.algorithm for record in records if record.report] == steps.split()
+    report = report_text(folder / "Report.html")
+    assert all(words in report for words in ("Spatial lag", "town_gdp", "most clustered"))
 
 
 def test_the_full_preset_has_the_papers_settings():

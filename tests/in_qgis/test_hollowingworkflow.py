@@ -22,7 +22,7 @@ def workflow(demo, tmp_path_factory):
 
 
 def test_each_step_leaves_a_styled_map(workflow):
-    assert any("Index" in label for label in legend(workflow["INDEX"]))
+    assert any("Hollowing index" in label for label in legend(workflow["INDEX"]))
     assert any("Hot spot" in label for label in legend(workflow["HOT_SPOTS"]))
     assert any("Leading factor" in label for label in legend(workflow["FACTORS"]))
     styles = open_layer(workflow["FACTORS"]).listStylesInDatabase()[2]

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProject
 from qgis.gui import QgsGui, QgsProcessingContextGenerator, QgsProcessingGui
+from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QLabel
 
 from settlement_lab.plugin.desktop.layers.records import records_of
@@ -27,7 +28,7 @@ def test_the_two_files_and_the_column_of_types_are_enough(office):
     learned = records_of(results["OUTPUT"])[-1].settings["predictors"]
     assert "老龄化率（%）" in learned
     assert not {"村庄类型", "序号", "村名", "乡镇", "行政区划代码"} & set(learned)
-    assert "青山镇" in {cell for row in results["COMPOSITION"].getFeatures() for cell in row}
+    assert "青山镇" in [cell for row in results["COMPOSITION"].getFeatures() for cell in row]
 
 
 def test_a_wrong_choice_of_fields_is_named(office):
@@ -65,11 +66,16 @@ def test_the_dialog_offers_the_surveys_columns_while_a_file_is_chosen(office, tm
 
     def choose(path):
         wrappers["SURVEY"].setParameterValue(str(path), contexts.context)
-        return widgets["TARGET"].fields().names(), widgets["SURVEY"].findChild(QLabel).text()
+        box = widgets["TARGET"]
+        return list(map(box.itemText, range(box.count()))), widgets["SURVEY"].findChild(
+            QLabel
+        ).text()
 
     offered, status = choose(office["SURVEY"])
     assert {"XZMC", "村庄类型"} <= set(offered) and status.startswith("698 of 700")
     (tmp_path / "broken.xlsx").write_text("not a workbook")
     offered, status = choose(tmp_path / "broken.xlsx")
     assert offered == layer.fields().names() and "broken.xlsx" in status
+    for widget in widgets.values():
+        sip.delete(widget)
     QgsProject.instance().clear()

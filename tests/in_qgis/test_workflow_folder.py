@@ -36,6 +36,7 @@ def given(small_demo):
         "FIELDS": ["hollow_pop", "hollow_hou"],
         "PREDICTORS": ["dist_city", "tourism"],
         "GROUP": "township",
+        "NAME_FIELD": "name",
     }
 
 
@@ -94,7 +95,7 @@ def test_the_folder_has_one_geopackage_one_report_and_the_pack(reopened):
     assert "Hollowing index averages" in report_text(results["REPORT"])
     records = records_of(open_layer(results["OUTPUT"]))
     assert [record.algorithm for record in records if record.report] == STEPS
-    assert records[3].model == results["MODEL"] == str(folder / "Saved model.slmodel")
+    assert records[-2].model == results["MODEL"] == str(folder / "Saved model.slmodel")
 
 
 def test_only_a_dialog_starts_with_a_folder_and_it_is_a_new_one(reopened):

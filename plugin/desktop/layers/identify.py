@@ -78,9 +78,9 @@ def present(
             layer.setEditorWidgetSetup(fields.indexOf(name), setup)
 
     leading = leading_fields(fields.names(), styles, records)
-    heading = inherited_field(records, "name_field") or next(
-        (name for style in styles[:1] for name, _ in style["tip"]), ""
-    )
+    naming = [inherited_field(records, role) for role in _NAMING[:2]]
+    tips = [name for style in styles[:1] for name, _ in style["tip"]]
+    heading = next(filter(None, [*naming, *tips]), "")
     if heading:
         layer.setDisplayExpression(QgsExpression.quotedColumnRef(heading))
     others = [name for name in fields.names() if name not in leading]
