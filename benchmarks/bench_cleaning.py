@@ -18,7 +18,7 @@ def measure(quick):
     yield Figure(
         "True values blanked", f"{lost} of {cells:,}, against {lost_before} under the earlier rule"
     )
-    before, caught, blanked = slips_caught(rounds=1 if quick else 10)
+    before, caught, blanked = slips_caught(rounds=1 if quick else 5)
     yield Figure(
         f"Of the {before:,} slips that the earlier rule blanked",
         f"{caught / before:.1%} are caught: {blanked / before:.1%} blanked, and the others flagged",

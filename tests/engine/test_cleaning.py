@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import yeojohnson_normmax
 
 import settlementlab
 from settlementlab.data.table import Table
@@ -13,7 +14,12 @@ from settlementlab.data.user_table import UserTable
 from settlementlab.protocol.errors import Refusal
 from settlementlab.stats.progress import SILENT
 from settlementlab.tools.cleanoutliers.cleaning import Method
-from settlementlab.tools.cleanoutliers.outliers import far_outside, spread_tests, without_skew
+from settlementlab.tools.cleanoutliers.outliers import (
+    best_power,
+    far_outside,
+    spread_tests,
+    without_skew,
+)
 from settlementlab.tools.cleanoutliers.rules import Kind, Rule, read_rules, rules_sheet
 from settlementlab.tools.cleanoutliers.run import clean_fields
 from settlementlab.tools.summarizeclasses.strategies import read_strategies, template_for
@@ -90,6 +96,13 @@ def test_skew_is_not_suspect_in_any_unit(unit):
     assert np.logical_and(*spread_tests(values)).sum() > 25
     assert np.logical_and(*spread_tests(without_skew(values))).sum() < 8
     assert not far_outside(values).any()
+
+
+def test_the_power_that_removes_skew_is_scipys(occitanie):
+    for name in ["pop_2014", "elev_m", "mean_age", "pct_female", "pop_chg_1968_2014"]:
+        values = occitanie[name][~np.isnan(occitanie[name])]
+        values = values / np.quantile(np.abs(values), 0.1)
+        assert best_power(values) == pytest.approx(yeojohnson_normmax(values), abs=1e-3)
 
 
 def test_a_suspect_is_kept_and_flagged():
@@ -303,6 +316,7 @@ def test_a_truncated_table_never_gives_a_different_rule(length):
             ({"kind": ""}, "kind is empty"),
             ({"minimum": "ten"}, "“ten” is not a plain number"),
             ({"maximum": "1,000"}, "not a plain number"),
+            ({"minimum": "0,5", "maximum": "2.000"}, "not a plain number"),
             ({"minimum": "9", "maximum": "2"}, "minimum is above"),
             ({"kind": "ordinal", "allowed": "1月4日"}, "two or more allowed"),
             ({"kind": "ordinal", "allowed": "1;2;2"}, "each once"),
@@ -348,6 +362,11 @@ def test_column_order_case_and_blank_rows_change_no_rule(order, headings_as_data
     if headings_as_data:
         headings, rows = [f"Field{n}" for n in range(8)], [headings, *rows]
     assert read_rules(UserTable("rules", headings, rows)) == TEMPLATE
+
+
+def test_a_column_of_remarks_or_an_empty_one_changes_no_rule():
+    table = table_of("field,maximum,kind,备注,field_5\nx,9,amount,checked,")
+    assert read_rules(table) == {"x": Rule(Kind.AMOUNT, maximum=9)}
 
 
 def test_strategies_are_matched_in_either_language():

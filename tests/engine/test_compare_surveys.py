@@ -86,6 +86,14 @@ def test_villages_that_merged_split_appeared_or_vanished_are_listed(earlier):
     assert unknown["index_after"].notna().all() and "Merged" in unknown["note"][0]
 
 
+def test_villages_with_values_at_one_date_only_are_listed(earlier):
+    later, before = (earlier.assign(a=earlier.a.mask(earlier.index == row)) for row in (3, 4))
+    result = compare(later, before=before)
+    listed = result.tables["UNMATCHED"][["code", "survey"]]
+    assert listed.to_numpy().tolist() == [["00004", "earlier"], ["00003", "later"]]
+    assert result.values["COMPARED"] == len(earlier) - 2
+
+
 def test_surveys_with_no_code_or_field_in_common_are_refused(earlier):
     with pytest.raises(settlementlab.Refusal, match=r"“00000”.*“x00000”"):
         compare(earlier, before=earlier.assign(code="x" + earlier.code))

@@ -176,7 +176,7 @@ def _choose(
     if not (among_commas or "," in decimal_marks or "." in group_marks):
         decimal_marks.add(".")
     usual = np.abs([reading.value for reading in chosen.values()])
-    if len(usual) < _FEWEST_USUAL or 2 * _cells(double, counts) >= counts.total():
+    if len(usual) < _FEWEST_USUAL:
         usual = usual[:0]
     unsettled = []
     for text, (as_decimal, as_thousands) in double.items():

@@ -14,8 +14,19 @@ from .table import Table
 # A wheel holds the templates here; the plugin keeps them where its users can find them.
 _OWN = Path(__file__).with_name("templates")
 _TEMPLATES = _OWN if _OWN.exists() else Path(__file__).parents[3] / "resources" / "templates"
-# Headings that GIS formats add by themselves.
-_ROW_NUMBERS = {"fid", "id", "objectid"}
+# Headings that GIS formats add by themselves, and those of a reader's own notes.
+_NOT_READ = {
+    "fid",
+    "id",
+    "objectid",
+    "序号",
+    "remark",
+    "remarks",
+    "note",
+    "notes",
+    "comment",
+    "备注",
+}
 
 
 @dataclass(frozen=True)
@@ -64,8 +75,11 @@ class UserTable:
     def _require_columns(
         self, keys: list[str | None], known: Mapping[str, Sequence[str]], required: Sequence[str]
     ) -> None:
-        unknown = [h for h, key in zip(self.headings, keys, strict=True) if not key]
-        unknown = [heading for heading in unknown if fold(heading) not in _ROW_NUMBERS]
+        filled = {column for row in self.rows for column, cell in enumerate(row) if cell.strip()}
+        unknown = [
+            h for column, h in enumerate(self.headings) if column in filled and not keys[column]
+        ]
+        unknown = [heading for heading in unknown if fold(heading) not in _NOT_READ]
         for key in known:
             if keys.count(key) > 1:
                 raise self.refusal(tr("It has the column “{column}” twice.", column=key))

@@ -71,11 +71,6 @@ class Design:
         return np.ascontiguousarray(np.arcsinh(scaled) if self.encoding.soften_tails else scaled)
 
 
-def varies(X: Floats) -> Bools:
-    """The columns with two or more different values."""
-    return np.asarray(np.fmax.reduce(X) > np.fmin.reduce(X))
-
-
 def _centre_and_scale(known: Floats, robust: bool) -> tuple[float, float]:
     deviation = float(known.std()) if np.ptp(known) > 0 else 1.0
     if not robust:

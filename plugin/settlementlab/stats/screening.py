@@ -96,5 +96,5 @@ def _first_look(values: Floats, groups: Ints | None) -> Decision:
 
 
 def _most_inflated(inflation: Floats) -> int:
-    """Of fields that are equal but for rounding, the last that the user chose."""
+    """Of fields that are equal but for rounding, the last."""
     return int(np.flatnonzero(inflation >= inflation.max() * (1 - 1e-9))[-1])

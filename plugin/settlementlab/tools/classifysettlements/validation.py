@@ -10,10 +10,10 @@ from sklearn.metrics import accuracy_score, f1_score
 from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ...stats.arrays import Bools, Floats, Ints
-from ...stats.encoding import varies
 from ...stats.folds import choose_folds
 from ...stats.parallel import fan_out
 from ...stats.progress import SILENT, Progress
+from ...stats.scaling import is_constant
 from .ensemble import Ensemble, Recipe, choose_members
 from .learners import LEARNERS, Training
 from .members import Fitted
@@ -142,7 +142,7 @@ def _parts(examples: Examples, folds: Ints, recipe: Recipe) -> list[_Part]:
     for fold in np.unique(folds):
         training = np.flatnonzero((folds != fold) & (folds != SET_ASIDE))
         classes, dense = np.unique(examples.y[training], return_inverse=True)
-        if not (1 < len(classes) < len(training) and varies(examples.X[training]).any()):
+        if not (1 < len(classes) < len(training) and not is_constant(examples.X[training]).all()):
             raise TooLittleToLearn(
                 tr(
                     "One validation fold leaves too little to learn from, such as a single class. "

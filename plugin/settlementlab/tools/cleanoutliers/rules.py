@@ -10,7 +10,7 @@ import numpy as np
 
 from ...data.fields import Field
 from ...data.labels import label_key
-from ...data.numbers import fold, read_number
+from ...data.numbers import fold, has_decimal_commas, read_number
 from ...data.units import Unit, split_header
 from ...data.user_table import UserTable, split_list
 from ...protocol.errors import Refusal
@@ -65,12 +65,14 @@ def write_number(value: float) -> str:
 def read_rules(table: UserTable) -> dict[str, Rule]:
     """The rule for each folded field name and alias. Any flaw refuses the whole table."""
     rules: dict[str, Rule] = {}
-    for record in table.records(_HEADINGS, required=("field", "kind")):
+    records = table.records(_HEADINGS, required=("field", "kind"))
+    commas = has_decimal_commas(row[end] for row in records for end in ("minimum", "maximum"))
+    for record in records:
         name = record["field"].removeprefix("'")
         if not name:
             raise table.refusal(tr("One row names no field. Name the field, or delete the row."))
         try:
-            rule = _rule(record)
+            rule = _rule(record, commas)
         except Refusal as flaw:
             cause = tr("In the rule for “{field}”: {flaw}", field=name, flaw=flaw)
             raise table.refusal(cause) from None
@@ -105,7 +107,7 @@ def _bare_name(header: str) -> tuple[str, Unit | None]:
     return re.sub(r"[\s_]", "", _ASKING.sub("", name)), unit
 
 
-def _rule(record: Mapping[str, str]) -> Rule:
+def _rule(record: Mapping[str, str], among_commas: bool) -> Rule:
     if not record["kind"]:
         raise Refusal(tr("The kind is empty. Fill it in, or check that the file is not cut short."))
     if fold(record["kind"]) not in _KINDS:
@@ -118,14 +120,15 @@ def _rule(record: Mapping[str, str]) -> Rule:
     kind = _KINDS[fold(record["kind"])]
     allowed = tuple(split_list(record["allowed"])) or (("0", "1") if kind is Kind.BINARY else ())
     missing = tuple(split_list(record["missing"]))
-    limits = _limit(record["minimum"]), _limit(record["maximum"])
+    limits = _limit(record["minimum"], among_commas), _limit(record["maximum"], among_commas)
     rule = Rule(kind, *limits, allowed, missing, record["meaning"])
     _require_consistent(rule)
     return rule
 
 
-def _limit(text: str) -> float | None:
-    if text and np.isnan(read_number(text)):
+def _limit(text: str, among_commas: bool) -> float | None:
+    # Beside decimal commas, 2.000 may well be two thousand.
+    if text and np.isnan(read_number(text.replace(".", ",") if among_commas else text)):
         raise Refusal(tr("The limit “{text}” is not a plain number. Correct it.", text=text))
     return read_number(text) if text else None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ...data.job import Job, Roles
 from ...data.sample import Sample, take_sample
@@ -12,7 +13,7 @@ from ...protocol.text import tr
 from ...stats.arrays import Bools, Floats
 from ..entropyindex import scoring
 from ..entropyindex.entropy import Scale
-from .pairing import Event, pair_villages
+from .pairing import Event, Pairing, pair_villages
 from .settings import CompareSurveysSettings
 
 
@@ -53,17 +54,28 @@ def compare(job: Job[CompareSurveysSettings]) -> Comparison:
     # By row of the earlier layer. The last row serves the villages that have no partner.
     by_row = np.full((len(earlier.input) + 1, len(names)), np.nan)
     by_row[earlier_sample.rows] = before.X
-    by_row[:-1] = by_row[earlier_sample.twins]
+    by_row[:-1] = pd.DataFrame(by_row[:-1]).groupby(pairing.earlier_first).transform("mean")
     partner = pairing.partner[later_sample.rows]
     redrawn = [event.row for event in pairing.events if not event.earlier]
-    same = ~np.isin(later_sample.rows, later_sample.twins[redrawn])
+    same = ~np.isin(pairing.first[later_sample.rows], redrawn)
     compared = same & ~np.isnan(by_row[partner, 0])
     if not compared.any():
         raise Refusal(tr("No village has values in both surveys. Check the codes and the fields."))
+    events = [*pairing.events, *_gaps(pairing, later_sample, earlier_sample)]
     after = replace(after, cautions=[*before.cautions, *after.cautions])
-    return Comparison(
-        earlier, later_sample, scale, by_row[partner], after, compared, pairing.events
-    )
+    return Comparison(earlier, later_sample, scale, by_row[partner], after, compared, events)
+
+
+def _gaps(pairing: Pairing, later: Sample, earlier: Sample) -> list[Event]:
+    """The villages that have a row at both dates, but values at one only or at neither."""
+    paired = pairing.partner >= 0
+    events = []
+    for is_earlier, rows, used in (
+        (False, pairing.first[paired], pairing.first[later.notes == ""]),
+        (True, pairing.partner[paired], pairing.earlier_first[earlier.notes == ""]),
+    ):
+        events += [Event(is_earlier, row, "gaps") for row in np.setdiff1d(rows, used).tolist()]
+    return events
 
 
 def _earlier(job: Job[CompareSurveysSettings]) -> Job[CompareSurveysSettings]:

@@ -29,6 +29,9 @@ class Event:
 class Pairing:
     partner: Ints
     """For each row of the later layer, a row of the same village in the earlier one, or -1."""
+    first: Ints
+    """For each row of the later layer, the first row of its village."""
+    earlier_first: Ints
     events: list[Event]
 
 
@@ -40,6 +43,7 @@ def kinds_of_event() -> dict[str, str]:
         "split": tr("Split"),
         "recoded": tr("Same place, another code"),
         "unclear": tr("Its code is missing or used twice"),
+        "gaps": tr("It has gaps in this survey"),
     }
 
 
@@ -63,7 +67,12 @@ def pair_villages(later: Job[object], earlier: Job[object]) -> Pairing:
             )
         )
     events = _events((later, earlier), sides, found)
-    return Pairing(new["village"].map(found).to_numpy(), events)
+    return Pairing(
+        new["village"].map(found).to_numpy(),
+        new["village"].to_numpy(),
+        old["village"].to_numpy(),
+        events,
+    )
 
 
 def _keys(job: Job[object]) -> pd.DataFrame:
@@ -124,8 +133,8 @@ def _lying_in(
     own, other = jobs[side].input, jobs[1 - side].input
     inside = around = np.empty(0, dtype=np.int64)
     if len(lone) and own.is_located and other.is_located and other.geometry == "polygon":
-        ground, rows = jobs[1 - side].ground, sides[1 - side].index.to_numpy()
+        ground, rows = jobs[0].ground, sides[1 - side].index.to_numpy()
         points = shapely.point_on_surface(ground.shapes(own)[lone])
-        inside, around = shapely.STRtree(jobs[1 - side].shapes[rows]).query(points, "within")
+        inside, around = shapely.STRtree(ground.shapes(other)[rows]).query(points, "within")
         inside, around = lone.to_numpy()[inside], rows[around]
     return pd.DataFrame({side: inside, 1 - side: around})

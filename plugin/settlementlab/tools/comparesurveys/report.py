@@ -61,8 +61,8 @@ def comparison_report(
     ]
     if found.events:
         text = tr(
-            "Villages that merged, split, appeared or vanished are not compared. Entries in "
-            "their list: {count:,}.",
+            "Villages that merged, split, appeared, vanished or have gaps are not compared. "
+            "Entries in their list: {count:,}.",
             count=len(found.events),
         )
         finding.append(Caution(text))

@@ -49,8 +49,8 @@ def run(job: Job[CompareSurveysSettings]) -> Result:
     if found.events:
         job.progress.warn(
             tr(
-                "Villages that merged, split, appeared or vanished: {count}. The table “Villages "
-                "not compared” lists them.",
+                "Villages that merged, split, appeared, vanished or have gaps: {count}. The table "
+                "“Villages not compared” lists them.",
                 count=len(found.events),
             )
         )
