@@ -1,18 +1,30 @@
-"""Synthetic Voronoi polygons with 13 fields, each a smooth wave plus noise, are cut into 6 zones by
+"""Synthetic polygons with 13 fields, each a smooth wave plus noise, are cut into 6 zones by
 full-order Ward. Our time includes finding the neighbours and refining the borders; pygeoda's is its
-`redcap` call alone. The autocorrelation tests run on the logarithm of the Houses' prices."""
+`redcap` call alone. Steady zones are drawn on the same polygons.
 
+The rows beside libpysal and esda time a whole `autocorrelation` run in Python, without its report,
+and add what the library would take in place of our own step. The detailed outlines are the Massif
+communes with a vertex every 50 m, as in a survey office's files.
+
+The last rows multiply the villages by ten in two awkward cases. Time that grew with the square of
+their number would be 100 times as long."""
+
+from dataclasses import replace
+
+import esda
 import geopandas
 import numpy as np
 import pygeoda
 import shapely
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
+from libpysal.graph import Graph
 
+import settlementlab
 from settlementlab.stats import moran, neighbours
 from settlementlab.stats.scaling import standardize
 from settlementlab.tools.redcap.redcap import Plan, find_zones
 from settlementlab.tools.redcap.units import Units
-from support.cases import HOUSES
+from support.cases import AGEING, HOUSES
 
 TITLE = "Zoning and autocorrelation"
 FIELDS = [f"field_{number}" for number in range(13)]
@@ -78,6 +90,58 @@ def local_tests(step):
     return Figure(what, f"{run.seconds:.1f} s")
 
 
+def beside_libraries(quick):
+    frame = AGEING.frame()[: 200 if quick else None]
+
+    def whole_run(layer):
+        return timed(lambda: settlementlab.autocorrelation(layer, target="mean_age", report=False))
+
+    def with_library(what, layer, own_step, library_step):
+        ours = whole_run(layer)
+        extra = timed_peer(library_step).seconds - timed(own_step).seconds
+        return speed_up(what, ours, replace(ours, seconds=ours.seconds + extra), 2)
+
+    whole_run(frame)
+    detailed = frame.set_geometry(frame.segmentize(50))
+    yield with_library(
+        "Whole run on detailed outlines, beside libpysal's contiguity",
+        detailed,
+        lambda: neighbours.contiguity(detailed.geometry.to_numpy()),
+        lambda: Graph.build_contiguity(detailed, rook=False),
+    )
+    values = frame["mean_age"].to_numpy(float)
+    graph = neighbours.contiguity(frame.geometry.to_numpy())
+    draws, weights = moran.local_moran(values, graph).permutations, Graph.from_sparse(graph)
+    esda.Moran_Local(values, weights, permutations=9, keep_simulations=False)
+    yield with_library(
+        f"Whole run, beside esda's local Moran with the same {draws:,} permutations",
+        frame,
+        lambda: moran.local_moran(values, graph),
+        lambda: esda.Moran_Local(values, weights, permutations=draws, keep_simulations=False),
+    )
+
+
+def awkward(count):
+    """The times of two runs that could easily be quadratic."""
+    rng = np.random.default_rng(0)
+    xy = rng.random((count, 2)) * SIDE + (425_000, 3_000_000)
+    fields = {
+        "code": range(count),
+        "homes": 1 * (xy[:, 0] < 455_000),
+        "v": rng.normal(xy[:, 0], 3e4),
+    }
+    spread = geopandas.GeoDataFrame(fields, geometry=shapely.points(xy), crs=4549)
+    stacked = spread.set_geometry(shapely.points(np.round(xy / 3e4) * 3e4), crs=4549)
+    return {
+        "Weighted density, four weights in five being 0": timed(
+            lambda: settlementlab.lookde(spread, weight="homes", bandwidth=3000, report=False)
+        ),
+        "Zones of villages stacked on 36 points": timed(
+            lambda: settlementlab.redcap(stacked, fields=["v"], key_field="code", report=False)
+        ),
+    }
+
+
 def measure(quick):
     warm_up = villages(100)
     zone(warm_up)
@@ -88,4 +152,16 @@ def measure(quick):
     run = whole_command(villages(count))
     measured = f"{run.seconds:.1f} s, {run.gigabytes:.2f} GB"
     yield Figure(f"Whole command on {count:,} polygons", measured, "under 2 GB", run.gigabytes < 2)
+    frame = villages(600 if quick else 14_000)
+    run = timed(lambda: find_zones(units_of(frame), Plan(method="steady")))
+    yield Figure(f"Steady zones of {len(frame):,} polygons", f"{run.seconds:.1f} s")
     yield local_tests(20 if quick else 1)
+    yield from beside_libraries(quick)
+
+    count = 300 if quick else 10_000
+    awkward(300)
+    few, many = awkward(count), awkward(10 * count)
+    for what in few:
+        small, large = few[what].seconds, many[what].seconds
+        measured = f"{small:.1f} s for {count:,}, and {large:.1f} s for {10 * count:,}"
+        yield Figure(what, measured, "at most 15 times", large <= 15 * small)

@@ -65,7 +65,7 @@ def test_with_a_denominator_chance_in_small_villages_does_not_hide_a_true_spot()
     )
     assert not (plain["gi_q"][PLANTED] <= 0.05).any()
     assert (share["gi_q"][np.hypot(*(GRID - 5000).T) < 1500] <= 0.05).all()
-    assert not (share["gi_q"][homes < 3] <= 0.05).any()
+    np.testing.assert_allclose(share.groupby("homes")["rate_z"].std()[[2, 400]], 1, atol=0.1)
     np.testing.assert_allclose(percent["rate_z"], share["rate_z"], atol=1e-4)
 
 

@@ -3,6 +3,7 @@ import libpysal
 import numpy as np
 import pytest
 import shapely
+from scipy.spatial import QhullError
 from scipy.spatial.distance import cdist
 
 from settlementlab.protocol.errors import Refusal
@@ -43,6 +44,23 @@ def test_hairline_gaps_and_borders_without_shared_vertices_count(gap):
     )
     assert links(neighbours.contiguity(polygons)) == {(0, 1), (0, 2)}
     assert links(neighbours.contiguity(polygons, rook=True)) == {(0, 1)}
+
+
+def test_libpysal_misses_a_border_without_shared_vertices_and_fails_on_a_line():
+    """The reasons for our own contiguity and triangulation."""
+    beside = boxes((0, 0, 1000, 1000), (1000.01, 200, 2000, 800))
+    assert libpysal.graph.Graph.build_contiguity(geopandas.GeoSeries(beside), False).n_edges == 0
+    assert links(neighbours.contiguity(beside)) == {(0, 1)}
+    line = np.c_[np.arange(4.0), np.zeros(4)]
+    with pytest.raises(QhullError):
+        libpysal.graph.Graph.build_triangulation(line)
+    assert links(neighbours.delaunay(line)) == {(0, 1), (1, 2), (2, 3)}
+
+
+def test_a_large_stack_makes_no_hub_in_a_triangulation():
+    xy = np.random.default_rng(0).random((2000, 2))
+    xy[50:] = xy[0]
+    assert neighbours.neighbour_counts(neighbours.delaunay(xy)).max() < 30
 
 
 def test_k_nearest_finds_the_nearest_and_excludes_self_by_index():

@@ -148,7 +148,8 @@ def test_steady_zones_repeat_without_a_few_villages_and_mark_those_that_may_not(
     ]
     assert borders[0] < 2 / 3 * borders[1]
     both = steady[0].join(steady[1]["zone"].rename("again"), how="inner").dropna(subset="zone")
-    moved = both["again"] != both.groupby("zone")["again"].transform(lambda z: z.mode()[0])
+    # A zone of the other run stands for the one that it overlaps most.
+    moved = both["zone"] != both.groupby("again")["zone"].transform(lambda zone: zone.mode()[0])
     assert moved[both["zone_unsure"] == 1].mean() > 4 * moved[both["zone_unsure"] == 0].mean()
 
 
@@ -168,7 +169,7 @@ def test_the_finding_names_the_worst_zone_its_townships_and_what_to_do(worse, zo
     first, advice = result.report.report.finding[:2]
     assert f"Zone {zone} (Most severe: {worse} “roads”) needs attention first" in first
     assert f"It lies in {towns}." in first
-    assert "survey empty homes" in advice and "Review roads and buses" in advice
+    assert "Survey empty homes" in advice and "Review roads and buses" in advice
     table = result.tables["TOWNSHIPS"]
     assert table["zone"][0] == zone
     assert sorted(table["share"][table["group"] == "T2"]) == pytest.approx([1 / 3, 2 / 3])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -102,27 +103,42 @@ def global_moran(
     )
 
 
-def local_moran(
+def local_tests(
     values: Floats,
     graph: Graph,
     *,
     correct: bool = True,
+    classical: bool = False,
     permutations: int = 0,
     seed: int = 0,
     progress: Progress = SILENT,
-) -> LocalMoran:
-    """`permutations` of 0 takes enough for even a single feature to pass the correction."""
-    z = standardize(values)
-    counts = neighbour_counts(graph)
-    permutations = permutations or _enough_permutations(counts)
-    sums = graph @ z
-    alone = islands(graph)
-    above, below = _tails(z, sums, counts, permutations, seed, progress, without_self=True)
-    p = np.where(alone, np.nan, _two_sided(above, below, permutations))
-    q = false_discovery_rates(p) if correct else p
+) -> tuple[LocalMoran, HotSpots]:
+    """Local Moran's I, and Ord and Getis's Gi* with binary weights, from one set of draws.
+
+    `permutations` of 0 takes enough for even a single feature to pass the correction.
+    `classical` gives Gi* its normal p, which is far too small where values are skewed.
+    """
+    z, counts, alone = standardize(values), neighbour_counts(graph), islands(graph)
+    draws, sums = permutations or _enough_permutations(counts), graph @ z
+    above, below = _tails(z, sums, counts, draws, seed, progress)
+    p = _two_sided(above, below, draws)
+
+    members = counts + 1.0
+    spread = np.sqrt(members * (len(z) - members) / (len(z) - 1))
+    # A neighbourhood that holds every feature cannot differ from the whole.
+    gi, cold = (
+        np.divide(sums + z, spread, out=np.zeros(len(z)), where=spread > 0),
+        below[1] < above[1],
+    )
+    if classical:
+        p[1], cold = 2 * ndtr(-np.abs(gi)), gi < 0
+    gi[alone] = p[:, alone] = np.nan
+    q = np.array([false_discovery_rates(test) for test in p]) if correct else p
+    strength = np.sum([q[1] <= limit for limit in (0.10, 0.05, 0.01)], axis=0)
+
     lag = np.where(alone, np.nan, sums / np.maximum(counts, 1))
     cluster = np.select(
-        [alone, q > ALPHA, (z > 0) & (lag > 0), z > 0, lag > 0],
+        [alone, q[0] > ALPHA, (z > 0) & (lag > 0), z > 0, lag > 0],
         [
             Cluster.ISLAND,
             Cluster.NOT_SIGNIFICANT,
@@ -132,38 +148,18 @@ def local_moran(
         ],
         Cluster.LOW_LOW,
     )
-    return LocalMoran(z, lag, z * lag * (1 - 1 / len(z)), p, q, cluster, permutations)
+    return (
+        LocalMoran(z, lag, z * lag * (1 - 1 / len(z)), p[0], q[0], cluster, draws),
+        HotSpots(gi, p[1], q[1], np.where(cold, -strength, strength)),
+    )
 
 
-def hot_spots(
-    values: Floats,
-    graph: Graph,
-    *,
-    correct: bool = True,
-    classical: bool = False,
-    seed: int = 0,
-    progress: Progress = SILENT,
-) -> HotSpots:
-    """Ord and Getis's Gi*, with binary weights that include the feature itself.
+def local_moran(values: Floats, graph: Graph, **options: Any) -> LocalMoran:
+    return local_tests(values, graph, **options)[0]
 
-    Its p is by permutation. The `classical` normal p is far too small where values are skewed.
-    """
-    own = standardize(values)
-    rows = len(own)
-    members, sums = neighbour_counts(graph) + 1, graph @ own + own
-    spread = np.sqrt(members * (rows - members.astype(float)) / (rows - 1))
-    # A neighbourhood that holds every feature cannot differ from the whole.
-    z = np.divide(sums, spread, out=np.zeros(rows), where=spread > 0)
-    if classical:
-        p, cold = 2 * ndtr(-np.abs(z)), z < 0
-    else:
-        draws = _enough_permutations(members - 1)
-        above, below = _tails(own, sums, members, draws, seed, progress, without_self=False)
-        p, cold = _two_sided(above, below, draws), below < above
-    z[islands(graph)] = p[islands(graph)] = np.nan
-    q = false_discovery_rates(p) if correct else p
-    strength = np.sum([q <= limit for limit in (0.10, 0.05, 0.01)], axis=0)
-    return HotSpots(z, p, q, np.where(cold, -strength, strength))
+
+def hot_spots(values: Floats, graph: Graph, **options: Any) -> HotSpots:
+    return local_tests(values, graph, **options)[1]
 
 
 def standardised_rates(rates: Floats, exposure: Floats) -> Floats:
@@ -223,26 +219,20 @@ def _enough_permutations(counts: Ints) -> int:
 
 
 def _tails(
-    z: Floats,
-    sums: Floats,
-    counts: Ints,
-    permutations: int,
-    seed: int,
-    progress: Progress,
-    *,
-    without_self: bool,
+    z: Floats, sums: Floats, counts: Ints, permutations: int, seed: int, progress: Progress
 ) -> tuple[Floats, Floats]:
-    """For each sum of k values, how many sums of k random values are as high, and as low.
+    """How many random sums are as high as each feature's, and how many as low.
 
-    All features share the draws, so those with the same k share one sorted list of sums, and the
-    cost is that of the draws alone. `without_self`, the few draws that hold the feature itself
-    are counted again, with the next value in its place.
+    Row 0 ranks the sum over its k neighbours among sums of k other features. Row 1 ranks that sum
+    with the feature itself among sums of any k + 1. All features share the draws, so those with
+    the same k share one sorted list of sums, and the cost is that of the draws alone.
     """
-    rows, width = len(z), int(counts.max()) + without_self
+    rows, width = len(z), int(counts.max()) + 1
     rng = np.random.default_rng(seed)
-    alike = {int(k): np.flatnonzero(counts == k) for k in np.unique(counts[counts > 0])}
-    low, high = sums - _TIE, sums + _TIE
-    above, below = np.zeros(rows), np.zeros(rows)
+    terms = np.array([counts, counts + 1])
+    alike = {int(k): terms == k for k in np.unique(terms[terms > 0])}
+    low, high = (np.array([sums, sums + z]) + tie for tie in (-_TIE, _TIE))
+    above, below = np.zeros((2, rows)), np.zeros((2, rows))
     # Drawn by rank, so that two reports on the same residuals count the same clusters.
     by_rank = np.argsort(z, kind="stable")
     for size in _batches(permutations, width, progress):
@@ -252,13 +242,14 @@ def _tails(
             chance = np.sort(running[:, k - 1])
             above[members] += size - np.searchsorted(chance, low[members], side="left")
             below[members] += np.searchsorted(chance, high[members], side="right")
-        if not without_self:
-            continue
+
+        # For row 0, the draws that hold the feature itself count again, with the next value.
         draw, place = np.nonzero(np.arange(width) < counts[drawn])
         own = drawn[draw, place]
         wrong, right = running[draw, counts[own] - 1], running[draw, counts[own]] - z[own]
-        above += np.bincount(own, (right >= low[own]) * 1.0 - (wrong >= low[own]), rows)
-        below += np.bincount(own, (right <= high[own]) * 1.0 - (wrong <= high[own]), rows)
+        least, most = low[0][own], high[0][own]
+        above[0] += np.bincount(own, (right >= least) * 1.0 - (wrong >= least), rows)
+        below[0] += np.bincount(own, (right <= most) * 1.0 - (wrong <= most), rows)
     return above, below
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stats.arrays import Floats, Ints
-from ...stats.moran import GlobalMoran, HotSpots, LocalMoran, global_moran, hot_spots, local_moran
+from ...stats.moran import GlobalMoran, HotSpots, LocalMoran, global_moran, local_tests
 from ...stats.neighbours import Graph, parts
 from ...stats.progress import Progress
 from .settings import AutocorrelationSettings
@@ -35,7 +35,12 @@ def find_patterns(
 ) -> Patterns:
     seed, correct, classical = settings.seed, settings.correct, settings.inference == "classical"
     overall = global_moran(values, graph, seed=seed, progress=progress.part(0, 0.4))
-    local = local_moran(values, graph, correct=correct, seed=seed, progress=progress.part(0.4, 0.7))
-    last = progress.part(0.7, 1)
-    spots = hot_spots(values, graph, correct=correct, classical=classical, seed=seed, progress=last)
+    local, spots = local_tests(
+        values,
+        graph,
+        correct=correct,
+        classical=classical,
+        seed=seed,
+        progress=progress.part(0.4, 1),
+    )
     return Patterns(graph, overall, local, spots)

@@ -59,7 +59,7 @@ def sharp_zones(units: Units) -> Ints | None:
 
 def local_noise(units: Units) -> tuple[float, float]:
     """The variance of one field between neighbours, and how many independent fields that is of."""
-    first, second = (ends[:: 1 + len(ends) // _SAMPLED_LINKS] for ends in pairs(units.graph))
+    first, second = (ends[:: 1 + len(ends) // _SAMPLED_LINKS].copy() for ends in pairs(units.graph))
     halves = squared_steps(units.values, first, second) / 2
     # The largest steps may be borders.
     usual = np.quantile(halves, 0.8)

@@ -17,6 +17,8 @@ from .redcap import UNSURE
 from .zone_table import ZoneTable
 
 _WORST = "#c0272d"
+# As tints, these pass for the worst zone's colour and for the first zone's.
+_CONFUSABLE = (colours.ORANGE, "#56b4e9")
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class ZoneOutputs:
             Field("zone", tr("Zone"), np.array(zones) + 1),
             Field("label", tr("Label"), [table.label(zone) for zone in zones]),
             Field("zone_name", tr("Zone name"), texts(lambda zone: [table.names[zone]], paragraph)),
-            Field("strategy", tr("Strategy"), texts(table.measures, paragraph)),
+            Field("strategy", tr("Strategy"), texts(lambda zone: table.measures[zone], paragraph)),
             Field("profile", tr("Profile"), texts(table.profile, paragraph)),
             Field("count", tr("Villages"), profiles.counts),
             Field("area_km2", tr("Area (km²)"), table.areas / 1e6),
@@ -118,7 +120,7 @@ class ZoneOutputs:
         """The worst zone is the only one in a strong colour, and comes first in the legend."""
         table, worst = self.table, self.table.outcome.worst
         order = table.outcome.worst_first
-        hues = [hue for hue in colours.distinct(len(order) + 1) if hue != colours.ORANGE]
+        hues = [hue for hue in colours.distinct(len(order) + 2) if hue not in _CONFUSABLE]
         # Full-strength colours glare over large areas, and drown the borders and labels.
         tints = [colours.ramp((hue, "#ffffff"), 5)[1 if worst is None else 2] for hue in hues]
         return styles.categorical(

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from itertools import compress
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...protocol.errors import Refusal
 from ...protocol.text import listed, tr
 from ...report.document import Report
 from ...report.formatting import number
+from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints
 from ...stats.outlines import zone_outlines
 from ...stats.scaling import is_constant, standardize
@@ -83,6 +85,11 @@ def run(job: Job[RedcapSettings]) -> Result:
         return zoning_report(zoning, plan, outputs, others)
 
     village_fields, style = outputs.villages()
+    sheets: dict[str, Callable[[], Sheet]] = {
+        "ZONE_POLYGONS": lambda: outputs.polygons(outlines),
+        "PROFILES": outputs.profiles,
+        "TOWNSHIPS": outputs.townships,
+    }
     return Result(
         report=report,
         sample=sample,
@@ -90,11 +97,7 @@ def run(job: Job[RedcapSettings]) -> Result:
         notes=notes,
         style=style,
         values={"ZONE_COUNT": zoning.count, "RATIO": zoning.ratio},
-        sheets={
-            "ZONE_POLYGONS": outputs.polygons(outlines),
-            "PROFILES": outputs.profiles(),
-            "TOWNSHIPS": outputs.townships(),
-        },
+        sheets={name: make() for name, make in sheets.items() if job.wants(name)},
     )
 
 
@@ -161,7 +164,7 @@ def _values(job: Job[RedcapSettings], fields: ZoneFields, raw: Floats, outcome: 
     scalings = {"automatic": fields.is_shap, "all": ~everything, "none": everything}
     unscaled = scalings[job.settings.scaling]
     kept, scaled, constant, failed = (
-        listed(compress(fields.names, chosen))
+        listed(compress(fields.titles, chosen))
         for chosen in (used & unscaled, used & ~unscaled, used & is_constant(raw), ~used)
     )
     if failed:

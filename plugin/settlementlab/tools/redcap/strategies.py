@@ -83,7 +83,8 @@ class Strategies:
         """By the first keyword in the table that begins a word of these names."""
         text = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(names)))
         for rule in self._themes:
-            if any(re.search(f"(?<![a-z]){re.escape(word)}", text) for word in rule.keywords):
+            words = "|".join(map(re.escape, rule.keywords))
+            if words and re.search(f"(?<![a-z])(?:{words})", text):
                 return rule.themes
         return frozenset()
 

@@ -1,5 +1,6 @@
 """Each zone in words: its name, its profile and its strategy."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -80,7 +81,7 @@ class ZoneTable:
         return text[0].upper() + text[1:]
 
     def _traits(self, zone: int) -> list[str]:
-        return [self._driver(zone, column) for column in self._telling(zone)]
+        return [self._driver(zone, column, with_unit=False) for column in self._telling(zone)]
 
     def _telling(self, zone: int) -> list[int]:
         """The drivers, first those that ease a mild zone or worsen any other."""
@@ -95,7 +96,11 @@ class ZoneTable:
         worsens = self.outcome.worse * self.profiles.scores[zone, column] > 0
         return ["worsens" if worsens else "eases", *level]
 
-    def measures(self, zone: int) -> list[str]:
+    @cached_property
+    def measures(self) -> list[list[str]]:
+        return [self._measures(zone) for zone in self.zones]
+
+    def _measures(self, zone: int) -> list[str]:
         drivers = [
             Driver(
                 self.fields.spellings(column),
@@ -112,8 +117,9 @@ class ZoneTable:
         chosen = [column for column in self.profiles.drivers[zone] if scores[column] * sign >= 0]
         return listed(f"{self._driver(zone, c)} ({_signed(scores[c])})" for c in chosen)
 
-    def _driver(self, zone: int, column: int) -> str:
+    def _driver(self, zone: int, column: int, *, with_unit: bool = True) -> str:
         title, level = self.fields.titles[column], self.profiles.levels[zone, column]
+        title = title if with_unit else re.sub(r"(?<=\S)\s*[(（][^()（）]*[)）]$", "", title)
         if level == 0:
             return f"“{title}”"
         return tr("high “{field}”", field=title) if level > 0 else tr("low “{field}”", field=title)
@@ -157,7 +163,7 @@ class ZoneTable:
         return [text for text, fields in ((higher, up), (lower, down)) if fields]
 
     def strategy(self, zone: int) -> str:
-        return sentences(*self.measures(zone))
+        return sentences(*self.measures[zone])
 
 
 def _bearings(xy: Floats, labels: Ints) -> list[str]:
