@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import pkgutil
 from pathlib import Path
 
@@ -34,7 +33,8 @@ class SettlementLabProvider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         for found in pkgutil.iter_modules([str(Path(__file__).parent)]):
-            module = importlib.import_module(f".{found.name}", __package__)
+            # Not `importlib`: QGIS unloads only the modules that came through `__import__`.
+            module = __import__(f"{__package__}.{found.name}", fromlist=["declare"])
             if hasattr(module, "declare"):
                 self.addAlgorithm(getattr(module, "Algorithm", WorkerAlgorithm)(module.declare()))
         # A model finds its steps through the registry, so it loads on the refresh after joining.

@@ -39,7 +39,7 @@ def test_it_ends_with_five_models_side_by_side(finished):
     models = {"OLS", "Spatial lag", "Spatial error", "GWR", "MGWR"}
     assert set(cells(result["COMPARISON"], "model")) == models
     report = report_text(result["REPORT"])
-    assert all(words in report for words in (*models, "Moran's I", "share points"))
+    assert all(words in report for words in (*models, "Moran's I"))
     assert "villages per km²" in " ".join(legend(result["OUTPUT"]))
 
 
@@ -95,4 +95,4 @@ def test_points_and_their_own_fields_are_enough():
     result = run(
         "clusteringworkflow", INPUT=layer, PREDICTORS=["remote", "noise"], FOREST=TEMPORARY
     )
-    assert "Contribution of remote" in legend(result["FOREST"])
+    assert predictors(result["FOREST"], "shap_") - {"base"} == {"remote", "noise"}

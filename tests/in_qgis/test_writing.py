@@ -1,6 +1,7 @@
 """No run loses a file: inputs, earlier outputs and other tables outlive slips and failures."""
 
 import csv
+import logging
 import shutil
 import sqlite3
 from contextlib import closing
@@ -268,6 +269,8 @@ def test_an_invalid_polygon_is_named_or_skipped_as_processing_is_set(setting, ke
     if kept is None:
         with pytest.raises(QgsProcessingException, match=r"南村 \(03\)"):
             index(bow_tie(), "memory:", **given)
+        # This is where Python crashed after an exception from inside QGIS's iterator.
+        logging.error("The script goes on")
     else:
         assert index(bow_tie(), "memory:", **given).featureCount() == kept
         assert ("南村" in log.text) == (kept == 3)
