@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from qgis.core import (
 )
 
 from ...settlementlab.protocol.errors import Refusal
-from ...settlementlab.protocol.text import tr
+from ...settlementlab.protocol.text import tr, wrapped
 from .layers import draw_borders, memory_layer, name_villages, veil_other_townships
 from .page import as_plain_text, lay_out
 
@@ -121,15 +120,9 @@ class _Printer:
         layer = memory_layer(self._messages[name], name)
         if self._messages[name]["styles"]:
             for rule in layer.renderer().rootRule().children():
-                rule.setLabel(_wrapped(as_plain_text(rule.label())))
+                rule.setLabel(wrapped(as_plain_text(rule.label()), _LEGEND_LETTERS))
         self._project.addMapLayer(layer, False)
         return layer
-
-
-def _wrapped(label: str) -> str:
-    """To the width of the legend, in which a hanzi takes the room of two letters."""
-    wide = sum(letter > "\u2e7f" for letter in label) / max(len(label), 1)
-    return textwrap.fill(label, round(_LEGEND_LETTERS / (1 + 1.1 * wide)))
 
 
 def _check(status: QgsLayoutExporter.ExportResult) -> None:

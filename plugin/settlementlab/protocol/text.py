@@ -1,6 +1,7 @@
 """Translation of the text that users see, the same call in QGIS and in the engine."""
 
 import gettext
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,3 +55,9 @@ def later(text: str, /) -> str:
 def listed(items: Iterable[str]) -> str:
     """Names in a row, with the language's own mark between them."""
     return tr(", ").join(items)
+
+
+def wrapped(text: str, letters: int) -> str:
+    """In lines that are `letters` wide, of which a hanzi takes about two."""
+    wide = sum(letter > "\u2e7f" for letter in text) / max(len(text), 1)
+    return textwrap.fill(text, round(letters / (1 + 1.1 * wide)))

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
-from ..protocol.text import tr
+from ..protocol.text import tr, wrapped
 from ..stats.arrays import Bools, Floats, Ints, Objects
 from . import charts, colours
 from .formatting import number
@@ -161,9 +161,10 @@ def _legend(figure: Figure, style: Style, has_missing: bool, small: bool) -> Non
     if has_missing:
         entries.append((style.missing or tr("No result"), {"facecolor": colours.MISSING}))
     outline: dict[str, Any] = {"edgecolor": "#777777", "linewidth": 0.4}
+    room = 22 if small else 40
     figure.legend(
         [Patch(**(outline | look)) for _, look in entries],
-        [charts.shorten(label, 22 if small else 44) for label, _ in entries],
+        [wrapped(charts.shorten(label, 3 * room), room) for label, _ in entries],
         loc="outside right center",
         fontsize=7 if small else 8.5,
         handlelength=1.2,
