@@ -63,8 +63,8 @@ def products_of(reply: Mapping[str, Any], run: Run, places: Mapping[str, Place])
     def wanted(made: Mapping[str, Any]) -> dict[str, Any]:
         return {name: product for name, product in made.items() if name in places}
 
-    kinds = (wanted(reply[kind]) for kind in ("rasters", "files", "folders"))
-    return Products(wanted(layers), *kinds)
+    rasters, files, folders = (wanted(reply[kind]) for kind in ("rasters", "files", "folders"))
+    return Products(wanted(layers), rasters, files, folders)
 
 
 def log_renamed(renamed: Mapping[str, str], feedback: QgsProcessingFeedback) -> None:

@@ -31,7 +31,8 @@ def check_before_step_one(
     village_outputs: Sequence[Place],
 ) -> str:
     """Returns the name of the villages' layer."""
-    sources, values = {}, {}
+    sources = {}
+    values: dict[str, Any] = {}
     for definition in workflow.parameterDefinitions():
         name, given = definition.name(), (parameters, definition.name(), context)
         if definition.type() == "field":

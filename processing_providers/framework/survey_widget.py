@@ -15,8 +15,8 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayer,
 )
+from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper as Wrapper
 from qgis.gui import (
-    QgsAbstractProcessingParameterWidgetWrapper,
     QgsFileWidget,
 )
 from qgis.PyQt.QtCore import Qt, QTimer
@@ -25,7 +25,6 @@ from qgis.utils import OverrideCursor
 
 from ...plugin.settlementlab.protocol.text import tr
 
-Wrapper = QgsAbstractProcessingParameterWidgetWrapper
 _READING = ("INPUT", "KEY_FIELD", "SURVEY_KEY", "SHEET", "ENCODING", "ROWS")
 _PAUSE_MS = 600
 

@@ -72,7 +72,8 @@ class Workflow(QgsProcessingModelAlgorithm):
         self._name_outputs()
         for key, text in self.notes.items():
             if key.startswith("TEXT "):
-                self._set(*key.split()[1:], tr(text))
+                _, step, parameter = key.split()
+                self._set(step, parameter, tr(text))
 
     def _name_outputs(self) -> None:
         """QGIS derives the names from the labels, and the order from the steps' ids."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsProject
 
+from support import ROOT
 from support.in_qgis import drawn, legend, open_layer, report_text
 
 # docs/scripting.md. `scripts/env` has run its first two lines, which enable and install.
@@ -55,7 +56,8 @@ qgis_process run settlementlab:clusteringworkflow --INPUT=villages.gpkg --DEM=de
 
 
 def shell(script):
-    finished = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
+    command = [ROOT / "scripts" / "env", "qgis", "bash", "-ec", script]
+    finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     return finished.stdout
 

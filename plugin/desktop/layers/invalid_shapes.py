@@ -24,7 +24,8 @@ def without_invalid_shapes(
     """`naming` is the field of names and that of codes, each perhaps empty."""
     if setting == Qgis.InvalidGeometryCheck.NoCheck:
         return layer
-    valid, invalid = [], []
+    valid: list[QgsFeature] = []
+    invalid: list[QgsFeature] = []
     for row, feature in enumerate(layer.features):
         if row % 2000 == 0 and is_cancelled(feedback):
             return layer

@@ -99,7 +99,8 @@ class Styled:
 
     def saved_styles(self, views: bool) -> list[SavedStyle]:
         """As QGIS would save them. The file is not opened: a background thread must not."""
-        look, saved = self.look(), []
+        look = self.look()
+        saved: list[SavedStyle] = []
         for each in [look, *(look.views() if views else ())]:
             style = each.styles[0] if each.styles else {"field": "default", "title": ""}
             # QGIS's table of styles has room for 30 characters.
