@@ -21,7 +21,7 @@ class Evidence:
     forms: tuple[Form, ...]
     """The kind of link that stands out most."""
     direction: Floats
-    """1 or -1 where a supported predictor also passes on its overall slope alone; otherwise 0."""
+    """1 or -1 where a supported link is mainly one slope for the whole area; otherwise 0."""
     varying_p: Floats
     """The same share for a slope that changes over the map. NaN without a map."""
     varying: Bools

@@ -263,8 +263,10 @@ def _form(tried: Sequence[tuple[Form, Floats]], term: Term, sign: float) -> tupl
     if term.categorical:
         return "by_category", 0.0
     slope, curve = tried[0][1], dict(tried).get("curved", tried[0][1])
-    # The curve's score includes the slope's. The slope leads if it makes up half of its square.
-    if _rank(slope) <= ALPHA and 2 * slope[0] ** 2 >= curve[0] ** 2:
+    regional = max((_standardized(s)[0] for form, s in tried if form == "by_place"), default=0)
+    # The other scores include the slope's. The slope leads if it makes up half of their squares.
+    leads = 2 * slope[0] ** 2 >= curve[0] ** 2 and 2**0.5 * _standardized(slope)[0] >= regional
+    if _rank(slope) <= ALPHA and leads:
         return "rising" if sign > 0 else "falling", sign
     others = ((_standardized(score)[0] - HANDICAPS[form], form) for form, score in tried[1:])
     return max(others, default=(0, "none"))[1], 0.0

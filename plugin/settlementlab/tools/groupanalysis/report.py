@@ -118,11 +118,11 @@ def _regression_finding(verdicts: Verdicts, regression: GroupRegression) -> list
     if np.isnan(p).any():
         return [Caution(tr("One group alone decides a coefficient, so none can be tested."))]
     clear = among((p < ALPHA) & verdicts.admitted)
-    finding: list[str | Caution] = [
-        tr("Taken together, these remain significant: {fields}.", fields=clear)
-        if clear
-        else tr("Taken together, none of the fields is significant.")
-    ]
+    finding: list[str | Caution] = []
+    if clear:
+        finding.append(tr("Taken together, these remain significant: {fields}.", fields=clear))
+    elif verdicts.classical:
+        finding.append(tr("Taken together, none of the fields is significant."))
     if overlapping := among(regression.vif > _HIGH_VIF):
         text = tr(
             "These fields overlap, so their coefficients are unsure: {fields}.", fields=overlapping

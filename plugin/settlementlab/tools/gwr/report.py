@@ -65,7 +65,7 @@ def local_regression_report(
             *_leading_links(fit, findings),
             *_variation(fit, findings),
             _closeness(findings, own, comparison),
-            *_cautions(fit),
+            *(_cautions(fit) if verdicts.admitted.any() else ()),
         ],
         headlines=[
             verdicts.headline(),

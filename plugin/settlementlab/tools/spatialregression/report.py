@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ def regression_report(fit: SpatialRegression, verdicts: Verdicts, comparison: Co
     finding: list[str | Caution] = [
         *verdicts.finding(),
         *_associations(fit, verdicts),
+        *_variation(verdicts),
         _suggestion(fit.tests.choice),
         residual_verdict(comparison),
     ]
@@ -107,6 +109,12 @@ def _associations(fit: SpatialRegression, verdicts: Verdicts) -> list[str]:
         *(text for text, fields in ((higher, up), (lower, down)) if fields),
         tr("These are associations (the strongest first), not proven causes."),
     ]
+
+
+def _variation(verdicts: Verdicts) -> list[str]:
+    terms = listed(compress(verdicts.titles, verdicts.evidence.varying))
+    text = tr("The link changes from place to place for: {terms}.", terms=terms)
+    return [text] if terms else []
 
 
 def _coefficient_chart(fit: SpatialRegression, names: Sequence[str]) -> Figure:
