@@ -32,7 +32,7 @@ class Scales:
         self._first, self._second = _pairs(self.xy)
         distances = np.hypot(*(self.xy[self._first] - self.xy[self._second]).T)
         spacing, nearest = KDTree(self.xy).query(self.xy, k=[2])
-        shortest, self.nearest = np.median(spacing), nearest[:, 0]
+        shortest, self.nearest = np.median(spacing), np.ravel(nearest)
         longest = max(2 * np.percentile(np.hypot(*self.xy.T), 90), 2 * shortest)
         steps = min(MOST_REACHES, round(np.log2(longest / shortest)) + 1)
         self.reaches = np.geomspace(shortest, longest, steps)

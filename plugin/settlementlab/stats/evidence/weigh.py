@@ -148,7 +148,9 @@ class _Study:
         term, allowed = self._terms[j], self._allowed(j)
         chosen = any(owner == j for owner, _ in self._blocks)
         left = self._remainder(self._y, allowed) if chosen else self._whole
-        shares, fields, patches = np.ones(1), self._shuffles, None
+        shares: Floats = np.ones(1)
+        fields: Floats = self._shuffles
+        patches = None
         if self._scales:
             shares = term.smoothness(self._scales)
             fields, patches = self._scales.imitate(shares), term.patches(self._scales)

@@ -7,11 +7,14 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Floats
-from ..moran import GlobalMoran, residual_moran
+from ..moran import GlobalMoran, global_moran
+from ..neighbours import Graph, k_nearest
 from ..ols import fit_ols
 from . import diagnostics, search
 from .fit import LocalFit
 from .problem import Problem
+
+MORAN_NEIGHBOURS = 8
 
 Rival = Literal["global", "location", "local_intercept", "gwr", "mgwr"]
 _Fitted = tuple[Floats, float]  # Fitted values, and the effective number of parameters.
@@ -48,7 +51,8 @@ def compare(fit: LocalFit) -> Comparison:
     models["gwr"] = fit.single.fitted, fit.single.aicc, fit.single.enp.sum()
     if fit.surface.multiscale:
         models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
-    standings = {key: standing(fit, *model) for key, model in models.items()}
+    graph = k_nearest(problem.space.xy, MORAN_NEIGHBOURS)
+    standings = {key: standing(fit, graph, *model) for key, model in models.items()}
     return Comparison(
         coefficients, standings, None if problem.space.exact else fit.grouping_error()
     )
@@ -59,7 +63,7 @@ def adjusted(r2: float, rows: int, enp: float) -> float:
     return 1 - (1 - r2) * (rows - 1) / (rows - enp - 1)
 
 
-def standing(fit: LocalFit, fitted: Floats, aicc: float, enp: float) -> Standing:
+def standing(fit: LocalFit, graph: Graph, fitted: Floats, aicc: float, enp: float) -> Standing:
     problem = fit.problem
     r2, residual = diagnostics.explained(problem, fitted), problem.y - fitted
     return Standing(
@@ -68,7 +72,7 @@ def standing(fit: LocalFit, fitted: Floats, aicc: float, enp: float) -> Standing
         rmse=float(np.sqrt(np.mean(residual**2)) * fit.surface.scales[0]),
         aicc=aicc,
         enp=float(enp),
-        moran=residual_moran(problem.space.xy, residual, seed=problem.seed),
+        moran=global_moran(residual, graph, seed=problem.seed),
     )
 
 

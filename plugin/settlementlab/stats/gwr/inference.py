@@ -79,7 +79,9 @@ def infer_exactly(
             tall = np.column_stack([factors[0], np.ones(rows)])
             flat = np.vstack([factors[1], to_overall[term]])
             coefficients[:, term], own = tall @ (flat @ y), np.einsum("nr,rn->n", tall, flat)
-            variances[:, term] = np.sum((tall @ np.linalg.qr(flat.T, mode="r").T) ** 2, axis=1)
+            variances[:, term] = np.sum(
+                (tall @ np.transpose(np.linalg.qr(flat.T, mode="r"))) ** 2, axis=1
+            )
         enp[term] = X[:, term] @ own
     return Inference(coefficients, variances, enp)
 

@@ -175,7 +175,7 @@ class Space:
     def weights(self, bandwidth: float, *, rough: bool = False) -> Weights:
         """`rough` weights, for searches, are coarsely grouped even in an exact space."""
         view, coarseness = self._view(bandwidth, rough), self._coarseness(rough)
-        at, reaches = view.space, view.space._reaches(bandwidth, None)
+        at, reaches = view.space, self._reaches(view, bandwidth, None)
         parts = in_threads(lambda part: at._rows(part, reaches, coarseness), at._parts())
         blocks = [block for part in parts for block in part]
         return Weights(self.tree, blocks, coarseness > 0, view, self.own(bandwidth, rough=rough))
@@ -201,7 +201,7 @@ class Space:
             self._view(min(bandwidth, times or np.inf), rough),
             self._coarseness(rough),
         )
-        at, reaches = view.space, view.space._reaches(bandwidth, times)
+        at, reaches = view.space, self._reaches(view, bandwidth, times)
         table = _value_table(self.tree, values, coarseness > 0)
         sums = np.zeros((len(at.places), *values.shape[1:]))
 
@@ -245,10 +245,16 @@ class Space:
     def _coarseness(self, rough: bool) -> float:
         return ROUGH if rough else 0.0 if self.exact else FINE
 
-    def _reaches(self, bandwidth: float, times: float | None) -> Floats:
-        reach = self.reach(bandwidth)
-        other = np.full_like(reach, np.inf) if times is None else self.reach(times)
-        return np.column_stack([np.minimum(reach, other), np.maximum(reach, other)])
+    def _reaches(self, view: _View, bandwidth: float, times: float | None) -> Floats:
+        """At the places of `view`, which is that of the narrower bandwidth."""
+        narrow, wide = sorted([bandwidth, times or np.inf])
+        reach = view.space.reach(narrow)
+        if times is None or wide == narrow:
+            return np.column_stack([reach, reach if times else np.full_like(reach, np.inf)])
+        far = self._view(wide, rough=False)
+        other = far.everywhere(far.space.reach(wide))
+        other = other if view.anchors is None else other[view.anchors.rows]
+        return np.column_stack([reach, np.maximum(reach, other)])
 
     def _parts(self) -> list[Ints]:
         return [self._visits[rows] for rows in row_blocks(len(self._visits))]

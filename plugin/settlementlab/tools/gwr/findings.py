@@ -63,6 +63,11 @@ class Findings:
         ranking = 1 + np.lexsort([-interest[1:], ~varying[1:], ~verdicts.admitted])
         return cls(verdicts, signs, varying, ranking.tolist())
 
+    @property
+    def clear(self) -> Bools:
+        """The terms that are significant somewhere."""
+        return np.asarray(self.signs.any(axis=0))
+
     def share(self, sign: int) -> Floats:
         """For each term, the share of places where it is significant with this sign."""
         return np.asarray(np.mean(self.signs == sign, axis=0))

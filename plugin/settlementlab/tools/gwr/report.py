@@ -108,7 +108,7 @@ def _closeness(findings: Findings, own: Standing, comparison: Comparison) -> str
 def _variation(fit: LocalFit, findings: Findings) -> list[str]:
     verdicts, reach = findings.verdicts, fit.kilometres(fit.estimates.bandwidths)
     titles = term_names(verdicts.titles)
-    clear = findings.signs.any(axis=0) if verdicts.classical else np.r_[False, verdicts.admitted]
+    clear = findings.clear if verdicts.classical else np.r_[False, verdicts.admitted]
     varying = listed(
         tr("{field} (over about {km} km)", field=titles[term], km=number(reach[term], 2))
         for term in findings.ranking
@@ -126,7 +126,7 @@ def _variation(fit: LocalFit, findings: Findings) -> list[str]:
 
 def _leading_links(fit: LocalFit, findings: Findings) -> list[str]:
     """The strongest predictor, and the one on the main map."""
-    clear, verdicts = findings.signs.any(axis=0), findings.verdicts
+    clear, verdicts = findings.clear, findings.verdicts
     if not clear[1:].any():
         text = tr("No predictor's local coefficient is significant anywhere.")
         return [text] if verdicts.admitted.any() else []

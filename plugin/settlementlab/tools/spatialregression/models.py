@@ -129,7 +129,7 @@ class _Weights:
         """
         gaps = np.log1p(-rs)
         curve = Chebyshev.interpolate(
-            lambda nodes: [self.log_determinant(r) for r in -np.expm1(nodes)],
+            lambda nodes: np.array([self.log_determinant(r) for r in -np.expm1(nodes)]),
             _NODES - 1,
             domain=[gaps.min(), gaps.max()],
         )
