@@ -188,7 +188,7 @@ def test_a_type_keeps_its_colour_whatever_the_other_types_and_the_language():
 
 def test_the_plan_counts_each_township_and_says_where_how_sure_and_what_to_do(types):
     plan = settlementlab.summarizeclasses(
-        types.layer, target="class_final", before="type", group="township", template=True
+        types.layer, target="class_final", before="type", template=True
     )
     counts = plan.tables["COMPOSITION"].set_index(["group", "class"])["count"]
     assert counts.to_dict() == types.layer.value_counts(["township", "class_final"]).to_dict()

@@ -19,6 +19,7 @@ from ...report.sheet import Sheet
 from ...stats.arrays import Ints
 from ..graphs import chosen_neighbours, polygons_of
 from ..result import Result
+from ..whereabouts import Whereabouts
 from .patches import Patches, find_patches
 from .settings import SummarizeClassesSettings
 from .strategies import read_strategies, template_for
@@ -32,6 +33,7 @@ MOST_CLASSES = 50
 def run(job: Job[SummarizeClassesSettings]) -> Result:
     located = job.input.is_located
     sample = take_sample(job, located=located, minimum=1)
+    sample = replace(sample, groups=Whereabouts.of(job.villages, sample).groups)
     after, before = _classes(job, sample)
     strategies = _strategies(job, after)
     groups = sample.groups or Labels(np.zeros(len(sample), dtype=np.int64), (tr("All"),))
