@@ -138,3 +138,10 @@ def test_names_and_codes_are_recognised(taiwan):
     ]:
         villages = Villages.of(Table.of_frame(frame, "villages"))
         assert (villages.name_field, villages.key_field) == expected
+
+
+def test_the_demo_has_names_and_no_result_is_taken_for_one():
+    county = settlementlab.demodata(villages=150, messy=False).layer
+    assert Villages.of(Table.of_frame(county, "demo")).name_field == "name"
+    notes = pd.DataFrame({"note": [f"Left out: {n} gaps" for n in range(30)]})
+    assert Villages.of(Table.of_frame(notes, "notes")).name_field == ""

@@ -96,7 +96,11 @@ def is_row_number(field: str) -> bool:
 def _own_texts(table: Table) -> list[str]:
     """The text fields that no run has added, as it adds reasons and notes."""
     added = {NOTE, *(name for run in table.records for name in run.results.values())}
-    imported = (run.results.values() for run in table.records if run.algorithm == "importsurvey")
+    imported = (
+        run.results.values()
+        for run in table.records
+        if run.algorithm in ("importsurvey", "demodata")
+    )
     return [field for field in table.text_fields if field not in added.difference(*imported)]
 
 
