@@ -39,7 +39,7 @@ QUICK: dict[str, Settings] = {
         "feature_fraction_bynode": 0.4,
         "max_bin": 63,
     },
-    "catboost": {"iterations": 130, "learning_rate": 0.17, "depth": 5, "border_count": 32},
+    "catboost": {"iterations": 250, "learning_rate": 0.1, "depth": 5, "border_count": 32},
 }
 PUBLISHED: dict[str, Settings] = {
     "logistic": {"max_iter": 500, "class_weight": "balanced"},
@@ -140,11 +140,14 @@ def _one_against_rest(data: Training, chosen: Ints, settings: Settings) -> Kerne
 
 
 def _forest(data: Training, settings: Settings) -> Fitted:
+    from sklearn import config_context
     from sklearn.ensemble import RandomForestClassifier
 
     draws = min(len(data.y), FOREST_DRAWS)
     model = RandomForestClassifier(max_samples=draws, random_state=data.seed, n_jobs=1, **settings)
-    return Trees.of_scikit_learn(model.fit(data.design.filled, data.y, data.weights))
+    # Checking the same settings for each small tree holds up the other threads.
+    with config_context(skip_parameter_validation=True):
+        return Trees.of_scikit_learn(model.fit(data.design.filled, data.y, data.weights))
 
 
 def _xgboost(data: Training, settings: Settings) -> Fitted:

@@ -143,7 +143,11 @@ def _down_trees(
 ) -> None:
     """As `_by_predicting`. Trees give probabilities if they vote, and otherwise log odds."""
     change = changes_along(nodes, turns, starts[walk], step_of_column, path.shape)
-    path[:] = path + change if votes else softmax(np.log(path.clip(1e-300)) + change, axis=2)
+    if votes:
+        path += change
+    else:
+        odds = np.exp(change) * path[0, 0]
+        path[:] = odds / np.einsum("rsk->rs", odds)[..., None]
 
 
 def _by_factors(
