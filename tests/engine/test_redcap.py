@@ -131,6 +131,18 @@ def test_with_no_supported_predictor_the_zones_follow_the_outcome_and_say_so(mod
     assert agreement([zoned(classical).layer["zone"], layer["y"]]) < 0.5
 
 
+def test_contributions_that_mark_out_no_region_give_way_to_the_outcome():
+    layer = explained(shap_roads=np.random.default_rng(1).normal(size=120))
+    result = zoned(layer, report=True)
+    np.testing.assert_array_equal(result.layer["zone"], 1 + EAST)
+    assert "no regional pattern. So the zones follow" in repr(result.report)
+
+
+def test_a_single_township_kept_whole_is_one_zone():
+    result = zoned(explained(town="Only"), group="town", keep_whole=True, report=True)
+    assert set(result.layer["zone_name"]) == {"The whole area"}
+
+
 def test_steady_zones_repeat_without_a_few_villages_and_mark_those_that_may_not():
     frame, fields = AGEING.frame(), ["density_2014", "shop_types", "pct_female", "mean_age"]
     frame[fields] = frame[fields].rank()

@@ -87,12 +87,15 @@ def _advice(table: ZoneTable, zone: int) -> str:
 def _basis(table: ZoneTable) -> list[str]:
     fields = table.fields
     if not fields.admitted.any():
+        why = tr("The predictors' contributions have no regional pattern.")
+        if all(found and found.supported is False for found in fields.contributions):
+            why = tr("No predictor is supported by the evidence test.")
         text = tr(
-            "No predictor is supported by the evidence test, so the zones follow “{outcome}” "
-            "itself. They show where it is high or low, and not why.",
+            "So the zones follow “{outcome}” itself: they show where it is high or low, "
+            "and not why.",
             outcome=table.outcome.title,
         )
-        return [text]
+        return [sentences(why, text)]
     if fields.admitted.all():
         return []
     unused = listed(f"“{title}”" for title in compress(fields.titles, ~fields.admitted))

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -19,6 +20,7 @@ from ...stats.scaling import is_constant, standardize
 from ..graphs import polygons_of
 from ..result import Result
 from ..whereabouts import Whereabouts
+from .counting import has_pattern
 from .hierarchy import LINKAGES
 from .links import connected_graph
 from .outputs import ZoneOutputs
@@ -52,12 +54,20 @@ def run(job: Job[RedcapSettings]) -> Result:
     progress.part(0.05, 0.2, tr("Finding neighbours"))
     graph, notes = connected_graph(job, sample, polygons)
     units = Units.of(values, graph, *_minimum_size(job, sample))
+    if plan.method == "steady" and _only_outcome_has_pattern(fields, units, outcome):
+        progress.warn(
+            tr("The contributions have no regional pattern, so zones follow the outcome.")
+        )
+        fields = replace(fields, admitted=np.zeros_like(fields.admitted))
+        units = replace(units, values=_outcome_scores(outcome))
     zoning = find_zones(units, plan, progress.part(0.2, 0.7, tr("Drawing the zones")))
     labels, outlines = zoning.zone - 1, np.empty(0, dtype=object)
     if polygons is None or job.wants("ZONE_POLYGONS"):
         outlines = zone_outlines(zoning.zone, sample.xy, polygons, progress.part(0.7, 0.85))
     areas = (
-        shapely.area(outlines) if polygons is None else np.bincount(labels, shapely.area(polygons))
+        shapely.area(outlines)
+        if polygons is None
+        else np.bincount(labels, shapely.area(polygons)).astype(float)
     )
 
     explained, worse = None, 1 if settings.worse == "high" else -1
@@ -187,7 +197,18 @@ def _values(job: Job[RedcapSettings], fields: ZoneFields, raw: Floats, outcome: 
             )
         )
     job.progress.warn(tr("No predictor is supported, so the zones follow the outcome itself."))
-    return standardize(np.nan_to_num(outcome, nan=np.nanmean(outcome))[:, None])
+    return _outcome_scores(outcome)
+
+
+def _outcome_scores(outcome: Floats) -> Floats:
+    return standardize(np.nan_to_num(outcome, nan=float(np.nanmean(outcome)))[:, None])
+
+
+def _only_outcome_has_pattern(fields: ZoneFields, units: Units, outcome: Floats) -> bool:
+    """A supported predictor may vary from one village to the next, and mark out no region."""
+    if not fields.are_contributions or np.isnan(outcome).all() or has_pattern(units):
+        return False
+    return has_pattern(replace(units, values=_outcome_scores(outcome)))
 
 
 def _minimum_size(job: Job[RedcapSettings], sample: Sample) -> tuple[float, Floats]:

@@ -62,7 +62,9 @@ class Units:
         across, count = first != second, labels.max() + 1
         links = self.graph.data[across], (first[across], second[across])
         graph = sparse.csr_array(links, shape=(count, count))
-        weights, sizes = np.bincount(labels, self.weights), np.bincount(labels, self.sizes)
+        weights, sizes = (
+            np.bincount(labels, of).astype(float) for of in (self.weights, self.sizes)
+        )
         return Units(self.means(labels), graph, weights, sizes, self.minimum)
 
 
