@@ -36,7 +36,7 @@ class Scales:
         longest = max(2 * np.percentile(np.hypot(*self.xy.T), 90), 2 * shortest)
         steps = min(MOST_REACHES, round(np.log2(longest / shortest)) + 1)
         self.reaches = np.geomspace(shortest, longest, steps)
-        self._lag = np.searchsorted(np.geomspace(1.01 * shortest, longest, LAGS - 1), distances)
+        self._lag: Ints = np.digitize(distances, np.geomspace(1.01 * shortest, longest, LAGS - 1))
         self._parts = np.vstack([np.ones(len(distances)), 1 - self._correlations(distances)])
         self._mean_parts = self._lag_means(self._parts, np.ones(len(distances), bool))
         self._fields = np.stack(
