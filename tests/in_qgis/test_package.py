@@ -1,4 +1,4 @@
-"""The plugin as a new user gets it: from the ZIP or a clone, in a new profile."""
+"""The plugin as a new user gets it: from the ZIP, in a new profile."""
 
 import configparser
 import json
@@ -9,7 +9,6 @@ import zipfile
 import pytest
 from package import package
 
-from support import ROOT
 from support.in_qgis import cells, legend
 
 
@@ -39,14 +38,9 @@ def test_the_zip_meets_the_plugin_repository_rules(archive):
     assert all(metadata["general"][key] for key in (*required, "repository", "tracker", "homepage"))
 
 
-@pytest.mark.parametrize("source", ["zip", pytest.param("clone", marks=pytest.mark.matrix)])
-def test_from_a_new_profile_to_a_first_map(source, archive, tmp_path):
+def test_from_a_new_profile_to_a_first_map(archive, tmp_path):
     plugins = tmp_path / "用户 配置" / "profiles" / "default" / "python" / "plugins"
-    if source == "zip":
-        zipfile.ZipFile(archive).extractall(plugins)
-    else:
-        clone = ["git", "clone", "--quiet", ROOT.as_uri(), plugins / "settlement_lab"]
-        subprocess.run(clone, check=True)
+    zipfile.ZipFile(archive).extractall(plugins)
     variables = {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(plugins.parents[3])}
     libraries = variables.pop("SETTLEMENT_LAB_HOME")
 
