@@ -82,7 +82,7 @@ def steps(folder, villages):
 
 def write_later_files(folder):
     """The county some years on, and forms on which every tenth village was checked."""
-    county = geopandas.read_file(folder / "demodata.gpkg")
+    county = geopandas.read_file(folder / "demodata.gpkg", layer=0)
     changed = county.assign(dist_city=0.8 * county["dist_city"], hollow_pop=county["hollow_hou"])
     changed.to_file(folder / "changed.gpkg")
     forms = county[["code", "true_type"]][::10].set_axis(["Code", "Type found"], axis=1)
@@ -93,7 +93,7 @@ def from_python(name, given, frames):
     """`frames` has the results of earlier calls by path, since those carry their run records."""
 
     def frame(path):
-        return frames[path] if path in frames else geopandas.read_file(path)
+        return frames[path] if path in frames else geopandas.read_file(path, layer=0)
 
     keywords = {}
     for parameter in settings_class(name).parameters():
