@@ -23,7 +23,7 @@ from .process import run_process
 from .proxy import proxy_variables
 from .workers import POOL
 
-DOWNLOAD_MB = 320
+DOWNLOAD_MB = 300
 DISK_MB = 1000
 SELF_CHECK = WORKER_FOLDER / "self_check.py"
 CLUSTER_PINS = RESOURCES / "requirements-cluster.txt"
