@@ -4,6 +4,7 @@ import configparser
 import json
 import os
 import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -74,3 +75,29 @@ def test_from_a_new_profile_to_a_first_map(archive, tmp_path):
     )
     assert None not in cells(types, "class_final")
     assert set(cells(types, "class_final")) <= set(legend(types))
+
+
+RELOADING = """
+import os, sys
+from qgis import utils
+from qgis.core import QgsApplication
+
+application = QgsApplication([], False)
+application.initQgis()
+utils.plugin_paths = sys.argv[1:]
+sys.path += utils.plugin_paths
+utils.updateAvailablePlugins()
+for _ in range(2):
+    assert utils.loadPlugin("settlement_lab") and utils.startProcessingPlugin("settlement_lab")
+    algorithm = application.processingRegistry().algorithmById("settlementlab:mgwr")
+    print(algorithm.parameterDefinition("TARGET").name(), flush=True)
+    assert utils.unloadPlugin("settlement_lab")
+os._exit(0)
+"""
+
+
+def test_the_plugin_loads_again_in_a_running_qgis(archive, tmp_path):
+    """As when it is upgraded, or switched off and on."""
+    zipfile.ZipFile(archive).extractall(tmp_path)
+    shown = subprocess.check_output([sys.executable, "-c", RELOADING, tmp_path], text=True)
+    assert shown.split() == ["TARGET", "TARGET"]

@@ -28,7 +28,8 @@ SCENES: dict[str, dict[str, Any]] = {
     "lookde": {},
     "redcap": {"fields": _FIELDS},
     "gwr": _MODEL,
-    "mgwr": _MODEL,
+    # With this one its two searches disagree, and the loops that judge between them are used.
+    "mgwr": {**_MODEL, "predictors": [*_FIELDS, "tourism"]},
     "forestshap": _MODEL,
     "gwxgboost": _MODEL,
     "classifysettlements": {"target": "type", "predictors": _FIELDS, "members": 7},
