@@ -19,6 +19,7 @@ NUMBER = {"TARGET": "hollow_pop", "PREDICTORS": DRIVERS}
 RUNS = {
     "classifysettlements": {"TARGET": "type", "PREDICTORS": [*DRIVERS, "gas"], "FOLD_COUNT": 3},
     "forestshap": {**NUMBER, "TREES": 30, "MAX_DEPTH": 4, "MIN_LEAF": 2, "FEATURE_SHARE": 0.5},
+    "entropyindex": {"FIELDS": ["dist_city", "hollow_pop"]},
     "gwr": NUMBER,
     "mgwr": NUMBER,
     "gwxgboost": {**NUMBER, "BANDWIDTH": 40, "MAX_DEPTH": 2, "TREES": 30},
@@ -35,8 +36,10 @@ def folder(small_demo, tmp_path_factory):
         last = run(name, **files, **settings, NAME_FIELD="name")
     zoning = {"FIELDS": last["SHAP_FIELDS"], "TARGET": "hollow_pop", "ZONES": 3}
     run("redcap", INPUT=last["OUTPUT"], OUTPUT=folder / "redcap.gpkg", **zoning)
+    places = {"ROADS": small_demo["ROAD_NETWORK"], "DESTINATIONS": small_demo["FACILITIES"]}
+    run("traveltime", INPUT=small_demo["OUTPUT"], OUTPUT=folder / "traveltime.gpkg", **places)
     project = QgsProject()
-    for name in (*RUNS, "redcap"):
+    for name in (*RUNS, "redcap", "traveltime"):
         project.setCrs(
             project.addMapLayer(QgsVectorLayer(str(folder / f"{name}.gpkg"), name)).crs()
         )

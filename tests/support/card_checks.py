@@ -62,6 +62,15 @@ def a_regressions_waterfall_starts_at_its_local_intercept(folder):
         assert user.panel().card.reasons.waterfall.start == pytest.approx(expected), name
 
 
+def results_without_a_model_have_a_card_too(folder):
+    layer, village = village_of("entropyindex")
+    share = np.mean([f["hollow_pop"] < village["hollow_pop"] for f in layer.getFeatures()])
+    text = user.click(village)
+    assert village["grade"] in text and f"higher than in {share:.0%} of villages" in text, text
+    _, village = village_of("traveltime")
+    assert village["nearest"] in user.click(village)
+
+
 def indicators_stand_beside_the_township_and_the_county(folder):
     layer, village = village_of("forestshap", 60)
     user.click(village)
@@ -107,7 +116,8 @@ def a_changed_value_gives_what_applymodel_gives(folder):
 
 
 def every_kind_of_model_answers(folder):
-    for name, expected in [("classifysettlements", "Predicted type"), ("mgwr", "90% interval")]:
+    answers = {"classifysettlements": "Predicted type", "mgwr": "90%", "entropyindex": "now gives"}
+    for name, expected in answers.items():
         user.click(village_of(name)[1])
         user.type_value(DISTANCE, "2")
         assert expected in user.answer(), user.answer()

@@ -19,7 +19,7 @@ _HEADLINES = (
     ("class_final", "class_pred", "class"),
     ("index",),
     ("grade",),
-    ("zone_name", "zone"),
+    ("zone", "zone_name"),
     ("strategy",),
     ("predicted",),
     ("gi_class",),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from itertools import accumulate
@@ -19,7 +20,6 @@ from qgis.PyQt.QtGui import (
 from ...settlementlab.protocol.text import tr
 from .content import Card
 from .reasons import Waterfall
-from .runs import shown, signed
 
 # These can be told apart on light and on dark ground.
 _UP, _DOWN, _GREY = "#d6604d", "#4393c3", "#909090"
@@ -30,7 +30,7 @@ def card_text(card: Card) -> str:
     """All but the indicators, which the panel shows in a table of its own."""
     facts = [
         f"<td width='42%'>{escape(fact.title)}</td>"
-        f"<td>{_swatch(fact.colour)}<b>{escape(fact.text)}</b></td>"
+        f"<td>{_swatch(fact.colour)}{_stressed(fact.text)}</td>"
         for fact in card.facts
     ]
     parts = [
@@ -113,13 +113,18 @@ def _waterfall(waterfall: Waterfall) -> str:
             f"<td width='14%' align='right' valign='middle'><nobr>{value}</nobr></td>"
         )
 
+    decimals = min(max(2 - math.floor(math.log10(span)), 0), 6)
+
+    def amount(value: float, sign: str = "") -> str:
+        return f"{value:{sign},.{decimals}f}".replace("-", "−")
+
     def total(label: str, level: float) -> str:
-        return row(f"<b>{escape(label)}</b>", level, level, _GREY, f"<b>{shown(level)}</b>")
+        return row(f"<b>{escape(label)}</b>", level, level, _GREY, f"<b>{amount(level)}</b>")
 
     rows = [total(waterfall.start_label, levels[0])]
     for step, start, end in zip(waterfall.steps, levels, levels[1:]):
         colour = _GREY if not step.is_firm else _UP if step.change > 0 else _DOWN
-        rows.append(row(escape(step.label), start, end, colour, signed(step.change)))
+        rows.append(row(escape(step.label), start, end, colour, amount(step.change, "+")))
     return _table([*rows, total(waterfall.end_label, levels[-1])])
 
 
@@ -140,6 +145,12 @@ def _lines(texts: Iterable[str]) -> str:
 
 def _aside(text: str) -> str:
     return f"<p style='margin:2px; color:{_GREY}'>{escape(text)}</p>" if text else ""
+
+
+def _stressed(text: str) -> str:
+    """A result is bold, and a paragraph such as a strategy is not."""
+    is_paragraph = text.endswith((".", "。"))
+    return escape(text) if is_paragraph else f"<b>{escape(text)}</b>"
 
 
 def _swatch(colour: str) -> str:

@@ -105,6 +105,8 @@ class CardView(QWidget):
         self.table.setColumnHidden(_WHAT_IF, not changeable)
         for column in range(1, _WHAT_IF):
             self.table.resizeColumnToContents(column)
+        height = self.table.verticalHeader().length() + self.table.horizontalHeader().height()
+        self.table.setMaximumHeight(height + 2 * self.table.frameWidth() + 4)
         self._offer(card=True, table=bool(card.indicators))
 
     def changes(self) -> dict[str, str]:

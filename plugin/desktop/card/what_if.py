@@ -92,7 +92,7 @@ class WhatIf:
 
     def _finish(self, succeeded: bool, results: Mapping[str, Any]) -> None:
         (_, question, context, feedback, _), self._running = self._running, ()
-        if question is not self._wanted:
+        if self._wanted is None or question is not self._wanted:
             self.ask(self._wanted)
         elif succeeded:
             self._answer(_sentences(question, context.getMapLayer(results["OUTPUT"])))

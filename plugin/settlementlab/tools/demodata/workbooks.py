@@ -26,7 +26,7 @@ def village_workbook(villages: Sheet, rng: np.random.Generator) -> bytes:
     again.loc[twice[0], "population"] = 55
     frame = pd.concat([frame.drop(index=missing), again]).sort_index(kind="stable")
     people = int(pd.to_numeric(frame["population"], errors="coerce").clip(lower=0).sum())
-    rows = [
+    rows: list[list[object]] = [
         [tr("No."), *(villages.titles[column] for column in columns)],
         *([number, *cells] for number, cells in enumerate(frame.to_numpy().tolist(), 1)),
         [tr("Total"), *(people if column == "population" else None for column in columns)],

@@ -70,8 +70,8 @@ def find_table(sheet: RawSheet) -> Survey:
     for (first, column), (last, _) in sheet.merges:
         if first > bottom and first < len(cells) and column < cells.shape[1]:
             cells[first : last + 1, column] = cells[first, column]
-    body = bottom + 1 + np.flatnonzero(kinds.filled[bottom + 1 :].any(axis=1))
-    headed = kinds.filled[top : bottom + 1].any(axis=0)
+    body: Ints = bottom + 1 + np.flatnonzero(kinds.filled[bottom + 1 :].any(axis=1))
+    headed = kinds.filled[top : bottom + 1].sum(axis=0) > 0
     used = np.flatnonzero(headed | kinds.filled[body].any(axis=0))
     _refuse_tables_side_by_side(sheet, bottom, body, used)
     body = _without_repeated_headers(sheet, kinds, top, bottom, body)

@@ -1,7 +1,6 @@
 """Joins roads into a network, and villages and destinations to that network."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +8,6 @@ from scipy.sparse.csgraph import connected_components
 
 from ...stats.arrays import Bools, Floats, Ints, Objects
 from .segments import Links, Segments, Spots
-
-Crossings = Literal["automatic", "junctions", "bridges"]
 
 _TOUCHING = 1.0  # Metres.
 _FEW_JUNCTIONS = 50
@@ -47,7 +44,7 @@ class Network:
 
     @property
     def part_lengths(self) -> Floats:
-        return np.bincount(self.part, self.segments.lengths)
+        return np.bincount(self.part, self.segments.lengths).astype(float)
 
     def access(self, xy: Floats, limit: float) -> tuple[Spots, Floats]:
         """Where each place joins a road, and the metres to there."""
@@ -55,9 +52,9 @@ class Network:
         fragment = lengths < min(lengths.max() / 2, max(_FRAGMENT, lengths.max() / 20))
         allowed = self.open_sided if self.open_sided.any() else ~self.open_sided
         spots, gap = self.segments.nearest(xy, allowed)
-        stray, connected = fragment[self.part[spots.segment]], allowed & ~fragment[self.part]
-        if stray.any() and connected.any():
-            stray = np.flatnonzero(stray)
+        stray = np.flatnonzero(fragment[self.part[spots.segment]])
+        connected = allowed & ~fragment[self.part]
+        if len(stray) and connected.any():
             other, further = self.segments.nearest(xy[stray], connected)
             # A longer fragment far from the network is an island's roads.
             short = lengths[self.part[spots.segment[stray]]] < _SHORT_WALK
@@ -68,7 +65,7 @@ class Network:
         return spots, gap
 
 
-def build_network(roads: Roads, crossings: Crossings, tolerance: float) -> Network:
+def build_network(roads: Roads, crossings: str, tolerance: float) -> Network:
     segments = Segments.of(roads.shapes)
     open_sided, planned = ~roads.junctions_only[segments.road], roads.planned[segments.road]
     crossed, ends = segments.crossings(), segments.short_ends(tolerance)

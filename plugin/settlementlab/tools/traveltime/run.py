@@ -51,7 +51,9 @@ def run(job: Job[TravelTimeSettings]) -> Result:
     groups = {
         k: _fields(t, k, destinations, settings.within) for k, t in {"": overall, **by_kind}.items()
     }
-    walk = Field("off_road_km", tr("Distance to the road (km)"), routed.router.village_gaps / 1000)
+    walk = Field(
+        "off_road_km", tr("Distance to the road (km)"), (routed.router.village_gaps / 1000).round(6)
+    )
     fields = [*(field for group in groups.values() for field in group), walk]
     times = [groups[kind][0] for kind in by_kind]
     maps = [
@@ -110,10 +112,12 @@ def _route(
 def _fields(trips: Trips, kind: str, destinations: Destinations, within: float) -> list[Field]:
     found, limit = np.isfinite(trips.minutes), number(within, trim=True)
     to = kind or tr("destination")
-    names = np.where(found, destinations.names[np.where(found, trips.destination, 0)], None)
+    names = destinations.names[np.where(found, trips.destination, 0)]
+    # A village at its destination should show 0, and not 8e-14.
+    minutes, kilometres = trips.minutes.round(6), (trips.road_metres / 1000).round(6)
     columns = {
-        "minutes": (tr("Minutes to the nearest {kind}", kind=to), trips.minutes),
-        "road_km": (tr("Road to the nearest {kind} (km)", kind=to), trips.road_metres / 1000),
+        "minutes": (tr("Minutes to the nearest {kind}", kind=to), minutes),
+        "road_km": (tr("Road to the nearest {kind} (km)", kind=to), kilometres),
         "nearest": (tr("Nearest {kind}", kind=to), names),
         "reachable": (tr("Within {limit} minutes: {kind}", limit=limit, kind=to), trips.reachable),
     }

@@ -105,7 +105,7 @@ class Segments:
             with np.errstate(divide="ignore", invalid="ignore"):
                 along = np.array([_cross(between, across), _cross(between, ahead)])
                 along /= _cross(ahead, across)
-            meet = (np.abs(along - 0.5) <= 0.5 + 1e-9).all(axis=0)
+            meet = np.abs(along - 0.5).max(axis=0) <= 0.5 + 1e-9
             here, there = Spots(one, along[0].clip(0, 1)), Spots(other, along[1].clip(0, 1))
             found.append(Links(here, there, np.zeros(len(one)))[meet])
         return Links.joined(*found)
