@@ -225,6 +225,12 @@ def test_row_numbers_and_measurements_are_not_taken_for_codes():
     assert "No row" in message and "number = 1" in message and "代码 = 71000" in message
 
 
+def test_a_number_that_one_village_shares_by_chance_is_no_code():
+    layer = villages().drop(columns="DM").assign(homes=range(2026, 2026 + COUNT))
+    rows = [[*row[:3], 2026, *row[4:]] for row in clean()]
+    assert_clean(imported(xlsx([[*HEADER[:3], "年份", *ANSWERS], *rows]), layer))
+
+
 def test_the_sheet_is_found_or_chosen():
     file = xlsx([HEADER, *clean()], before=[["指标", "解释"], ["人口", "常住人口"]])
     for sheet in ("", "调查", "2"):

@@ -184,6 +184,14 @@ def disabling_the_plugin_in_mid_work_leaves_nothing_behind(folder):
     user.press(village_of("mgwr")[1])
 
 
+def the_card_works_again_once_the_plugin_is_enabled(folder):
+    assert utils.loadPlugin("settlement_lab") and utils.startPlugin("settlement_lab")
+    user.open_card()
+    user.click(village_of("mgwr")[1])
+    user.type_value(DISTANCE, "2")
+    assert "90%" in user.answer(), user.answer()
+
+
 def in_chinese(folder):
     user.open_project(folder / "results.qgz")
     text = user.click(village_of("redcap")[1])

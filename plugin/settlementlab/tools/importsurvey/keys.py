@@ -118,12 +118,16 @@ def _choose_code(
                 converted(layer[name.field], plain_name),
                 converted(rows[name.column], plain_name),
             )
-            convincing = 2 * _common(ours + "|" + names[0], theirs + "|" + names[1]) > len(shared)
+            agreed = _common(ours + "|" + names[0], theirs + "|" + names[1])
+            # Among thousands of villages, one or two agree on any pair by chance.
+            convincing = 2 * agreed > max(len(shared), min(_common(*names), 8))
         else:
             # Any two columns of small numbers have many values in common.
             telling = shared.str.len().median() >= _LONG_CODE or not shared.str.isdecimal().all()
             alike = fold(pair.field) == fold(pair.column) and ours.nunique() > 0.9 * len(ours)
-            most = 2 * len(shared) > min(ours.nunique(), theirs.nunique())
+            most = 2 * len(shared) > max(
+                min(ours.nunique(), theirs.nunique()), min(len(rows), len(layer), 2)
+            )
             convincing = most and (telling or alike)
         if convincing:
             return pair
