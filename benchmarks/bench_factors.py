@@ -52,7 +52,7 @@ def three_smooth_fields(rng):
 def junk_leads(name, make, maps):
     shares = []
     for seed in range(maps):
-        draw = make(np.random.default_rng([SEED, seed]))
+        draw = make(np.random.default_rng([SEED + 1, seed]))
         given = {"target": "y", "predictors": draw.names, "report": False}
         layer = settlementlab.gwxgboost(draw.frame(), **given).layer
         largest = layer[[f"shap_{field}" for field in draw.names]].abs().idxmax(axis=1)

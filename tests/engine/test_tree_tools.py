@@ -19,7 +19,7 @@ from settlementlab.protocol.messages import Attachment
 from settlementlab.report.document import Grid
 from settlementlab.tools import analysis
 from settlementlab.tools.forestshap import run as forest_run
-from support.evidence_cases import smooth
+from support.evidence_cases import smooth, smooth_junk
 from support.known_effects import as_layer, known_effects
 
 PREDICTORS = ["slope", "soil", "junk", "threshold"]
@@ -111,6 +111,13 @@ def test_only_supported_predictors_lead_unless_the_classical_tests_are_chosen():
         assert set(layer["top_driver"].dropna()) - {"threshold"} == leaders
 
 
+def test_junk_that_passes_narrowly_by_luck_does_not_lead():
+    draw = smooth_junk(np.random.default_rng([42, 2]))
+    result = fit("gwxgboost", draw.frame(), ["real0", "junk2", "junk3", "junk4"])
+    assert "junk" in result.values["SUPPORTED"]
+    assert set(result.layer["top_driver"]) == {"real0"}
+
+
 @both
 def test_with_nothing_supported_nothing_is_named_or_mapped_as_a_factor(tool):
     layer = villages(30).assign(y=np.random.default_rng(5).normal(size=30), flat=1)
@@ -118,7 +125,7 @@ def test_with_nothing_supported_nothing_is_named_or_mapped_as_a_factor(tool):
     assert result.values["SUPPORTED"] == ""
     assert "No predictor is shown" in result.report.report.finding[0]
     assert "in order" not in repr(result.report)
-    assert "no factor is supported" in next(iter(styles_of(result).values()))["title"]
+    assert "no factor is clearly supported" in next(iter(styles_of(result).values()))["title"]
     assert result.layer.get("top_driver", pd.Series()).isna().all()
     assert any("“flat” is constant" in line for line in result.log)
 

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
     from .evidence import Verdicts
 
+# Naming one leader gives every predictor a chance to win by luck, so it takes stronger evidence.
+LEADING_P = 0.01
+
 
 @dataclass(frozen=True)
 class MapRules:
@@ -27,11 +30,14 @@ class MapRules:
     held_back: Sequence[str] = ()
     """For each predictor, the verdict that holds it back, or an empty text. Format 1 has none."""
     shared_scale: bool = True
+    narrow: Sequence[int] = ()
+    """The predictors whose evidence is too slight for them to be a village's leading factor."""
 
     @staticmethod
     def of(verdicts: "Verdicts", shared_scale: bool) -> "MapRules":
         codes = np.where(verdicts.admitted, "", verdicts.evidence.verdicts)
-        return MapRules(codes.tolist(), shared_scale)
+        narrow = (verdicts.evidence.p > LEADING_P) & (not verdicts.classical)
+        return MapRules(codes.tolist(), shared_scale, np.flatnonzero(narrow).tolist())
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Contributions:
 
     explanation: "shap.Explanation"
     admitted: Bools
+    may_lead: Bools
     shap: Sequence[Field]
     firm: Sequence[Field]
     """1 where the predictor is admitted, and all refits agree on its contribution's sign."""
@@ -64,8 +71,8 @@ class Contributions:
 
     @property
     def leaders(self) -> Ints:
-        """The admitted predictor that contributes most to each row, up or down, or else -1."""
-        sizes = np.abs(self.explanation.values) * self.admitted
+        """Of those that may lead, the largest contributor to each row, or else -1."""
+        sizes = np.abs(self.explanation.values) * self.may_lead
         return np.where(sizes.any(axis=1), sizes.argmax(axis=1), -1)
 
     @property
@@ -106,7 +113,9 @@ def describe_contributions(
         replace(style, faded=Mark(sure, 0, _reason(verdict)))
         for style, sure, verdict in zip(titled, firm, held_back, strict=False)
     ]
-    return Contributions(explanation, admitted, shap, firm, faded, titled[-1] if location else None)
+    may_lead = admitted & ~np.isin(np.arange(len(admitted)), rules.narrow)
+    location_map = titled[-1] if location else None
+    return Contributions(explanation, admitted, may_lead, shap, firm, faded, location_map)
 
 
 def _reason(verdict: str) -> str:

@@ -194,7 +194,7 @@ def _explained(
     if len(found.findings):
         maps.append(styles.sequential(predicted))
     else:
-        title = tr("Predicted: {field} (no factor is supported)", field=target)
+        title = tr("Predicted: {field} (no factor is clearly supported)", field=target)
         maps.insert(0, replace(styles.sequential(predicted, title), tip=[predicted]))
     names = np.array(sample.names, dtype=object)
     notes = [

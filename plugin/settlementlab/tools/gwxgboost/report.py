@@ -5,7 +5,7 @@ import numpy as np
 from ...data.fields import Field
 from ...data.job import Job
 from ...data.sample import Sample
-from ...protocol.text import tr
+from ...protocol.text import listed, tr
 from ...report import charts, shap_charts
 from ...report.document import Block, Caution, Chart, Gallery, Grid, Headline, Report, Section
 from ...report.formatting import fixed, number, p_value, percent
@@ -15,7 +15,7 @@ from ...stats.explanation import importance
 from ...stats.moran import residual_moran
 from ...stats.scores import WEAKEST_R2, score
 from .. import contribution_report as shared
-from ..contributions import Contributions
+from ..contributions import LEADING_P, Contributions
 from ..evidence import Verdicts
 from .comparison import Comparison, Entry
 from .per_feature import PerFeatureModel
@@ -123,6 +123,14 @@ def _factors(sample: Sample, found: Contributions) -> Section:
         size=number(np.abs(found.location_map.field.values).mean()),
     )
     blocks = [*shared.overview(sample, found), Grid(header, rows, caption)]
+    if len(narrow := np.flatnonzero(found.admitted & ~found.may_lead)):
+        text = tr(
+            "These pass the evidence test only narrowly (p above {p}), so they are never shown as "
+            "a village's leading factor: {fields}.",
+            p=LEADING_P,
+            fields=listed(sample.titles[column] for column in narrow),
+        )
+        blocks.append(text)
     return Section(tr("Which factors matter"), blocks)
 
 

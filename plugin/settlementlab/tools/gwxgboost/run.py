@@ -122,7 +122,7 @@ def _explained(
             labels=dict(zip(sample.names, sample.titles, strict=True)),
         )
     else:
-        title = tr("Predicted: {field} (no factor is supported)", field=target)
+        title = tr("Predicted: {field} (no factor is clearly supported)", field=target)
         style = styles.sequential(predicted, title)
     result = Result(
         sample=sample,
