@@ -1,7 +1,4 @@
-"""A shipped .model3 file as an algorithm of the provider.
-
-Its steps run in memory and in a scratch folder. Their outputs are delivered together at the end.
-"""
+"""Runs a workflow's steps in memory, then delivers all of their outputs together."""
 
 from __future__ import annotations
 
@@ -11,18 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingModelAlgorithm,
-    QgsProcessingModelChildParameterSource,
     QgsProcessingMultiStepFeedback,
     QgsProcessingOutputLayerDefinition,
 )
-from qgis.PyQt.QtGui import QIcon
 
-from ...plugin.desktop.about import icon_path
 from ...plugin.desktop.cancelling import is_cancelled
 from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.layers.records import records_of
@@ -32,93 +24,22 @@ from ...plugin.desktop.runtime.process import Cancelled
 from ...plugin.settlementlab.protocol.errors import Refusal
 from ...plugin.settlementlab.protocol.record import RunRecord
 from ...plugin.settlementlab.protocol.text import tr
-from . import results_folder
-from .algorithm import split_tags
-from .declaration import Group
 from .delivery import Delivery, Products
 from .destinations import plan_destinations
 from .first_checks import check_before_step_one
 from .results_folder import FOLDER, ResultsFolder
+from .shipped_model import ShippedModel
 from .survey_widget import offer_survey_columns
 
 _SCRATCH = "settlement-lab-steps-"
 _STEPS_SHARE = 80
 
 
-class Workflow(QgsProcessingModelAlgorithm):
-    """A model's id is its title; this one goes by its file's name, and speaks QGIS's language."""
-
+class Workflow(ShippedModel):
     # QGIS makes a new instance for each run, and calls it before, for and after the work.
     _plan: dict[str, Place] | Refusal
     _delivery: Delivery | None = None
     _folder: ResultsFolder | None = None
-
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.path = path
-        if not self.fromFile(str(path)):
-            raise ValueError(f"Not a Processing model: {path}")
-        self._title = tr(super().name())
-        self.notes: dict[str, str] = self.helpContent()
-        """What scripts/workflows/builder.py has stored with the model."""
-        self.setHelpContent({key: tr(text) for key, text in self.notes.items()})
-        for definition in self.parameterDefinitions():
-            definition.setDescription(tr(definition.description()))
-            definition.setHelp(tr(definition.help()))
-            if definition.type() == "enum":
-                definition.setOptions([tr(option) for option in definition.options()])
-        self._sources: dict[str, tuple[str, str]] = {}
-        """By output, the step that makes it and its name there."""
-        self._name_outputs()
-        for key, text in self.notes.items():
-            if key.startswith("TEXT "):
-                _, step, parameter = key.split()
-                self._set(step, parameter, tr(text))
-
-    def _name_outputs(self) -> None:
-        """QGIS derives the names from the labels, and the order from the steps' ids."""
-        named = []
-        unnamed = {d.description(): d for d in self.destinationParameterDefinitions()}
-        for output in self.orderedOutputs():
-            definition = unnamed[tr(output.name())].clone()
-            self.removeParameter(definition.name())
-            name = self.notes[f"NAME {output.childId()}:{output.childOutputName()}"]
-            self._sources[name] = output.childId(), output.childOutputName()
-            definition.setName(name)
-            definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
-            definition.setDefaultValue(None)
-            definition.setCreateByDefault(False)
-            named.append(definition)
-        for definition in (*results_folder.definitions(self._title), *named):
-            self.addParameter(definition)
-
-    def _set(self, step: str, parameter: str, value: Any) -> None:
-        source = QgsProcessingModelChildParameterSource.fromStaticValue(value)
-        self.childAlgorithm(step).addParameterSources(parameter, [source])
-
-    def createInstance(self) -> Workflow:
-        return Workflow(self.path)
-
-    def name(self) -> str:
-        return self.path.stem
-
-    def displayName(self) -> str:
-        return self._title
-
-    def group(self) -> str:
-        return Group.WORKFLOWS.title
-
-    def groupId(self) -> str:
-        return Group.WORKFLOWS.value
-
-    def icon(self) -> QIcon:
-        return QIcon(self.svgIconPath())
-
-    def svgIconPath(self) -> str:
-        return icon_path(self.groupId())
-
-    def tags(self) -> list[str]:
-        return split_tags(self.helpContent()["TAGS"])
 
     def createCustomParametersWidget(self, parent: Any = None) -> None:
         """QGIS asks this as it opens the dialog."""
