@@ -112,7 +112,8 @@ def test_the_pyqgis_script(folder, capsys, monkeypatch):
     ids=["survey", "hollowing", "clustering"],
 )
 def test_a_tutorials_command_writes_what_it_names_and_no_more(script, layers, reports, folder):
-    before = set(folder.iterdir())
+    # QGIS notes the statistics of a raster that it opens.
+    before = {*folder.iterdir(), folder / "dem.tif.aux.xml"}
     shell(script)
     names = {f"{name}.gpkg" for name in layers} | {f"{name}.html" for name in reports}
     assert {file.name for file in set(folder.iterdir()) - before} == names
