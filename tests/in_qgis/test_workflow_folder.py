@@ -183,7 +183,7 @@ def test_a_fault_in_a_late_step_writes_and_loads_nothing(fault, given, tmp_path,
 
 def plain(**options):
     columns = {"hollow_pop": [1], "hollow_hou": [2], "dist_city": [3], "tourism": [4]}
-    return make_layer({**columns, "township": ["村" * 90]}, xy=[(0, 0)], **options)
+    return make_layer({**columns, "name": ["a"], "township": ["村" * 90]}, xy=[(0, 0)], **options)
 
 
 @pytest.mark.parametrize(
