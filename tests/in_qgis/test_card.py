@@ -33,7 +33,7 @@ def folder(small_demo, tmp_path_factory):
     for name, settings in RUNS.items():
         model = {} if name == "gwr" else {"MODEL": folder / f"{name}.slmodel"}
         files = {"INPUT": small_demo["OUTPUT"], "OUTPUT": folder / f"{name}.gpkg", **model}
-        last = run(name, **files, **settings, NAME_FIELD="name")
+        last = run(name, **files, **settings)
     zoning = {"FIELDS": last["SHAP_FIELDS"], "TARGET": "hollow_pop", "ZONES": 3}
     run("redcap", INPUT=last["OUTPUT"], OUTPUT=folder / "redcap.gpkg", **zoning)
     places = {"ROADS": small_demo["ROAD_NETWORK"], "DESTINATIONS": small_demo["FACILITIES"]}

@@ -2,6 +2,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 
 from ...data.fields import Field, FieldList
 from ...data.job import Job
@@ -115,19 +116,16 @@ def _fields(trips: Trips, kind: str, destinations: Destinations, within: float) 
     names = destinations.names[np.where(found, trips.destination, 0)]
     # A village at its destination should show 0, and not 8e-14.
     minutes, kilometres = trips.minutes.round(6), (trips.road_metres / 1000).round(6)
+    counts = pd.array(trips.reachable)
     columns = {
         "minutes": (tr("Minutes to the nearest {kind}", kind=to), minutes),
         "road_km": (tr("Road to the nearest {kind} (km)", kind=to), kilometres),
         "nearest": (tr("Nearest {kind}", kind=to), names),
-        "reachable": (tr("Within {limit} minutes: {kind}", limit=limit, kind=to), trips.reachable),
+        "reachable": (tr("Within {limit} minutes: {kind}", limit=limit, kind=to), counts),
     }
     suffix = "_" + "_".join(kind.replace(";", " ").split()) if kind else ""
     return [
-        Field(
-            name + suffix,
-            title,
-            np.where(found, values, None if name in ("nearest", "reachable") else np.nan),
-        )
+        Field(name + suffix, title, pd.Series(values).where(found))
         for name, (title, values) in columns.items()
     ]
 
