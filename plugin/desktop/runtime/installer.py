@@ -127,7 +127,7 @@ class Installer:
         if own := pip_of_qgis():
             return own
         # Debian and Ubuntu package the wheel apart. Any user can fetch it, and apt checks its hash.
-        fetch = ["env", "--chdir", scratch, "apt-get", "download", "python3-pip-whl"]
+        fetch = ["env", f"--chdir={scratch}", "apt-get", "download", "python3-pip-whl"]
         if not self._sources.wheels and shutil.which("apt-get") and self._run(fetch):
             self._require(["dpkg-deb", "--extract", *scratch.glob("*.deb"), scratch])
             return next(scratch.rglob("pip-*.whl")) / "pip"

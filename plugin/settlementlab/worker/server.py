@@ -29,11 +29,11 @@ class _Interrupted(Exception):
     """A request came in during a rehearsal."""
 
 
-def serve(folder: Path, requests: queue.SimpleQueue[bytes]) -> None:
+def serve(folder: Path, inbox: queue.SimpleQueue[bytes]) -> None:
     send = _open_channel()
 
     def give_way(*_: object) -> None:
-        if not requests.empty():
+        if not inbox.empty():
             raise _Interrupted
 
     # Imports make a million lasting objects. Searching those for garbage would slow every job.
@@ -43,7 +43,7 @@ def serve(folder: Path, requests: queue.SimpleQueue[bytes]) -> None:
     from .dispatch import run_job
 
     while True:
-        request, algorithm = json.loads(requests.get())
+        request, algorithm = json.loads(inbox.get())
         if request in ("import", "rehearse"):
             gc.disable()
             with suppress(_Interrupted):
