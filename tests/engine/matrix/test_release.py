@@ -18,7 +18,9 @@ RUNS = json.loads(Path(__file__).with_name("release.json").read_text(encoding="u
 def test_the_numbers_are_those_of_the_release(run):
     outcome = SUBJECTS[run["algorithm"]].run(county(run["polygons"]), **run["settings"])
     assert {name: outcome.values[name] for name in run["values"]} == pytest.approx(run["values"])
+    # MGWR is iterated only to a tolerance, so its last digits follow the order of the sums.
+    slack = 1e-5 if run["algorithm"] == "mgwr" else 1e-12
     step = 4 if "code" in outcome.layer else 1
     for name, expected in run["fields"].items():
-        wanted = expected if isinstance(expected[0], str) else pytest.approx(expected)
+        wanted = expected if isinstance(expected[0], str) else pytest.approx(expected, 1e-6, slack)
         assert list(outcome.layer[name][::step]) == wanted, name
