@@ -31,8 +31,6 @@ from ...plugin.settlementlab.protocol.text import tr
 from .destinations import as_text, layers_at
 from .run import Run
 
-_Hint = QgsProcessingUtils.LayerHint
-
 
 @dataclass
 class Products:
@@ -127,7 +125,7 @@ class Delivery:
             for layer in earlier:
                 layer.reload()
                 layer.triggerRepaint()
-            details = self._queue(name, context, _Hint.Vector)
+            details = self._queue(name, context, QgsProcessingUtils.LayerHint.Vector)
             if place.path and not (details or earlier):
                 continue
             layer = QgsProcessingUtils.mapLayerFromString(destination, context)
@@ -148,7 +146,7 @@ class Delivery:
         for name, grid in self._rasters.items():
             for layer in layers_at(self._places[name], context):
                 layer.setDataSource(layer.source(), layer.name(), layer.providerType())
-            self._queue(name, context, _Hint.Raster)
+            self._queue(name, context, QgsProcessingUtils.LayerHint.Raster)
             layer = QgsProcessingUtils.mapLayerFromString(self.results[name], context)
             if layer is not None:
                 style_raster(layer, grid)

@@ -174,8 +174,9 @@ def write(layer: ReadLayer, path: Path, table: str) -> None:
         else _LAYER_OPTIONS.get(extension) or QgsVectorFileWriter.defaultLayerOptions(driver)
     )
     if extension in databases.EXTENSIONS and path.exists():
-        actions = QgsVectorFileWriter.ActionOnExistingFile
-        options.actionOnExistingFile = actions.CreateOrOverwriteLayer
+        options.actionOnExistingFile = (
+            QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        )
     context = QgsCoordinateTransformContext()
     writer = QgsVectorFileWriter.create(
         str(path), layer.fields, layer.wkb_type, layer.crs, context, options

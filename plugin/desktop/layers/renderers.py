@@ -41,6 +41,8 @@ def draw_names(layer: QgsVectorLayer, field: str, widest_scale: float) -> None:
     labels = _labels(layer, field, size=8, bold=False)
     settings = labels.settings()
     settings.scaleVisibility, settings.minimumScale, settings.priority = True, widest_scale, 3
+    # Millimetres, to clear a point's marker.
+    settings.dist = 1.3
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
     layer.setLabelsEnabled(True)
 
