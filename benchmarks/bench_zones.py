@@ -153,4 +153,4 @@ def measure(quick):
     for name, case in list(CASES.items())[: 1 if quick else None]:
         yield from repeating(name, case, quick)
     yield from counting(range(100, 101 if quick else 105))
-    yield from hot_spots(range(100, 103 if quick else 200))
+    yield from hot_spots(range(300, 303 if quick else 400))

@@ -100,6 +100,10 @@ def test_skewed_values_and_rates_of_small_villages_make_no_hot_spots():
     assert np.mean([spots.has_false_spot(*chosen, classical=True) for chosen in maps]) > 0.4
 
 
+def test_extreme_values_elsewhere_do_not_hide_a_cluster():
+    assert np.median([spots.planted_found(seed, skewed=True) for seed in range(5)]) >= 8
+
+
 def test_rates_of_counted_events_get_the_textbooks_z_scores():
     rng = np.random.default_rng(0)
     people = rng.lognormal(5, 1, 5000).round() + 1

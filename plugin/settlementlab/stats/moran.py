@@ -21,6 +21,8 @@ _BATCH_CELLS = 1_000_000
 _MAX_LOCAL_DRAWS = 60_000_000
 # Sums of z-scores that differ by less than this are ties.
 _TIE = 1e-9
+# Gi* is tested on z-scores capped at this. A few extremes would otherwise hide any cluster.
+_CAP = 3.0
 _GLOBAL_GENERATOR = threading.Lock()
 
 
@@ -120,7 +122,7 @@ def local_tests(
     """
     z, counts, alone = standardize(values), neighbour_counts(graph), islands(graph)
     draws, sums = permutations or _enough_permutations(counts), graph @ z
-    above, below = _tails(z, sums, counts, draws, seed, progress)
+    above, below = _tails(z, graph, draws, seed, progress)
     p = _two_sided(above, below, draws)
 
     members = counts + 1.0
@@ -219,29 +221,29 @@ def _enough_permutations(counts: Ints) -> int:
 
 
 def _tails(
-    z: Floats, sums: Floats, counts: Ints, permutations: int, seed: int, progress: Progress
+    z: Floats, graph: Graph, permutations: int, seed: int, progress: Progress
 ) -> tuple[Floats, Floats]:
     """How many random sums are as high as each feature's, and how many as low.
 
     Row 0 ranks the sum over its k neighbours among sums of k other features. Row 1 ranks that sum
-    with the feature itself among sums of any k + 1. All features share the draws, so those with
-    the same k share one sorted list of sums, and the cost is that of the draws alone.
+    with the feature itself, capped, among sums of any k + 1. All features share the draws, so
+    those with the same k share one sorted list of sums, and the cost is that of the draws alone.
     """
+    counts, capped = neighbour_counts(graph), z.clip(-_CAP, _CAP)
     rows, width = len(z), int(counts.max()) + 1
     rng = np.random.default_rng(seed)
-    terms = np.array([counts, counts + 1])
-    alike = {int(k): terms == k for k in np.unique(terms[terms > 0])}
-    low, high = (np.array([sums, sums + z]) + tie for tie in (-_TIE, _TIE))
+    alike = {int(k): np.flatnonzero(counts == k) for k in np.unique(counts[counts > 0])}
+    low, high = (np.array([graph @ z, graph @ capped + capped]) + tie for tie in (-_TIE, _TIE))
     above, below = np.zeros((2, rows)), np.zeros((2, rows))
     # Drawn by rank, so that two reports on the same residuals count the same clusters.
     by_rank = np.argsort(z, kind="stable")
     for size in _batches(permutations, width, progress):
         drawn = by_rank[_samples(rng, rows, size, width)]
-        running = np.cumsum(z[drawn], axis=1)
+        running, with_own = np.cumsum(z[drawn], axis=1), np.cumsum(capped[drawn], axis=1)
         for k, members in alike.items():
-            chance = np.sort(running[:, k - 1])
-            above[members] += size - np.searchsorted(chance, low[members], side="left")
-            below[members] += np.searchsorted(chance, high[members], side="right")
+            for test, chance in enumerate(map(np.sort, (running[:, k - 1], with_own[:, k]))):
+                above[test, members] += size - np.searchsorted(chance, low[test, members], "left")
+                below[test, members] += np.searchsorted(chance, high[test, members], "right")
 
         # For row 0, the draws that hold the feature itself count again, with the next value.
         draw, place = np.nonzero(np.arange(width) < counts[drawn])
