@@ -153,7 +153,7 @@ class Delivery:
 
     def _path(self, name: str) -> Path:
         path = self._places[name].path
-        assert path is not None
+        assert path is not None  # nosec B101
         return path
 
     def _fit(self, name: str, made: Styled, feedback: QgsProcessingFeedback) -> Styled:

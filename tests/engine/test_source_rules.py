@@ -14,7 +14,7 @@ QGIS_SIDE = [
     *(ROOT / "plugin" / "desktop").rglob("*.py"),
     *(ENGINE / "protocol").glob("*.py"),
     *ENGINE.glob("tools/**/settings.py"),
-    *(ENGINE / "tools" / f"{name}.py" for name in ("common", "parameters")),
+    *(ENGINE / "tools" / f"{name}.py" for name in ("common", "evidence_settings", "parameters")),
 ]
 QT5_ONLY = re.compile(
     r"PyQt5|\.exec_\(|QRegExp|QDesktopWidget|QTextCodec|QVariant\.[A-Z]|pyrcc|\bNULL\)"
@@ -39,7 +39,14 @@ def imports(path):
 
 
 def test_the_qgis_side_needs_only_qgis_numpy_and_the_standard_library():
-    allowed = {"qgis", "osgeo", "processing", "numpy", *sys.stdlib_module_names, *QGIS_SIDE}
+    allowed = {
+        "qgis",
+        "osgeo",
+        "processing",
+        "numpy",
+        *sys.stdlib_module_names,
+        *QGIS_SIDE,
+    }
     assert [(p, i) for p in QGIS_SIDE for i in imports(p) if i not in allowed] == []
 
 

@@ -53,7 +53,9 @@ def memory_layer(message: Mapping[str, Any], name: str) -> QgsVectorLayer:
 
 
 def name_villages(layer: QgsVectorLayer, *, this_page_only: bool) -> None:
-    _label(layer, f'if({_ON_THIS_PAGE}, "village", NULL)' if this_page_only else '"village"', 8)
+    _label(
+        layer, f'CASE WHEN {_ON_THIS_PAGE} THEN "village" END' if this_page_only else '"village"', 8
+    )
 
 
 def draw_borders(layer: QgsVectorLayer, *, lines: bool = True, named: bool = False) -> None:
@@ -85,8 +87,8 @@ def _label(layer: QgsVectorLayer, expression: str, size: float, bold: bool = Fal
     settings.setFormat(text_format(size, bold=bold, halo=True))
     if layer.geometryType() == Qgis.GeometryType.Polygon:
         settings.placement = Qgis.LabelPlacement.Horizontal
-        flag = Qgis.LabelPolygonPlacementFlag
-        anywhere = flag.AllowPlacementInsideOfPolygon | flag.AllowPlacementOutsideOfPolygon
+        kinds = Qgis.LabelPolygonPlacementFlag
+        anywhere = kinds.AllowPlacementInsideOfPolygon | kinds.AllowPlacementOutsideOfPolygon
         settings.setPolygonPlacementFlags(Qgis.LabelPolygonPlacementFlags(anywhere))
     else:
         settings.placement, settings.dist = Qgis.LabelPlacement.OrderedPositionsAroundPoint, 1.5

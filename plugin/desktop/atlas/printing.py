@@ -126,6 +126,6 @@ class _Printer:
 
 
 def _check(status: QgsLayoutExporter.ExportResult) -> None:
-    results = QgsLayoutExporter.ExportResult
-    if status not in (results.Success, results.Canceled):
+    fine = QgsLayoutExporter.ExportResult.Success, QgsLayoutExporter.ExportResult.Canceled
+    if status not in fine:
         raise Refusal(tr("The maps could not be printed. Check the free disk space."))

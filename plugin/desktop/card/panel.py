@@ -221,7 +221,7 @@ class CardPanel(QgsDockWidget):
         self.view.say(sentences)
 
     def _paper(self) -> str:
-        assert self.card and self._layer is not None
+        assert self.card and self._layer is not None  # nosec B101
         source = f"Settlement Lab · {self._layer.name()} · {date.today().isoformat()}"
         return paper_text(self.card, self.view.changes(), self._outcome, source)
 

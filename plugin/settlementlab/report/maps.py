@@ -119,8 +119,8 @@ def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, small: b
         y,
         c=fills[::step],
         s=float(np.clip(300 * width**2 / len(x), 1.5, 36)),
-        edgecolors=np.where(flagged[::step], "#000000ff", "#00000050"),
-        linewidths=np.where(flagged[::step], 1.1, 0.25 * (len(x) < 5000)),
+        edgecolors=np.where(flagged[::step], "#000000ff", "#00000050").tolist(),
+        linewidths=np.where(flagged[::step], 1.1, 0.25 * (len(x) < 5000)).tolist(),
         rasterized=len(x) > _MOST_VECTOR_POINTS / (10 if small else 1),
     )
 

@@ -12,6 +12,7 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Inches, Pt, RGBColor
+from docx.text.paragraph import Paragraph
 
 from .cells import cell_text, numeric_columns, printable, text_width
 from .document import Caution, Chart, Document, Gallery, Grid
@@ -106,7 +107,7 @@ class _Writer:
         style = f'<w:pPr><w:pStyle w:val="{style_id}"/></w:pPr>' if style_id else ""
         element = parse_xml(f"<w:p {_W}>{style}</w:p>")
         self._end.addprevious(element)
-        paragraph = docx.text.paragraph.Paragraph(element, self._file._body)
+        paragraph = Paragraph(element, self._file._body)
         paragraph.add_run(printable(text))
         return paragraph
 

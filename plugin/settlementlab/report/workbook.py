@@ -29,7 +29,8 @@ def workbook_file(document: Document, first: Sequence[tuple[str, Grid]] = ()) ->
     shaded = PatternFill("solid", "EEF4F8")
     book.add_named_style(NamedStyle("header", Font(bold=True), shaded, alignment=wrapped))
     book.add_named_style(NamedStyle("wrapped", book._fonts[0], alignment=wrapped))
-    tables, contents, chapter = [], [], document.title
+    tables: list[tuple[str, Grid]] = []
+    contents, chapter = [], document.title
     for part in numbered_parts(document):
         if isinstance(part, Heading) and part.level == 1:
             chapter = part.text

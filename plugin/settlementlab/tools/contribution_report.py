@@ -64,7 +64,7 @@ def map_section(sample: Sample, found: Contributions, most: int = 12) -> list[Se
 def _small(sample: Sample, found: Contributions, column: int) -> tuple[Style, str]:
     """A small map has room for a short legend only, so its caption says why it is held back."""
     style, title = found.maps[column], sample.titles[column]
-    assert style.faded
+    assert style.faded  # nosec B101
     short, caption = tr("Sign unsure"), ""
     if not found.admitted[column]:
         short, caption = tr("Not supported"), f"{title} ({style.faded.label})"

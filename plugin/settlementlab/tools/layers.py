@@ -114,7 +114,7 @@ def in_ticked_order(fields: Sequence[Any], ticked: Sequence[str]) -> list[Any]:
     for kind in set(kinds):
         own = [name if of == kind else "" for name, of in zip(predictors, kinds, strict=True)]
         order = order[_ticked_places(own, ticked)]
-    return [fields[place] for place in order]
+    return [fields[place] for place in order.tolist()]
 
 
 def _ticked_places(predictors: Sequence[str], ticked: Sequence[str]) -> np.ndarray:

@@ -60,7 +60,7 @@ def run(job: Job[FieldResultsSettings]) -> Result:
         )
 
     def report() -> Report:
-        assert result.report
+        assert result.report  # nosec B101
         agreed = (visits["type"] == before.codes[visits.index])[once[visits.index]]
         return changes_report(result.report(), len(agreed), int(agreed.sum()), changed)
 
@@ -69,7 +69,7 @@ def run(job: Job[FieldResultsSettings]) -> Result:
         Field("field_note", tr("Remarks from the field"), remarks[sample.rows]),
     ]
     visited = pd.Series(1, np.flatnonzero(verified), dtype="Int64").reindex(range(len(table)))
-    assert result.style
+    assert result.style  # nosec B101
     return replace(
         result,
         report=report,

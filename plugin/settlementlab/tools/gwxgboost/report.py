@@ -115,7 +115,7 @@ def _factors(sample: Sample, found: Contributions) -> Section:
         tr("Raises the prediction in"),
         tr("Refits agree on the sign in"),
     ]
-    assert found.location_map
+    assert found.location_map  # nosec B101
     caption = tr(
         "Each factor's contribution. Sizes are in the units of “{target}”. Shares are of villages, "
         "and are given for supported factors. The place itself has a mean size of {size}.",

@@ -87,7 +87,7 @@ def travel_report(
 
 
 def _by_group(sample: Sample, times: Sequence[Field]) -> Grid:
-    assert sample.groups
+    assert sample.groups  # nosec B101
     grouped = pd.concat([time.series() for time in times], axis=1).groupby(sample.groups.codes)
     rows = [
         [sample.groups.names[code], len(members), *(fixed(m, 1) for m in members.median())]
