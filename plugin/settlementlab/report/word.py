@@ -126,7 +126,7 @@ class _Writer:
 
     def _table(self, grid: Grid, even: bool = False) -> None:
         """As XML in one piece: cell by cell, python-docx takes a minute for a long list."""
-        rows = [[cell_text(value, grid.digits) for value in row] for row in grid.rows]
+        rows = [[cell_text(v, grid.digits).replace("< 0", "<0") for v in row] for row in grid.rows]
         half_points, widths = _fit(grid.header, rows, even)
         right = [False] * len(widths) if even else numeric_columns(grid)
 
