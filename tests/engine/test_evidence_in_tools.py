@@ -6,7 +6,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import settlementlab
+from settlementlab.data.ground import centres, choose_ground
+from settlementlab.data.table import Table
 from settlementlab.stats.evidence.weigh import weigh_evidence
+from settlementlab.stats.progress import SILENT
 from support import evidence_cases as cases
 from support.analyses import finding, grids, styles
 from support.frames import points
@@ -16,12 +19,18 @@ DRAW = cases.Draw(DRAW.xy[:200], DRAW.X[:200, :4], DRAW.y[:200], real=1)
 FIELDS = {"target": "y", "predictors": DRAW.names}
 
 
+def centred(frame):
+    """Its points in the plane that the test is run in."""
+    table = Table.of_frame(frame, "villages")
+    return centres(choose_ground(table, SILENT, prefer_own=False).shapes(table))
+
+
 @pytest.mark.parametrize(
     "algorithm", ["gwr", "mgwr", "spatialregression", "forestshap", "gwxgboost"]
 )
 def test_the_verdicts_are_those_of_the_shared_test(algorithm):
     found = getattr(settlementlab, algorithm)(DRAW.frame(), **FIELDS, report=False)
-    expected = DRAW.weigh()
+    expected = weigh_evidence(centred(DRAW.frame()), DRAW.X, DRAW.y)
     assert_allclose(found.tables["EVIDENCE"]["p"], expected.p)
     assert tuple(found.tables["EVIDENCE"]["code"]) == expected.verdicts
     assert found.values["SUPPORTED"] == "real0"
@@ -30,13 +39,9 @@ def test_the_verdicts_are_those_of_the_shared_test(algorithm):
 def test_groups_are_tested_as_places():
     frame = DRAW.frame().assign(town=cases.townships(DRAW.xy, np.random.default_rng(0), 40))
     found = settlementlab.groupanalysis(frame, target="y", group="town", fields=DRAW.names)
-    means = (
-        frame.get_coordinates()
-        .join(frame.drop(columns="geometry"), rsuffix="_")
-        .groupby("town")
-        .mean()
-    )
-    expected = weigh_evidence(*(means[c].to_numpy() for c in (["x", "y"], DRAW.names, "y_")))
+    frame[["east", "north"]] = centred(frame)
+    means = frame.drop(columns="geometry").groupby("town").mean()
+    expected = weigh_evidence(*(means[c].to_numpy() for c in (["east", "north"], DRAW.names, "y")))
     assert_allclose(found.tables["EVIDENCE"]["p"], expected.p)
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+import shapely
 
 from ..data.fields import Field, FieldList
+from ..data.ground import choose_ground
 from ..data.job import Job
 from ..data.sample import Sample
 from ..protocol.text import listed, tr
@@ -190,7 +192,7 @@ def judge_predictors(
     sample = sample.by_place()
     known = ~np.isnan(sample.y)
     evidence = weigh_evidence(
-        sample.xy[known] if sample.xy.size else None,
+        _in_centred_plane(job, sample.xy[known]) if sample.xy.size else None,
         sample.X[known],
         sample.y[known],
         categorical=sample.categorical,
@@ -204,3 +206,11 @@ def judge_predictors(
         )
     classical = job.settings.inference == "classical"
     return Verdicts(evidence, sample.names, sample.titles, sample.target_title, classical)
+
+
+def _in_centred_plane(job: Job[EvidenceSettings], xy: Floats) -> Floats:
+    """The look-alikes follow the coordinates, so all algorithms and CRSs must share one plane."""
+    if not job.input.is_located:
+        return xy
+    centred = choose_ground(job.input, SILENT, prefer_own=False)
+    return np.asarray(shapely.get_coordinates(job.ground.restore(shapely.points(xy), centred.crs)))

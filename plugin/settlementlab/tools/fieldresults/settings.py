@@ -18,8 +18,8 @@ class FieldResultsSettings(VillageSettings):
     ...     forms = pathlib.Path(folder, "forms.xlsx")
     ...     pandas.DataFrame(found).to_excel(forms, index=False)
     ...     checked = settlementlab.fieldresults(types.layer, forms=forms, report=False)
-    >>> checked.layer.loc[0, ["class_final", "verified"]].tolist()
-    ['Characteristic-protection', 1]
+    >>> checked.layer["class_final"][0], checked.values["VERIFIED"]
+    ('Characteristic-protection', 1)
     """
 
     title = later("Import field results")
