@@ -43,10 +43,12 @@ def test_the_map_gives_the_type_the_confidence_and_the_reasons(workflow):
     assert {*TYPES, "Check in the field"} <= set(legend(workflow["OUTPUT"]))
     tip = open_layer(workflow["OUTPUT"]).mapTipTemplate()
     assert all(field in tip for field in ("class_final", "class_conf", "reason_1", "reason_3"))
-    rows = zip(*(cells(workflow["OUTPUT"], f) for f in ("class_pred", "reason_1")), strict=True)
-    near_town = [reason for name, reason in rows if name == "Urban-periphery integration"]
+    # The demo's resource 4 marks the villages by a town, so either of the two may come first.
+    told = (cells(workflow["OUTPUT"], f) for f in ("class_pred", "reason_1", "reason_2"))
+    rows = zip(*told, strict=True)
+    near_town = [f"{one} {two}" for name, one, two in rows if name == "Urban-periphery integration"]
     wording = r"Distance to town \(km\): [\d.]+, low \(\+[\d.]+ points\)"
-    assert np.mean([bool(re.fullmatch(wording, reason)) for reason in near_town]) > 0.5
+    assert np.mean([bool(re.search(wording, reason)) for reason in near_town]) > 0.5
 
 
 def test_the_plan_counts_each_township_and_names_the_strategies(workflow):

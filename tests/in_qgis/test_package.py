@@ -32,7 +32,7 @@ def test_the_zip_meets_the_plugin_repository_rules(archive):
         "plugin/settlementlab/protocol/locale/zh_CN.mo",
         metadata["general"]["icon"],
     } <= inside
-    assert sum(name.endswith(".model3") for name in names) == 3
+    assert sum(name.endswith(".model3") for name in names) == 4
     assert [n for n in names if "/tests/" in n or "/." in n or "__pycache__" in n] == []
     assert [n for n in names if n.endswith((".so", ".dll", ".exe", ".pyc", ".sh"))] == []
     required = ("name", "qgisMinimumVersion", "description", "about", "version", "author", "email")

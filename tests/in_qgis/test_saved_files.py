@@ -14,7 +14,6 @@ from support import data_path
 from support.in_qgis import Log, cells, make_layer, numbers, open_layer, refusal, run
 
 FIELDS = ["aging_rate", "outflow", "income", "farm_pc", "hollow_pop"]
-slow = pytest.mark.matrix
 
 
 def cleaned(source):
@@ -81,16 +80,16 @@ def as_xlsx(path, rows):
         pytest.param(as_csv, list, {"encoding": "utf-8-sig"}, id="excel-csv"),
         pytest.param(as_csv, with_commas, {"delimiter": ";"}, id="semicolons-decimal-commas"),
         pytest.param(as_xlsx, with_empty_rows, {}, id="xlsx-empty-rows"),
-        pytest.param(as_csv, with_commas, {}, id="quoted-decimal-commas", marks=slow),
-        pytest.param(as_csv, list, {"delimiter": "\t"}, id="tabs", marks=slow),
-        pytest.param(as_csv, list, {"delimiter": "|"}, id="bars", marks=slow),
-        pytest.param(as_csv, list, {"lineterminator": "\n"}, id="lf", marks=slow),
-        pytest.param(as_csv, list, {"lineterminator": "\r"}, id="cr", marks=slow),
-        pytest.param(as_csv, list, {"quoting": csv.QUOTE_ALL}, id="all-quoted", marks=slow),
-        pytest.param(as_csv, in_capitals, {}, id="capitals", marks=slow),
-        pytest.param(as_csv, with_empty_rows, {}, id="empty-rows", marks=slow),
-        pytest.param(as_xlsx, list, {}, id="xlsx", marks=slow),
-        pytest.param(as_xlsx, in_capitals, {}, id="xlsx-capitals", marks=slow),
+        pytest.param(as_csv, with_commas, {}, id="quoted-decimal-commas"),
+        pytest.param(as_csv, list, {"delimiter": "\t"}, id="tabs"),
+        pytest.param(as_csv, list, {"delimiter": "|"}, id="bars"),
+        pytest.param(as_csv, list, {"lineterminator": "\n"}, id="lf"),
+        pytest.param(as_csv, list, {"lineterminator": "\r"}, id="cr"),
+        pytest.param(as_csv, list, {"quoting": csv.QUOTE_ALL}, id="all-quoted"),
+        pytest.param(as_csv, in_capitals, {}, id="capitals"),
+        pytest.param(as_csv, with_empty_rows, {}, id="empty-rows"),
+        pytest.param(as_xlsx, list, {}, id="xlsx"),
+        pytest.param(as_xlsx, in_capitals, {}, id="xlsx-capitals"),
     ],
 )
 def test_the_result_is_that_of_the_clean_file(survey, expected, tmp_path, save, change, options):

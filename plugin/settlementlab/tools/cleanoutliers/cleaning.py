@@ -20,7 +20,7 @@ from .rules import Kind, Rule, write_number
 Cells = Sequence[Label | None]
 # A town may have any number of these, and it is often given as a round one.
 _HEADCOUNT = re.compile("人口|人数|戶|户|pop|people|resident|inhabitant|household")
-_PER_HEAD = re.compile("率|比|均|rate|ratio|share|pct|mean|per|size")
+_PER_HEAD = re.compile("%|率|比|均|percent|rate|ratio|share|pct|mean|per|size")
 
 
 class Method(Enum):
