@@ -39,8 +39,8 @@ def outline(document: Document) -> list[Part]:
 def numbered_parts(document: Document) -> list[Part]:
     """The findings and their evidence. Tables and figures have the same numbers in each format."""
     parts: list[Part] = [Heading(tr("Finding"), 1), *_body(document, 1)]
-    for index, chapter in enumerate(document.chapters):
-        parts += [Heading(chapter.title, 1, new_page=not index), *_body(chapter, 2)]
+    for chapter in document.chapters:
+        parts += [Heading(chapter.title, 1), *_body(chapter, 2)]
     tables, figures = iter(range(1, 10**6)), iter(range(1, 10**6))
 
     heading = ""

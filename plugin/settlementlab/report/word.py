@@ -184,7 +184,7 @@ def _fit(header: Sequence[str], rows: list[list[str]], even: bool) -> tuple[int,
 
     columns = list(zip(header, *rows[:200], strict=True))
     least = np.array([max(map(longest_word, column)) for column in columns])
-    full = np.array([min(max(map(text_width, column[1:]), default=1), 60) for column in columns])
+    full = np.array([min(max(map(text_width, column[1:]), default=1), 150) for column in columns])
     for half_points in range(18, 11, -1):
         needed = least * 5.9 * half_points + 190
         if needed.sum() <= _TWIPS:

@@ -12,7 +12,10 @@ from ...report.sheet import Sheet
 from .results import Results
 
 # A page has room for the result and its first reason; the workbook has all.
-_ONLY_IN_EXCEL = ("reason_2", "reason_3", "review", "zone", "zone_stability", "strategy")
+_ONLY_IN_EXCEL = (
+    *("reason_2", "reason_3", "review", "zone_name", "zone_stability", "strategy"),
+    *("minutes", "road_km", "nearest", "outside"),
+)
 
 
 def village_list(results: Results) -> Sheet:

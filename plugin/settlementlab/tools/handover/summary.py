@@ -59,7 +59,9 @@ def _types(results: Results, run: RunRecord, summary: Summary) -> None:
     if results.townships is not None:
         for name in counts.index[:8]:
             most = _counted(results.townships[types.index[types == name]])
-            summary.where.append(tr("{type}: most are in {townships}.", type=name, townships=most))
+            summary.where.append(
+                tr("{type}: the largest numbers are in {townships}.", type=name, townships=most)
+            )
     if accuracy := run.scores.get("CV_ACCURACY"):
         summary.sure.append(
             tr(
@@ -82,7 +84,7 @@ def _types(results: Results, run: RunRecord, summary: Summary) -> None:
         task = tr("Visit the {count:,} villages marked for a field check.", count=doubted.sum())
         if results.townships is not None:
             most = _counted(results.townships[doubted])
-            task += " " + tr("Most are in {townships}.", townships=most)
+            task += " " + tr("The largest numbers are in {townships}.", townships=most)
         summary.to_do += [
             task
             + " "
@@ -149,7 +151,10 @@ def _hot_spots(results: Results, run: RunRecord, summary: Summary) -> None:
         p = run.results.get("gi_q") or run.results.get("gi_p")
         if results.townships is not None and p:
             hot = (results.numbers(run.results["gi_z"]) > 0) & (results.numbers(p) <= 0.05)
-            text += " " + tr("Most are in {townships}.", townships=_counted(results.townships[hot]))
+            text += " " + tr(
+                "The largest numbers are in {townships}.",
+                townships=_counted(results.townships[hot]),
+            )
         summary.where.append(text)
 
 
@@ -244,7 +249,12 @@ def _zones(results: Results, run: RunRecord, summary: Summary) -> None:
         townships = None if results.townships is None else results.townships[inside]
         mainly = None if townships is None else listed(_commonest(townships).index)
         rows.append(
-            (name if isinstance(name, str) else str(int(key)), int(inside.sum()), mainly, strategy)
+            (
+                f"{int(key)} · {name}" if isinstance(name, str) else str(int(key)),
+                int(inside.sum()),
+                mainly,
+                strategy,
+            )
         )
     kept = [c for c in range(len(header)) if any(pd.notna(row[c]) for row in rows)]
     grid = Grid(
