@@ -111,7 +111,7 @@ def _outline_vertices(shapes: Objects, step: float) -> tuple[Floats, Ints, Ints]
 def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, small: bool) -> None:
     step = -(-len(shapes) // _MOST_POINTS)
     if step > 1:
-        axes.set_title(tr("One feature in {step} is drawn", step=step), loc="right", size=7.5)
+        axes.set_title(tr("One village in {step} is drawn", step=step), loc="right", size=7.5)
     x, y = shapely.get_coordinates(shapely.centroid(shapes[::step])).T
     width = charts.SMALL_WIDTH if small else charts.WIDTH
     axes.scatter(

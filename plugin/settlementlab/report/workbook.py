@@ -18,7 +18,7 @@ from .document import Document, Grid
 from .formatting import NOTHING, Shown
 from .outline import Heading, numbered_parts
 
-_WIDEST, _LONGEST_NAME = 50, 31
+_WIDEST, _WIDEST_PAGE, _LONGEST_NAME = 50, 150, 31
 
 
 def workbook_file(document: Document, first: Sequence[tuple[str, Grid]] = ()) -> bytes:
@@ -78,7 +78,9 @@ def _write(sheet: Any, grid: Grid) -> None:
     top = 2 if grid.caption else 1
     sheet.freeze_panes, sheet.print_title_rows = f"A{top + 1}", f"{top}:{top}"
     sheet.page_setup.orientation, sheet.page_setup.paperSize = "landscape", 9
-    sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0
+    # A wider sheet would be too small to read on one page.
+    sheet.sheet_properties.pageSetUpPr.fitToPage = sum(widths) <= _WIDEST_PAGE
+    sheet.page_setup.fitToHeight = 0
     if grid.caption:
         sheet.row_dimensions[1].height = 16 * math.ceil(text_width(grid.caption) / sum(widths))
         sheet.merged_cells.add(f"A1:{get_column_letter(len(widths))}1")

@@ -32,7 +32,7 @@ def finish_report(
 ) -> Document:
     if result.sample and (missed := int(np.count_nonzero(result.sample.notes))):
         caution = tr(
-            "{count:,} of the {total:,} features could not be used, and have no result.",
+            "{count:,} of the {total:,} villages could not be used, and have no result.",
             count=missed,
             total=len(job.input),
         )
@@ -41,7 +41,7 @@ def finish_report(
     subject = date.today().isoformat()
     if job.tables:
         subject = tr(
-            "Layer “{layer}”, {count:,} features, {date}",
+            "Layer “{layer}”, {count:,} villages, {date}",
             layer=job.input.name,
             count=len(job.input),
             date=subject,

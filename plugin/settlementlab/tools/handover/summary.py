@@ -9,6 +9,7 @@ from ...protocol.record import RunRecord
 from ...protocol.text import listed, tr
 from ...report.document import Block, Grid
 from ...report.formatting import number, percent
+from ..whereabouts import some_of
 from .results import Results
 
 _MOST_NAMED = 3
@@ -56,6 +57,11 @@ def _types(results: Results, run: RunRecord, summary: Summary) -> None:
             shares=listed(shares),
         )
     )
+    if untyped := sorted(set(range(len(results.table))) - set(types.index)):
+        named = some_of([results.job.villages.describe(row) for row in untyped])
+        summary.found.append(
+            tr("These villages have no type, for lack of data: {villages}.", villages=named)
+        )
     if results.townships is not None:
         for name in counts.index[:8]:
             most = _counted(results.townships[types.index[types == name]])
@@ -203,7 +209,7 @@ def _factors(results: Results, run: RunRecord, summary: Summary) -> None:
 
 
 def _transfer(results: Results, run: RunRecord, summary: Summary) -> None:
-    if (r2 := run.scores.get("BLOCK_R2")) is None:
+    if (r2 := run.scores.get("BUFFERED_R2")) is None:
         return
     summary.sure.append(
         tr(

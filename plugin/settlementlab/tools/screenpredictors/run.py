@@ -21,11 +21,11 @@ def run(job: Job[ScreenPredictorsSettings]) -> Result:
     )
     names, limits = sample.names, (job.settings.max_correlation, job.settings.max_vif)
     found = screen(sample.X, _groups(job, sample), most_correlation=limits[0], most_vif=limits[1])
-    reasons = [_reason(found, column, names) for column in range(len(names))]
+    reasons = [_reason(found, column, sample.titles) for column in range(len(names))]
     retained = found.columns("retained")
     dropped = [
         tr("“{field}” is left out. {reason}", field=name, reason=reason)
-        for name, reason in zip(names, reasons, strict=True)
+        for name, reason in zip(sample.titles, reasons, strict=True)
         if reason
     ]
     if not retained:
@@ -47,7 +47,7 @@ def run(job: Job[ScreenPredictorsSettings]) -> Result:
     def report() -> Report:
         from .report import screening_report
 
-        return screening_report(names, found, table, dropped, *limits)
+        return screening_report(sample.titles, found, table, dropped, *limits)
 
     return Result(
         report=report,
