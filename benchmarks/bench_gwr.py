@@ -97,7 +97,7 @@ def houses(quick, peer_seconds):
             "mgwr", **GEORGIA_MULTISCALE.parameters, PRECISION=2, **outputs
         )  # Compiles.
         before = RELEASE.command("mgwr", **{**HOUSES.parameters, "INPUT": path}, **outputs)
-        yield speed_up("MGWR, Houses, whole command, against release 6fa77bf", run, before, 3)
+        yield speed_up("MGWR, Houses, whole command, against release 0.1.0", run, before, 3)
     xy, X, price = HOUSES.arrays()
     small, large = (
         subset((xy, X, np.log(price)), n) for n in ((250, 500) if quick else (2500, 25_000))

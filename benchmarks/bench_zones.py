@@ -2,7 +2,7 @@
 setting was chosen on.
 
 **Repeating.** Each case is fitted by `gwxgboost` and zoned by `redcap` five times, each time with
-another seed and without another random 3% of its villages. Release 6fa77bf does the first two of
+another seed and without another random 3% of its villages. Release 0.1.0 does the first two of
 those runs. Agreement is the adjusted Rand index, averaged over all pairs of runs: 1 for the same
 zones, and 0 for unrelated ones. A village "moves" if another run puts it in a zone other than the
 one that takes most of its own zone.
@@ -96,7 +96,7 @@ def repeating(name, case, quick):
     steady, before = zoned(), np.inf
     if not quick:
         text, _, before = summary(list(released(case, dict(list(parts.items())[:2]))))
-        yield Figure(f"{name}, release 6fa77bf", text)
+        yield Figure(f"{name}, release 0.1.0", text)
     text, agreement, border = summary(steady)
     met = agreement >= 0.75 and border <= 2 / 3 * before
     yield Figure(f"{name}, now", text, "0.75, and a third less border", None if quick else met)
