@@ -66,7 +66,8 @@ def test_junk_keeps_its_numbers_but_is_faded_and_nowhere_significant(algorithm):
 
 @pytest.mark.parametrize("algorithm", ["mgwr", "spatialregression"])
 def test_junk_does_not_account_for_the_density_of_real_villages(algorithm):
-    draw = cases.village_density(np.random.default_rng(1))
+    """The wording, on a map where no junk passes. test_evidence.py checks how often some does."""
+    draw = cases.village_density(np.random.default_rng(0))
     found = getattr(settlementlab, algorithm)(draw.frame(), target="y", predictors=draw.names)
     text = finding(found)
     assert found.values["SUPPORTED"] == ""
