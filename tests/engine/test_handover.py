@@ -104,3 +104,13 @@ def test_a_layer_with_no_results_and_a_boundary_elsewhere_are_refused(villages, 
     elsewhere = gpd.GeoDataFrame(geometry=[shapely.box(2, 44, 3, 45)], crs=4326)
     with pytest.raises(settlementlab.Refusal, match="away from the villages"):
         settlementlab.handover(result, boundary=elsewhere)
+
+
+def test_a_boundary_is_drawn_alike_as_polygon_or_line(result):
+    def main_map(shape):
+        boundary = gpd.GeoDataFrame(geometry=[shape], crs=result.crs)
+        files = settlementlab.handover(result, boundary=boundary).files
+        return files[min(name for name in files if name.endswith(".svg"))]
+
+    county = result.union_all().convex_hull
+    assert main_map(county) == main_map(county.exterior) != main_map(county.buffer(-5000).exterior)

@@ -46,7 +46,7 @@ def lay_out(
     extent = QgsCoordinateTransform(villages.crs(), crs, project).transformBoundingBox(
         villages.extent()
     )
-    view.zoomToExtent(extent.buffered(max(0.04 * extent.width(), 0.04 * extent.height(), 100)))
+    view.zoomToExtent(extent.buffered(max(0.06 * extent.width(), 0.06 * extent.height(), 100)))
     view.setFrameEnabled(True)
     layout.setReferenceMap(view)
 

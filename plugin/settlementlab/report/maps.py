@@ -126,7 +126,10 @@ def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, small: b
 
 
 def _borders(axes: Axes, outlines: Objects, names: Sequence[str], span: float) -> None:
-    vertices, codes, _ = _outline_vertices(outlines, span / 2000)
+    lines = np.where(shapely.get_dimensions(outlines) == 2, shapely.boundary(outlines), outlines)
+    parts = shapely.get_parts(shapely.simplify(lines, span / 2000))
+    vertices, part_of_vertex = shapely.get_coordinates(parts, return_index=True)
+    codes = np.where(np.diff(part_of_vertex, prepend=-1), Path.MOVETO, Path.LINETO)
     look: dict[str, Any] = {"facecolor": "none", "edgecolor": colours.INK, "linewidth": 0.8}
     axes.add_artist(PathPatch(Path(vertices, codes), in_layout=False, **look))
     if 0 < len(names) <= _MOST_NAMES:

@@ -27,7 +27,9 @@ def workbook_file(document: Document, first: Sequence[tuple[str, Grid]] = ()) ->
     book.properties.creator, book.properties.title = "", printable(document.title)
     wrapped = Alignment(wrap_text=True, vertical="top")
     shaded = PatternFill("solid", "EEF4F8")
-    book.add_named_style(NamedStyle("header", Font(bold=True), shaded, alignment=wrapped))
+    book.add_named_style(
+        NamedStyle("header", Font("Calibri", 11, bold=True), shaded, alignment=wrapped)
+    )
     book.add_named_style(NamedStyle("wrapped", book._fonts[0], alignment=wrapped))
     tables: list[tuple[str, Grid]] = []
     contents, chapter = [], document.title
@@ -81,6 +83,8 @@ def _write(sheet: Any, grid: Grid) -> None:
     # A wider sheet would be too small to read on one page.
     sheet.sheet_properties.pageSetUpPr.fitToPage = sum(widths) <= _WIDEST_PAGE
     sheet.page_setup.fitToHeight = 0
+    lines = (math.ceil(text_width(title) / w) for title, w in zip(grid.header, widths, strict=True))
+    sheet.row_dimensions[top].height = 16 * max(1, *lines)
     if grid.caption:
         sheet.row_dimensions[1].height = 16 * math.ceil(text_width(grid.caption) / sum(widths))
         sheet.merged_cells.add(f"A1:{get_column_letter(len(widths))}1")
