@@ -131,7 +131,8 @@ def travel_times(model, clean, group):
         **{name: model.input_of(TravelTimeSettings, name, advanced=True) for name in SPEEDS},
     }
     model.refuse(
-        "@ROADS != @DESTINATIONS", tr("Travel times need both roads and destinations, or neither.")
+        "(@ROADS or @DESTINATIONS) and not (@ROADS and @DESTINATIONS)",
+        tr("Travel times need both roads and destinations, or neither."),
     )
     return model.step(
         "travel", "traveltime", only_with="ROADS", INPUT=clean["OUTPUT"], GROUP=group, **given
