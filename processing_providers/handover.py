@@ -3,11 +3,13 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin.desktop.atlas.printing import LAYERS, printed_maps
+from ..plugin.desktop.card.booklet import printed_cards
+from ..plugin.settlementlab.protocol.messages import JobMessage
+from ..plugin.settlementlab.protocol.record import load_records
 from ..plugin.settlementlab.protocol.text import tr
 from ..plugin.settlementlab.tools.handover.settings import HandoverSettings
 from .framework.algorithm import WorkerAlgorithm
 from .framework.declaration import Declaration, Group
-from .framework.destinations import Place
 from .framework.outputs import FolderOutput, LayerOutput
 from .framework.run import Run
 
@@ -24,7 +26,8 @@ def declare() -> Declaration:
             "The Word report opens with a page for decision makers; methods, checks and lists "
             "follow. The workbook has a row for each village, a sheet for each township, and "
             "every table. A classification also gets forms for checking in the field. Each "
-            "figure is there as SVG and PNG, and the atlas as PDF and as a layout template."
+            "figure is there as SVG and PNG, and the atlas as PDF and as a layout template. The "
+            "20 most pressing villages get their cards."
         ),
         tags=tr("Word, Excel, PDF, atlas, report, export, print"),
         outputs=[
@@ -44,11 +47,14 @@ def declare() -> Declaration:
 
 
 class Algorithm(WorkerAlgorithm):
-    """Only QGIS can print its own styles, so the atlas is added to the worker's files here."""
+    """Only QGIS can print its styles and cards, so those are added to the worker's files here."""
 
     also_wanted = LAYERS
 
-    def complete(self, run: Run, reply: dict[str, Any], places: dict[str, Place]) -> None:
+    def complete(self, run: Run, job: JobMessage, reply: dict[str, Any]) -> None:
         run.feedback.setProgressText(tr("Printing the maps"))
-        title, plane = (reply["values"].pop(name) for name in ("TITLE", "PLANE"))
-        reply["folders"]["FOLDER"].update(printed_maps(reply["layers"], title, plane, run.feedback))
+        title, plane, rows = (reply["values"].pop(name) for name in ("TITLE", "PLANE", "CARDS"))
+        files, villages = reply["folders"]["FOLDER"], run.layers["INPUT"]
+        records = load_records(job["values"]["input"]["records"], villages.fields.names())
+        files.update(printed_maps(reply["layers"], title, plane, run.feedback))
+        files.update(printed_cards(villages, records, rows, title))

@@ -213,7 +213,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         }
         run.feedback.setProgressText(tr("Analysing"))
         reply = run_in_worker(environment, job, run.feedback)
-        self.complete(run, reply, places)
+        self.complete(run, job, reply)
         run.feedback.setProgressText(tr("Writing the results"))
         delivery = Delivery(self, run.parameters, places)
         delivery.results.update(reply["values"])
@@ -223,7 +223,7 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         self._delivery = delivery
         return delivery.results
 
-    def complete(self, run: Run, reply: dict[str, Any], places: dict[str, Place]) -> None:
+    def complete(self, run: Run, job: JobMessage, reply: dict[str, Any]) -> None:
         """Adds to the worker's reply what only QGIS can make."""
 
     def postProcessAlgorithm(

@@ -13,7 +13,6 @@ from settlement_lab.plugin.settlementlab.tools.traveltime.settings import Travel
 from . import shared
 from .builder import Builder, Words, expression, names
 
-SPEEDS = ("MODE", "SPEED_FIELD", "SPEEDS")
 ZONING = ("ZONES", "MIN_SIZE", "KEEP_WHOLE", "STRATEGIES", "THEMES")
 
 
@@ -128,7 +127,7 @@ def travel_times(model, clean, group):
         "CLASS_FIELD": model.input_of(TravelTimeSettings, "CLASS_FIELD"),
         "DESTINATIONS": model.input_of(TravelTimeSettings, "DESTINATIONS", optional=True),
         "KIND_FIELD": model.input_of(TravelTimeSettings, "KIND_FIELD"),
-        **{name: model.input_of(TravelTimeSettings, name, advanced=True) for name in SPEEDS},
+        **{name: model.input_of(TravelTimeSettings, name, advanced=True) for name in shared.SPEEDS},
     }
     model.refuse(
         "(@ROADS or @DESTINATIONS) and not (@ROADS and @DESTINATIONS)",
@@ -143,8 +142,7 @@ def clean_fields(model, survey, group):
     help = tr("Blanks values that cannot be true, and lists them. Doubtful ones are only flagged.")
     model.input("CLEAN", Flag(tr("Clean the chosen fields first"), help, True, advanced=True))
     # A code has no outliers.
-    is_amount = f"not array_contains({names('@CATEGORICAL')}, @element)"
-    numbers = f"array_filter({names('@PREDICTORS')}, {is_amount})"
+    numbers = shared.amounts_among_predictors()
     chosen = f"array_distinct(array_cat({names('@FIELDS')}, {numbers}, {names('@EXPOSURE')}))"
     return model.step(
         "clean",

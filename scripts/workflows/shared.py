@@ -4,6 +4,9 @@ from settlement_lab.plugin.settlementlab.protocol.text import tr
 from settlement_lab.plugin.settlementlab.tools.importsurvey.settings import ImportSurveySettings
 from settlement_lab.plugin.settlementlab.tools.settings import VillageSettings
 
+from .builder import names
+
+SPEEDS = ("MODE", "SPEED_FIELD", "SPEEDS")
 SURVEY_OPTIONS = ("ROWS", "SHEET", "SURVEY_KEY", "ENCODING")
 
 
@@ -11,6 +14,12 @@ def ask_names(model):
     """The builder wires these into every step that has them."""
     for name in ("NAME_FIELD", "KEY_FIELD"):
         model.input_of(VillageSettings, name)
+
+
+def amounts_among_predictors():
+    """An expression for the predictors that are not marked as categories."""
+    is_amount = f"not array_contains({names('@CATEGORICAL')}, @element)"
+    return f"array_filter({names('@PREDICTORS')}, {is_amount})"
 
 
 def ask_survey(model):

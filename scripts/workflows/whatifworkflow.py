@@ -8,7 +8,6 @@ from . import shared
 from .builder import Builder, expression, names
 
 NETWORK = ("ROADS", "CLASS_FIELD", "DESTINATIONS", "KIND_FIELD")
-SPEEDS = ("MODE", "SPEED_FIELD", "SPEEDS")
 PLAN = ("NEW_ROADS", "NEW_DESTINATIONS", "NEW_KIND")
 
 
@@ -40,11 +39,12 @@ def build():
     group = model.input_of(ScenarioSettings, "GROUP")
     shared.ask_names(model)
     plan["NEW_ROAD_SPEED"] = model.input_of(TravelTimeSettings, "NEW_ROAD_SPEED")
-    network |= {name: model.input_of(TravelTimeSettings, name, advanced=True) for name in SPEEDS}
+    network |= {
+        name: model.input_of(TravelTimeSettings, name, advanced=True) for name in shared.SPEEDS
+    }
     categorical = model.input("CATEGORICAL", common.categorical())
 
-    is_amount = f"not array_contains({names('@CATEGORICAL')}, @element)"
-    amounts = f"array_filter({names('@PREDICTORS')}, {is_amount})"
+    amounts = shared.amounts_among_predictors()
     clean = model.step(
         "clean",
         "cleanoutliers",

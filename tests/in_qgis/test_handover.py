@@ -34,6 +34,7 @@ def test_a_saved_result_gives_a_page_for_each_township_and_a_template_that_loads
     results = run("handover", INPUT=saved["OUTPUT"], FOLDER=tmp_path / "pack", **given)
     folder = Path(results["FOLDER"])
     assert (pages(folder / "County map.pdf"), pages(folder / "Township atlas.pdf")) == (1, 3)
+    assert pages(folder / "Village cards.pdf") == 20
     assert sorted(cells(results["TOWNSHIPS"], "group")) == sorted(set(towns))
     assert "Entropy-weighted index" in (folder / "Report.html").read_text(encoding="utf-8")
 

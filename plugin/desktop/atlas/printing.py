@@ -91,10 +91,11 @@ class _Printer:
         return lay_out(self._project, [*layers, villages], self._crs, texts)
 
     def _townships(self) -> QgsPrintLayout:
-        villages, townships = self._layer("TOWNSHIP_MAP"), self._layer("TOWNSHIPS")
+        local = "TOWNSHIP_MAP" if "TOWNSHIP_MAP" in self._messages else "MAIN_MAP"
+        villages, townships = self._layer(local), self._layer("TOWNSHIPS")
         name_villages(villages, this_page_only=True)
         veil_other_townships(townships, lines=self._own_borders)
-        line = f"{self._title} · {self._subject('TOWNSHIP_MAP')}"
+        line = f"{self._title} · {self._subject(local)}"
         layers = [*self._boundaries(), townships, villages]
         texts = "[% @atlas_pagename %]", line, self._footnote
         layout = lay_out(self._project, layers, self._crs, texts)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from qgis.core import (
     Qgis,
     QgsFeature,
     QgsFeatureRequest,
+    QgsFields,
     QgsTask,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
@@ -69,38 +70,14 @@ class County:
     columns: Mapping[str, Column]
     usual: Mapping[str, str]
 
-
-class Reading(QgsTask):
-    county: County | None = None
-
-    def __init__(self, layer: QgsVectorLayer, runs: Runs) -> None:
-        super().__init__(tr("Village card"), QUIETLY)
-        self._runs, self._source = runs, QgsVectorLayerFeatureSource(layer)
-        outcomes = (
-            field
-            for record in runs.analyses
-            for field in (
-                record.input("target"),
-                *map(record.results.get, ("predicted", "predicted_cv")),
-            )
-        )
-        self._compared = list(dict.fromkeys(filter(None, [*runs.indicators, *outcomes])))
-        wanted = filter(None, [runs.name, runs.group, runs.key, *self._compared])
-        self._places = {field: layer.fields().indexOf(field) for field in wanted}
-
-    def run(self) -> bool:
-        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
-        request.setSubsetOfAttributes(list(self._places.values()))
-        features, feature = self._source.getFeatures(request), QgsFeature()
-        ids, cells = [], {field: list[Any]() for field in self._places}
-        while features.nextFeature(feature) and not self.isCanceled():
+    @staticmethod
+    def of(features: Iterable[QgsFeature], fields: QgsFields, runs: Runs) -> County:
+        places = {field: fields.indexOf(field) for field in runs.needed}
+        ids, cells = [], {field: list[Any]() for field in places}
+        for feature in features:
             ids.append(feature.id())
-            for field, place in self._places.items():
+            for field, place in places.items():
                 cells[field].append(plain(feature.attribute(place)))
-        features.close()
-        if self.isCanceled():
-            return False
-        runs, categorical = self._runs, self._runs.categorical
         naming = [
             map(code_text, cells.get(f, [None] * len(ids)))
             for f in (runs.name, runs.group, runs.key)
@@ -110,15 +87,37 @@ class Reading(QgsTask):
             text = " · ".join(filter(None, parts)) or str(number)
             seen[text] += 1
             texts[text if seen[text] == 1 else f"{text} ({seen[text]})"] = number
-        columns = {field: Column.of(cells[field], field in categorical) for field in self._compared}
-        self.county = County(
+        columns = {
+            field: Column.of(cells[field], field in runs.categorical) for field in runs.compared
+        }
+        return County(
             rows={number: row for row, number in enumerate(ids)},
             names=texts,
             townships=Column.of(cells.get(runs.group, [None] * len(ids)), True).values,
             columns=columns,
             usual={field: column.usual() for field, column in columns.items()},
         )
-        return True
+
+
+class Reading(QgsTask):
+    county: County | None = None
+
+    def __init__(self, layer: QgsVectorLayer, runs: Runs) -> None:
+        super().__init__(tr("Village card"), QUIETLY)
+        self._runs, self._fields = runs, layer.fields()
+        self._source = QgsVectorLayerFeatureSource(layer)
+
+    def run(self) -> bool:
+        self.county = County.of(self._features(), self._fields, self._runs)
+        return not self.isCanceled()
+
+    def _features(self) -> Iterator[QgsFeature]:
+        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+        request.setSubsetOfAttributes(self._runs.needed, self._fields)
+        features, feature = self._source.getFeatures(request), QgsFeature()
+        while features.nextFeature(feature) and not self.isCanceled():
+            yield feature
+        features.close()
 
 
 def _numbers(cells: Sequence[Any]) -> np.ndarray | None:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from html import escape
 from itertools import accumulate
 
-from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtCore import QMarginsF, QRectF, Qt
 from qgis.PyQt.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
     QPagedPaintDevice,
+    QPageLayout,
     QPainter,
     QPalette,
     QTextDocument,
+    QTransform,
 )
 
 from ...settlementlab.protocol.text import tr
@@ -60,7 +63,7 @@ def indicator_caption() -> str:
     return tr("Others are shown by their median, share of yes, or commonest answer.")
 
 
-def paper_text(card: Card, changes: Mapping[str, str], outcome: Sequence[str], source: str) -> str:
+def paper_text(card: Card, changes: Mapping[str, str], outcome: Sequence[str], subject: str) -> str:
     parts = [card_text(card)]
     if card.indicators:
         columns = [0, 1, *[2] * card.has_township, 3, *[4] * bool(changes)]
@@ -77,24 +80,33 @@ def paper_text(card: Card, changes: Mapping[str, str], outcome: Sequence[str], s
         parts += [_heading(tr("Indicators")), table, _aside(indicator_caption())]
     if outcome:
         parts += [_heading(tr("What if")), _lines(outcome)]
-    return "".join([*parts, _aside(source)])
+    return "".join([*parts, _aside(f"Settlement Lab · {subject} · {date.today()}")])
 
 
-def print_page(text: str, device: QPagedPaintDevice) -> bool:
-    """On one page, made smaller if need be. False if the device cannot be written."""
-    document, painter = QTextDocument(), QPainter()
-    document.setHtml(text)
-    document.setTextWidth(_PAPER_WIDTH)
+def print_pages(texts: Sequence[str], device: QPagedPaintDevice) -> bool:
+    """Each on one page, made smaller if need be. False if the device cannot be written."""
+    device.setPageMargins(QMarginsF(18, 18, 18, 18), QPageLayout.Unit.Millimeter)
+    painter = QPainter()
     if not painter.begin(device):
         return False
+    for number, text in enumerate(texts):
+        if number:
+            device.newPage()
+        _paint(text, painter)
+    return bool(painter.end())
+
+
+def _paint(text: str, painter: QPainter) -> None:
+    document = QTextDocument()
+    document.setHtml(text)
+    document.setTextWidth(_PAPER_WIDTH)
     size, paper = document.size(), painter.viewport()
     scale = min(paper.width() / size.width(), paper.height() / size.height())
-    painter.scale(scale, scale)
+    painter.setTransform(QTransform.fromScale(scale, scale))
     context = QAbstractTextDocumentLayout.PaintContext()
     context.palette.setColor(QPalette.ColorRole.Text, QColor(Qt.GlobalColor.black))
     context.clip = QRectF(0, 0, size.width(), size.height())
     document.documentLayout().draw(painter, context)
-    return bool(painter.end())
 
 
 def _waterfall(waterfall: Waterfall) -> str:

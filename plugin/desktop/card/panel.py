@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 from qgis.core import QgsApplication, QgsFeature, QgsPointXY, QgsProject, QgsVectorLayer
 from qgis.gui import QgsDockWidget
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QMarginsF, Qt, QTimer
-from qgis.PyQt.QtGui import QPageLayout, QPdfWriter
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtGui import QPdfWriter
 from qgis.PyQt.QtPrintSupport import QPrintDialog, QPrinter
 from qgis.PyQt.QtWidgets import QFileDialog
 
@@ -20,7 +19,7 @@ from ...settlementlab.protocol.record import RunRecord
 from ...settlementlab.protocol.text import tr
 from .content import Card, make_card
 from .county import County, Reading
-from .page import paper_text, print_page
+from .page import paper_text, print_pages
 from .picking import Picker
 from .runs import Runs, model_path, values_of
 from .view import CardView
@@ -222,8 +221,7 @@ class CardPanel(QgsDockWidget):
 
     def _paper(self) -> str:
         assert self.card and self._layer is not None  # nosec B101
-        source = f"Settlement Lab · {self._layer.name()} · {date.today().isoformat()}"
-        return paper_text(self.card, self.view.changes(), self._outcome, source)
+        return paper_text(self.card, self.view.changes(), self._outcome, self._layer.name())
 
     def _print(self) -> None:
         text, printer = self._paper(), QPrinter()
@@ -239,7 +237,6 @@ class CardPanel(QgsDockWidget):
             self._put_on_paper(text, QPdfWriter(path if Path(path).suffix else f"{path}.pdf"))
 
     def _put_on_paper(self, text: str, device: Any) -> None:
-        device.setPageMargins(QMarginsF(18, 18, 18, 18), QPageLayout.Unit.Millimeter)
-        if not print_page(text, device):
+        if not print_pages([text], device):
             message = tr("The card could not be written. Close the file if it is open elsewhere.")
             self._iface.messageBar().pushWarning("Settlement Lab", message)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFeature, QgsMapLayer, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFields, QgsMapLayer, QgsVectorLayer
 
 from ...settlementlab.protocol.record import RunRecord, inherited_field
 from ..layers.reader import as_text, is_null
@@ -40,14 +40,18 @@ class Runs:
         """None for a layer that holds no results about villages."""
         if not isinstance(layer, QgsVectorLayer) or not layer.isValid():
             return None
-        records = [record for record in records_of(layer) if "name_field" in record.settings]
+        return Runs.of_records(records_of(layer), layer.fields())
+
+    @staticmethod
+    def of_records(stored: Sequence[RunRecord], fields: QgsFields) -> Runs | None:
+        records = [record for record in stored if "name_field" in record.settings]
         if not records:
             return None
         latest: dict[str, RunRecord] = {}
         for record in reversed(records):
             latest.setdefault(record.algorithm, record)
         recorded = {name: title for record in records for name, title in record.titles.items()}
-        titles = {f.name(): f.alias() or recorded.get(f.name(), f.name()) for f in layer.fields()}
+        titles = {f.name(): f.alias() or recorded.get(f.name(), f.name()) for f in fields}
         name, key, group = (
             inherited_field(records, r) for r in ("name_field", "key_field", "group")
         )
@@ -86,6 +90,24 @@ class Runs:
         }
         fields = (field for record in self.analyses for field in self.predictors(record).values())
         return [field for field in dict.fromkeys(fields) if field not in contributions]
+
+    @property
+    def compared(self) -> list[str]:
+        """The indicators, and each model's outcome and predictions."""
+        outcomes = (
+            field
+            for record in self.analyses
+            for field in (
+                record.input("target"),
+                *map(record.results.get, ("predicted", "predicted_cv")),
+            )
+        )
+        return list(dict.fromkeys(filter(None, [*self.indicators, *outcomes])))
+
+    @property
+    def needed(self) -> list[str]:
+        """The fields that a card needs of the other villages."""
+        return list(dict.fromkeys(filter(None, [self.name, self.group, self.key, *self.compared])))
 
     @property
     def categorical(self) -> set[str]:

@@ -229,8 +229,8 @@ def select_rows(
     if len(rows) < count:
         job.progress.warn(
             tr(
-                "Rows left out: {count} of {total}, such as {village}. The field “note” gives "
-                "the reasons.",
+                "Rows left out: {count} of {total}, such as {village}. Each has a note that "
+                "gives the reason.",
                 village=job.input.describe(int((notes != "").argmax())),
                 count=count - len(rows),
                 total=count,

@@ -1,20 +1,26 @@
 """An algorithm's report, completed with the main map and what it takes to repeat the run."""
 
 import platform
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache
 from importlib import metadata
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from ..data.job import Job
 from ..protocol.text import language, tr
-from ..report.document import Block, Caution, Chart, Document, Grid, Report, Section
+from ..report.document import Caution, Chart, Document, Gallery, Grid, Headline, Report, Section
+from .parameters import FieldChoice, Parameter
 from .result import Result
 from .settings import Settings
 
+T = TypeVar("T")
+
+_QUOTED = re.compile("(?<=“)[^“”]+(?=”)")
 _LIBRARIES = (
     *("numpy", "scipy", "pandas", "numba", "scikit-learn", "imbalanced-learn", "shap"),
     *("xgboost", "xgboost-cpu", "lightgbm", "catboost", "mgwr", "esda", "libpysal", "shapely"),
@@ -37,7 +43,8 @@ def finish_report(
             total=len(job.input),
         )
         report = replace(report, finding=[*report.finding, Caution(caution)])
-    report = _with_titles(report, job)
+    titles = _titles(job)
+    report = _titled(report, titles)
     subject = date.today().isoformat()
     if job.tables:
         subject = tr(
@@ -47,7 +54,7 @@ def finish_report(
             date=subject,
         )
     main_map = _main_map(job, result)
-    closing = [Section(tr("Choices and notices"), list(log))] if log else []
+    closing = [_titled(Section(tr("Choices and notices"), list(log)), titles)] if log else []
     if renamed:
         key = [(short, full) for full, short in renamed.items()]
         header = [tr("Name in the file"), tr("Full name")]
@@ -56,23 +63,46 @@ def finish_report(
     return Document(tr(job.settings.title), subject, language(), report, main_map, closing)
 
 
-def _with_titles(report: Report, job: Job[Settings]) -> Report:
-    """An output table names fields as scripts need them; a reader gets their titles."""
-    titles = {name: job.input.title(name) for name in job.settings.chosen_fields()}
+def _titles(job: Job[Settings]) -> dict[str, str]:
+    """Of the fields that the run has used, where they differ from their names."""
+    if not job.tables:
+        return {}
+    villages = job.villages
+    naming = (villages.name_field, villages.key_field, villages.group_field)
+    names = filter(None, (*job.settings.chosen_fields(), *naming))
+    return {name: title for name in names if (title := job.input.title(name)) != name}
 
-    def titled(block: Block) -> Block:
-        if not isinstance(block, Grid):
-            return block
-        rows = [[titles.get(c, c) if type(c) is str else c for c in row] for row in block.rows]
-        return replace(block, rows=rows)
 
-    sections = [replace(s, blocks=[titled(block) for block in s.blocks]) for s in report.sections]
-    return replace(report, sections=sections)
+def _titled(part: T, titles: Mapping[str, str]) -> T:
+    """The log and output tables name fields as scripts need them; a reader gets their titles."""
+
+    def follow(part: Any) -> Any:
+        if type(part) is str:
+            return _QUOTED.sub(lambda name: titles.get(name[0], name[0]), part)
+        if isinstance(part, Chart):
+            return replace(part, caption=follow(part.caption))
+        if isinstance(part, Grid):
+            rows = [[titles.get(c, c) if type(c) is str else c for c in row] for row in part.rows]
+            part = replace(part, rows=rows)
+        if isinstance(part, Report | Section | Grid | Gallery | Caution | Headline):
+            return replace(part, **{name: follow(value) for name, value in vars(part).items()})
+        return [follow(item) for item in part] if isinstance(part, list | tuple) else part
+
+    return cast(T, follow(part)) if titles else part
 
 
 def _settings_section(settings: Settings, versions: Mapping[str, str]) -> Section:
-    values = {**vars(settings), "predictors": settings.ticked}
-    rows = [(tr(p.label), p.name, p.show(values[p.keyword])) for p in settings.parameters()]
+    def shown(parameter: Parameter[Any]) -> str:
+        value = settings.get(parameter.keyword)
+        if not isinstance(parameter, FieldChoice):
+            return parameter.show(value)
+        names = settings.ticked if parameter.keyword == "predictors" else np.atleast_1d(value)
+        table = settings.get(parameter.parent.lower())
+        return "; ".join(table.title(name) for name in names if name)
+
+    # The report's subject names the layer. In a workflow that name would mean nothing to a reader.
+    chosen = (p for p in settings.parameters() if p.keyword not in ("input", "layers"))
+    rows = [(tr(p.label), p.name, shown(p)) for p in chosen]
     used = {**versions, "Python": platform.python_version(), **_library_versions()}
     return Section(
         tr("Settings and versions"),

@@ -1,5 +1,7 @@
 """Awkward values: gaps, numbers as text, spellings of labels, odd names, and poor predictors."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -200,6 +202,20 @@ def test_odd_names_and_labels_work_and_stay_text(subject):
     if "predictors" in chosen:
         # In the settings, and wherever the report speaks of single predictors.
         assert page.count("面积[亩]") >= (1 if subject.name == "spatialvalidation" else 2)
+
+
+@each(lambda subject: not subject.needs() and subject.name not in ("comparemodels", "handover"))
+def test_a_report_calls_fields_by_their_titles(subject):
+    raw = {name: f"raw_{name}" for name in (*"abcy", "kind", "town")}
+    villages = county().rename(columns=raw)
+    villages.attrs["titles"] = {new: f"Title {old}" for old, new in raw.items()}
+    chosen = {
+        name: [raw.get(v, v) for v in value] if isinstance(value, list) else raw.get(value, value)
+        for name, value in subject.settings.items()
+    }
+    page = subject.run(villages, report=True, **chosen).analysis.report.html()
+    texts = re.findall(r">([^<>]+)</(?!style)", page)
+    assert [text for text in texts if re.search(r"\b[a-z]+_[a-z]+", text)] == []
 
 
 @each(lambda subject: {"predictors", "fields"} & set(subject.settings))

@@ -133,8 +133,7 @@ def _where_it_applies(job: Job[object], study: Study, style: Style) -> list[Bloc
     blocks: list[Block] = [
         tr(
             "The scores by type, and the 90% of the plausible types, hold for villages among and "
-            "like the labelled ones. Unlabelled villages that are not: {count:,} of {total:,}. "
-            "They have 0 in the field “applies”.",
+            "like the labelled ones. Unlabelled villages that are not: {count:,} of {total:,}.",
             count=np.sum(~study.applies),
             total=np.sum(~study.labelled),
         )

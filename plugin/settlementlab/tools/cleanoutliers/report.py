@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def cleaning_report(
     cells = len(cleaned) * len(cleaned[0].values)
     sections = [
         Section(tr("Fields after cleaning"), [_fields_grid(cleaned)]),
-        Section(tr("Rules used"), [Grid.of(rules, tr("The given and inferred rules"))]),
+        Section(tr("Rules used"), [_rules_grid(cleaned, rules)]),
     ]
     if len(changes.frame):
         named = {"village", "code"} & set(changes.frame)
@@ -91,13 +92,22 @@ def _found(cleaned: Sequence[Cleaned], counts: np.ndarray) -> list[Block]:
     ]
 
 
-def _fields_grid(cleaned: Sequence[Cleaned]) -> Grid:
-    kinds = {
+def _kind_name(kind: Kind) -> str:
+    return {
         Kind.AMOUNT: tr("amount"),
         Kind.BINARY: tr("binary"),
         Kind.ORDINAL: tr("ordinal"),
         Kind.NOMINAL: tr("nominal"),
-    }
+    }[kind]
+
+
+def _rules_grid(cleaned: Sequence[Cleaned], rules: Sheet) -> Grid:
+    kinds = [_kind_name(field.rule.kind) for field in cleaned]
+    worded = replace(rules, frame=rules.frame.assign(kind=kinds))
+    return Grid.of(worded, tr("The given and inferred rules"))
+
+
+def _fields_grid(cleaned: Sequence[Cleaned]) -> Grid:
     rows = []
     for field in cleaned:
         known = field.values[~np.isnan(field.values)]
@@ -105,7 +115,7 @@ def _fields_grid(cleaned: Sequence[Cleaned]) -> Grid:
         spread = np.percentile(known, [0, 50, 100]) if ranged else [np.nan] * 3
         counts = field.blanked.sum(), field.flagged.sum(), len(field.values) - len(known)
         shown = [number(value, trim=True) for value in spread]
-        rows.append([field.title, kinds[field.rule.kind], *counts, *shown])
+        rows.append([field.title, _kind_name(field.rule.kind), *counts, *shown])
     header = [tr("Field"), tr("Kind"), tr("Blanked"), tr("Flagged"), tr("Gaps")]
     return Grid(
         [*header, tr("Minimum"), tr("Median"), tr("Maximum")], rows, tr("Fields after cleaning")

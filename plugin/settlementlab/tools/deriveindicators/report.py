@@ -16,7 +16,6 @@ from ...report.styles import Style
 def indicators_report(fields: Sequence[Field], maps: Sequence[Style], sample: Sample) -> Report:
     header = [
         tr("Indicator"),
-        tr("Field"),
         tr("Lowest"),
         tr("Median"),
         tr("Highest"),
@@ -45,4 +44,4 @@ def _summary(field: Field) -> list[object]:
     known = values[np.isfinite(values)]
     spread = np.quantile(known, [0, 0.5, 1]).tolist() if len(known) else [np.nan] * 3
     spread = [int(value) if value.is_integer() else value for value in spread]
-    return [field.alias, field.name, *spread, len(values) - len(known)]
+    return [field.alias, *spread, len(values) - len(known)]

@@ -66,7 +66,7 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
             obstacle = tr("The regression was skipped. {reason}", reason=reason)
             job.progress.warn(obstacle)
 
-    label = Field("group", job.settings.group, list(groups.levels))
+    label = Field("group", job.input.title(job.settings.group), list(groups.levels))
     titles = [job.input.title(name) for name in names]
     values = [
         Field(f"mean_{name}", title, x) for name, title, x in zip(names, titles, X.T, strict=True)

@@ -37,7 +37,7 @@ def fit_and_describe(job: Job[LocalModelSettings], *, multiscale: bool) -> Resul
         sample.xy,
         sample.X[:, : len(names)],
         sample.y,
-        names,
+        sample.titles[: len(names)],
         settings,
         exposure=exposure,
         progress=job.progress.part(0.1, share),

@@ -5,7 +5,7 @@ from datetime import date
 
 from ...protocol.record import RunRecord
 from ...protocol.text import language, tr
-from ...report.document import Block, Document, Grid, Report, Section
+from ...report.document import Document, Report, Section
 from ...report.packing import unpack_document
 from ...report.sheet import Sheet
 from .lists import printed_lists
@@ -50,13 +50,5 @@ def _chapter(run: RunRecord, maps: Maps | None, is_main: bool) -> Document:
     document = unpack_document(run.report)
     if maps and document.main_map:
         redrawn = None if is_main else maps.chart(run) or document.main_map
-        document = replace(document, main_map=redrawn)
-    closing = [replace(s, blocks=[_without_layer(b) for b in s.blocks]) for s in document.closing]
-    return replace(document, closing=closing)
-
-
-def _without_layer(block: Block) -> Block:
-    """A step's input is the step before it, under a name that means nothing to a reader."""
-    if isinstance(block, Grid):
-        return replace(block, rows=[row for row in block.rows if row[1] not in ("INPUT", "LAYERS")])
-    return block
+        return replace(document, main_map=redrawn)
+    return document

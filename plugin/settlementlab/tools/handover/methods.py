@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from ...protocol.record import RunRecord
 from ...protocol.text import tr
+from ..whereabouts import sentences
 
 
 def methods_paragraph(runs: Sequence[RunRecord]) -> str:
-    sentences = [_sentences().get(run.algorithm, "") for run in runs]
+    told = [_sentences().get(run.algorithm, "") for run in runs]
     tested = [run for run in runs if "SUPPORTED" in run.scores]
     if any(run.settings.get("inference") != "classical" for run in tested):
-        sentences.append(
+        told.append(
             tr(
                 "A predictor counts as supported only where it goes with the outcome more than "
                 "simulated fields with the same values and spatial smoothness do."
@@ -20,7 +21,7 @@ def methods_paragraph(runs: Sequence[RunRecord]) -> str:
         "All steps were run in Settlement Lab; their settings and the libraries' versions are "
         "listed at the end."
     )
-    return " ".join([*filter(None, dict.fromkeys(sentences)), closing])
+    return sentences(*dict.fromkeys(told), closing)
 
 
 def _sentences() -> dict[str, str]:

@@ -1,8 +1,9 @@
 """What a result layer holds, found through its run records and put into words."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import neg, pos
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from ...data.fields import Field
 from ...data.job import Job
+from ...data.sample import with_group_for_gaps
 from ...data.table import Table
 from ...protocol.errors import Refusal
 from ...protocol.record import RunRecord
@@ -34,6 +36,15 @@ LISTED = {
     "applymodel": ("class_pred", "class_conf", *_REASONS, "review", "predicted", "outside"),
 }
 _YES_OR_NO = ("review", "verified", "outside", "unsupported")
+# The first of these results that a layer has decides which villages are pressing.
+_PRESSING: tuple[tuple[str, str, Callable[[pd.Series], pd.Series]], ...] = (
+    ("scenario", "difference", lambda difference: difference[difference != 0].abs()),
+    ("comparesurveys", "change", abs),
+    ("entropyindex", "index", pos),
+    ("classifysettlements", "class_conf", neg),
+    ("lookde", "loo_kde", pos),
+    *((model, "predicted", pos) for model in ("gwxgboost", "forestshap", "mgwr", "gwr")),
+)
 _MAIN_FIRST = (
     *("scenario", "comparesurveys", "redcap", "classifysettlements"),
     *("summarizeclasses", "entropyindex", "lookde"),
@@ -70,9 +81,10 @@ class Results:
         field = self.job.villages.group_field
         if not field:
             return None
-        labels = self.job.villages.groups(field)
-        levels = [*labels.names, tr("(no group)")]
-        names = pd.Categorical(np.array(levels)[labels.codes], list(dict.fromkeys(levels)))
+        labels = with_group_for_gaps(self.job.villages.groups(field))
+        names = pd.Categorical(
+            np.array(labels.names)[labels.codes], list(dict.fromkeys(labels.names))
+        )
         return pd.Series(names).cat.remove_unused_categories()
 
     def numbers(self, field: str) -> pd.Series:
@@ -124,6 +136,13 @@ class Results:
         """For a township's page, on which one zone would fill the map with one colour."""
         index = self.latest("entropyindex")
         return index if index and self.main_run.algorithm == "redcap" else self.main_run
+
+    def most_pressing(self, count: int) -> list[int]:
+        """The rows of the villages that a county will ask about first."""
+        for algorithm, role, urgency in _PRESSING:
+            if (run := self.latest(algorithm)) and role in run.results:
+                return list(urgency(self.numbers(run.results[role])).dropna().nlargest(count).index)
+        return []
 
     def _style(self, stored: Mapping[str, Any]) -> Style:
         def column(field: str) -> Field:

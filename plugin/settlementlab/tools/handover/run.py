@@ -23,6 +23,8 @@ from .maps import Maps
 from .results import Results
 from .settings import HandoverSettings
 
+_MOST_CARDS = 20
+
 
 def run(job: Job[HandoverSettings]) -> Result:
     results, progress = Results(job), job.progress
@@ -59,7 +61,11 @@ def run(job: Job[HandoverSettings]) -> Result:
     return Result(
         sheets={"OUTPUT": villages, **(_atlas_layers(results, maps) if maps else {})},
         folders={"FOLDER": files},
-        values={"TITLE": document.title, "PLANE": job.ground.crs if maps else ""},
+        values={
+            "TITLE": document.title,
+            "PLANE": job.ground.crs if maps else "",
+            "CARDS": results.most_pressing(_MOST_CARDS),
+        },
     )
 
 
@@ -79,11 +85,9 @@ def _boundaries(job: Job[HandoverSettings]) -> Objects | None:
 
 
 def _atlas_layers(results: Results, maps: Maps) -> dict[str, Sheet]:
-    layers = {
-        "TOWNSHIPS": maps.townships,
-        "MAIN_MAP": maps.atlas_layer(results.main_run),
-        "TOWNSHIP_MAP": maps.atlas_layer(results.local_run),
-    }
+    layers = {"TOWNSHIPS": maps.townships, "MAIN_MAP": maps.atlas_layer(results.main_run)}
+    if results.local_run is not results.main_run:
+        layers["TOWNSHIP_MAP"] = maps.atlas_layer(results.local_run)
     if maps.boundaries is not None:
         count = len(maps.boundaries)
         layers["BORDERS"] = Sheet.of([Field("number", "", range(count))], maps.boundaries)

@@ -9,7 +9,8 @@ from ...protocol.record import RunRecord
 from ...protocol.text import listed, tr
 from ...report.document import Block, Grid
 from ...report.formatting import number, percent
-from ..whereabouts import some_of
+from ...stats.scores import ALPHA
+from ..whereabouts import sentences, some_of
 from .results import Results
 
 _MOST_NAMED = 3
@@ -87,15 +88,15 @@ def _types(results: Results, run: RunRecord, summary: Summary) -> None:
         )
     doubted = _column(results, run, "review").fillna(False).astype(bool)
     if doubted.any():
-        task = tr("Visit the {count:,} villages marked for a field check.", count=doubted.sum())
-        if results.townships is not None:
-            most = _counted(results.townships[doubted])
-            task += " " + tr("The largest numbers are in {townships}.", townships=most)
-        summary.to_do += [
-            task
-            + " "
-            + tr("Fill in the field-check forms, and read them back with “Import field results”.")
-        ]
+        summary.to_do.append(
+            sentences(
+                tr("Visit the {count:,} villages marked for a field check.", count=doubted.sum()),
+                _mostly_in(results, doubted),
+                tr(
+                    "Fill in the field-check forms, and read them back with “Import field results”."
+                ),
+            )
+        )
     if (plan := results.latest("summarizeclasses")) and "strategy" in plan.results:
         strategies = _column(results, plan, "strategy").groupby(types).first().dropna()
         rows = [
@@ -145,7 +146,7 @@ def _highest(results: Results, values: pd.Series, summary: Summary) -> None:
         told.append(tr("On average it is highest in {townships}.", townships=named))
     villages = listed(map(results.job.villages.describe, values.nlargest(_MOST_NAMED).index))
     told.append(tr("The villages with the highest values are {villages}.", villages=villages))
-    summary.where.append(" ".join(told))
+    summary.where.append(sentences(*told))
 
 
 def _hot_spots(results: Results, run: RunRecord, summary: Summary) -> None:
@@ -155,12 +156,9 @@ def _hot_spots(results: Results, run: RunRecord, summary: Summary) -> None:
     elif count and "gi_z" in run.results:
         text = tr("{count:,} villages lie in clusters of high values (hot spots).", count=count)
         p = run.results.get("gi_q") or run.results.get("gi_p")
-        if results.townships is not None and p:
-            hot = (results.numbers(run.results["gi_z"]) > 0) & (results.numbers(p) <= 0.05)
-            text += " " + tr(
-                "The largest numbers are in {townships}.",
-                townships=_counted(results.townships[hot]),
-            )
+        if p:
+            hot = (results.numbers(run.results["gi_z"]) > 0) & (results.numbers(p) <= ALPHA)
+            text = sentences(text, _mostly_in(results, hot))
         summary.where.append(text)
 
 
@@ -280,6 +278,13 @@ def _column(results: Results, run: RunRecord, role: str) -> pd.Series:
 def _commonest(townships: pd.Series) -> pd.Series:
     counts = townships.value_counts()
     return counts[counts > 0].head(_MOST_NAMED)
+
+
+def _mostly_in(results: Results, chosen: pd.Series) -> str:
+    if results.townships is None:
+        return ""
+    most = _counted(results.townships[chosen])
+    return tr("The largest numbers are in {townships}.", townships=most)
 
 
 def _counted(townships: pd.Series) -> str:

@@ -43,7 +43,7 @@ def connected_graph(
     if len(bridges) > _MOST_BRIDGES_NAMED:
         job.progress.warn(
             tr(
-                "In all, {count} parts were linked. The field “note” marks them.",
+                "In all, {count} parts were linked. Their villages have a note that says so.",
                 count=len(bridges),
             )
         )

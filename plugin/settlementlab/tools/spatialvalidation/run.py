@@ -34,7 +34,7 @@ def run(job: Job[SpatialValidationSettings]) -> Result:
     titles = {
         "random": tr("Random folds"),
         **{
-            key: tr("Each “{field}” held out", field=job.settings.get(key.lower()))
+            key: tr("Each “{field}” held out", field=job.input.title(job.settings.get(key.lower())))
             for key in levels
         },
         "blocks": tr("K-means blocks"),
