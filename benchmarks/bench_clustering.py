@@ -6,12 +6,15 @@ The workflow runs on the synthetic demo county, with every source and every repo
 
 import geopandas
 import numpy as np
+import shap
 from harness import CORES, Figure, command, scratch, speed_up, timed, timed_peer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import GridSearchCV
 
 from settlementlab.stats.density import default_bandwidth, leave_one_out_density
 from settlementlab.stats.folds import choose_folds, splits
+from settlementlab.stats.forest import treeshap
+from settlementlab.stats.forest.trees import Trees
 from settlementlab.stats.forest.tuning import Grid, search
 from support.cases import AGEING
 from support.clustering import REPORTS, demo_inputs
@@ -21,6 +24,7 @@ TITLE = "Village clustering"
 
 def measure(quick):
     peer = yield from tuning(Grid(trees=(2, 4), leaf=(4,)) if quick else Grid())
+    yield tree_shap(100 if quick else None)
     yield from workflow(peer, villages=120 if quick else 700)
     yield from density(scale=100 if quick else 1)
 
@@ -54,6 +58,16 @@ def tuning(grid):
     what = "Grouped RMSE of the chosen forest, against that search's best"
     yield Figure(what, measured, "within 1%", excess <= 0.01)
     return peer
+
+
+def tree_shap(rows):
+    _, X, y = (part[:rows] for part in AGEING.arrays())
+    forest = RandomForestRegressor(100, min_samples_leaf=4, random_state=0).fit(X, y)
+    nodes, columns = Trees.of_scikit_learn(forest).nodes, np.arange(X.shape[1])
+    treeshap.explain(nodes, X[:2], columns, len(columns))  # Loads the compiled code.
+    ours = timed(lambda: treeshap.explain(nodes, X, columns, len(columns)))
+    peer = timed_peer(lambda: shap.TreeExplainer(forest).shap_values(X))
+    return speed_up("TreeSHAP of 100 trees for the Ageing case, against shap", ours, peer, 2)
 
 
 def as_scikit_learn(settings):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -75,8 +75,15 @@ def _resident_bytes(process):
 def speed_up(what, ours, peer, goal):
     """The row for two `Timed` runs, where ours should be at least `goal` times as fast."""
     ratio = peer.seconds / ours.seconds
-    measured = f"{ratio:.1f} times as fast ({ours.seconds:.2f} s against {peer.seconds:.1f} s)"
+    measured = f"{ratio:.1f} times as fast ({ours.seconds:.2f} s against {peer.seconds:.2f} s)"
     return Figure(what, measured, f"at least {goal:g} times", ratio >= goal)
+
+
+def beside_library(what, whole_run, own_step, library_step):
+    """The row for a hand-written step: a whole run, against the same with the library's step."""
+    ours = timed(whole_run)
+    extra = timed_peer(library_step).seconds - timed(own_step).seconds
+    return speed_up(what, ours, replace(ours, seconds=ours.seconds + extra), 2)
 
 
 def scratch():

@@ -22,6 +22,7 @@ from harness import CORES  # noqa: E402
 
 from support import register_package  # noqa: E402
 
+ON_REQUEST = ("limits", "national")
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 
@@ -73,7 +74,7 @@ def main():
     arguments = parser.parse_args()
     register_package()
     missed = []
-    for topic in arguments.topics or topics:
+    for topic in arguments.topics or [topic for topic in topics if topic not in ON_REQUEST]:
         with tempfile.TemporaryDirectory() as os.environ["BENCH_SCRATCH"]:
             text, all_met = section(topic, arguments.quick)
         if not arguments.quick:

@@ -1,8 +1,11 @@
 """Charts are drawn in one pass, and must be what Matplotlib itself would save."""
 
 import io
+import re
 
 import numpy as np
+import pytest
+from matplotlib.patches import Polygon
 
 from settlementlab.report import charts
 
@@ -18,3 +21,16 @@ def test_one_pass_gives_what_savefig_gives():
     saved, no_metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure().savefig(saved, format="svg", dpi=170, metadata=no_metadata)
     assert charts._svg(figure()) == saved.getvalue()
+
+
+def test_a_long_line_is_drawn_to_a_tenth_of_a_point():
+    def line(svg):
+        longest = max(re.findall(r' d="([^"]+)"', svg), key=len)
+        return np.array(re.findall(r"[-\d.]+", longest), float)
+
+    figure, axes = charts.canvas()
+    axes.add_patch(Polygon(np.random.default_rng(0).random((300, 2))))
+    saved, drawn = io.StringIO(), charts.chart(figure).svg
+    figure.savefig(saved, format="svg")
+    assert line(drawn) == pytest.approx(line(saved.getvalue()), abs=0.051)
+    assert len(drawn) < 0.8 * len(saved.getvalue())

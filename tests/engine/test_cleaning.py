@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import yeojohnson_normmax
 
 import settlementlab
 from settlementlab.data.table import Table
@@ -15,7 +14,6 @@ from settlementlab.protocol.errors import Refusal
 from settlementlab.stats.progress import SILENT
 from settlementlab.tools.cleanoutliers.cleaning import Method
 from settlementlab.tools.cleanoutliers.outliers import (
-    best_power,
     far_outside,
     spread_tests,
     without_skew,
@@ -96,13 +94,6 @@ def test_skew_is_not_suspect_in_any_unit(unit):
     assert np.logical_and(*spread_tests(values)).sum() > 25
     assert np.logical_and(*spread_tests(without_skew(values))).sum() < 8
     assert not far_outside(values).any()
-
-
-def test_the_power_that_removes_skew_is_scipys(occitanie):
-    for name in ["pop_2014", "elev_m", "mean_age", "pct_female", "pop_chg_1968_2014"]:
-        values = occitanie[name][~np.isnan(occitanie[name])]
-        values = values / np.quantile(np.abs(values), 0.1)
-        assert best_power(values) == pytest.approx(yeojohnson_normmax(values), abs=1e-3)
 
 
 def test_a_suspect_is_kept_and_flagged():

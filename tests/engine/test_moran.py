@@ -37,6 +37,18 @@ def test_global_moran_equals_the_formula_and_keeps_to_its_seed(communes):
     assert result == moran.global_moran(values, graph) != moran.global_moran(values, graph, seed=1)
 
 
+def test_global_moran_with_an_island_and_the_correction_equal_the_libraries(communes):
+    values, graph = communes
+    connected = sparse.diags_array(1.0 * (np.arange(len(values)) != 5))
+    graph = sparse.csr_array(connected @ graph @ connected)
+    peer, result = esda.Moran(values, as_libpysal(graph)), moran.global_moran(values, graph)
+    assert (result.i, result.expected) == pytest.approx((peer.I, peer.EI), abs=1e-12)
+    assert result.z == pytest.approx(peer.z_rand, rel=0.1)
+    p = np.random.default_rng(0).random(200).round(2) ** 3
+    adjusted = moran.false_discovery_rates(np.r_[np.nan, p])
+    np.testing.assert_allclose(adjusted, np.r_[np.nan, stats.false_discovery_control(p)])
+
+
 def test_local_moran_equals_esda(communes):
     values, graph = communes
     peer = esda.Moran_Local(values, as_libpysal(graph), permutations=0)

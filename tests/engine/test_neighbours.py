@@ -46,6 +46,11 @@ def test_hairline_gaps_and_borders_without_shared_vertices_count(gap):
     assert links(neighbours.contiguity(polygons, rook=True)) == {(0, 1)}
 
 
+def test_the_nearest_are_libpysals():
+    xy = np.random.default_rng(0).random((300, 2))
+    assert not (neighbours.k_nearest(xy, 8) != libpysal.graph.Graph.build_knn(xy, 8).sparse).nnz
+
+
 def test_libpysal_misses_a_border_without_shared_vertices_and_fails_on_a_line():
     """The reasons for our own contiguity and triangulation."""
     beside = boxes((0, 0, 1000, 1000), (1000.01, 200, 2000, 800))

@@ -36,6 +36,7 @@ _MOST_FIELDS = {".shp": 255, ".gpkg": 1998, ".xlsx": 2000}
 _MOST_TEXT = {".shp": 254, ".xlsx": 32767}
 # Beyond these, a whole number would lose its last digits.
 _MOST_DIGITS = {".shp": 17, ".xlsx": 15, ".ods": 15}
+_ROWS_COMPARED = 50
 _XLSX_ROWS = 1_048_575
 _LAYER_OPTIONS = {
     # Excel knows UTF-8 only by its mark.
@@ -233,15 +234,21 @@ def _read_back(layer: ReadLayer, path: Path, table: str) -> None:
     if extension == ".shp" and has_shapes and layer.crs.isValid() and not stored.GetSpatialRef():
         raise incomplete
     filled = _value_check(layer, stored)
-    rows, last = 0, len(layer.features) - 1
-    for rows, (feature, row) in enumerate(zip(layer.features, stored), 1):
+    checked = layer.features
+    if extension in databases.EXTENSIONS:
+        # SQLite writes a row whole or not at all.
+        checked = layer.features[:_ROWS_COMPARED]
+        if stored.GetFeatureCount() != len(layer.features):
+            raise incomplete
+    rows = 0
+    for rows, (feature, row) in enumerate(zip(checked, stored), 1):
         if has_shapes and not feature.geometry().isEmpty() and row.GetGeometryRef() is None:
             raise incomplete
         # A file that was cut short lacks its end, and a field that was dropped shows at once.
-        if (rows <= 50 or rows > last) and (lost := filled(feature, row)):
+        if (rows <= _ROWS_COMPARED or rows == len(checked)) and (lost := filled(feature, row)):
             raise RuntimeError(tr("field “{field}” is lost when it is read back", field=lost))
     # A spreadsheet does not store the empty rows at its end.
-    if any(f.hasGeometry() or any(map(_has_value, f.attributes())) for f in layer.features[rows:]):
+    if any(f.hasGeometry() or any(map(_has_value, f.attributes())) for f in checked[rows:]):
         raise incomplete
 
 

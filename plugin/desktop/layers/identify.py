@@ -24,7 +24,7 @@ from ...settlementlab.protocol.text import tr
 from .reader import ReadLayer
 
 Styles = Sequence[Mapping[str, Any]]
-_SAMPLE = 1000
+_SAMPLE = 200
 _NAMING = ("name_field", "key_field", "group")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -96,12 +97,18 @@ def check_loading(layer: ReadLayer, warn: Callable[[str], None]) -> None:
 def to_table(
     layer: ReadLayer, used: Sequence[str], records: str, stop_if_cancelled: Callable[[], None]
 ) -> TableMessage:
-    columns = {}
-    for name in used:
+    places = [layer.fields.indexOf(name) for name in used]
+    parts: list[list[Any]] = [[] for _ in used]
+    # A feature gives all its attributes in the time that it would give four, one by one.
+    for start in range(0, len(layer.features), 5000):
         stop_if_cancelled()
-        index = layer.fields.indexOf(name)
-        cells = [feature.attribute(index) for feature in layer.features]
-        columns[name] = _column(layer.fields.at(index), cells)
+        rows = [feature.attributes() for feature in layer.features[start : start + 5000]]
+        for place, cells in zip(places, parts):
+            cells += map(itemgetter(place), rows)
+    columns = {
+        name: _column(layer.fields.at(place), cells)
+        for name, place, cells in zip(used, places, parts)
+    }
 
     blobs = []
     for feature in layer.features:

@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -14,6 +14,7 @@ from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 
 from ..protocol.text import tr
 from ..stats.arrays import Floats
@@ -24,7 +25,7 @@ WIDTH = 7.6
 SMALL_WIDTH = 3.9
 MOST_VECTOR_MARKS = 600
 _PICTURE_DPI = 170
-_LONG_PATH, _FINE_DIGITS = re.compile(r' d="[^"]{2000,}"'), re.compile(r"(?<=\.\d)\d+")
+_LONG_PATH = 100
 SEQUENTIAL_MAP = LinearSegmentedColormap.from_list("amounts", ("#ffffff", *colours.NEGATIVE))
 DIVERGING_MAP = LinearSegmentedColormap.from_list("signed", colours.DIVERGING)
 
@@ -87,8 +88,10 @@ def histogram(values: Floats, axis: str, *, width: float = WIDTH) -> Figure:
     # NumPy cannot make bins of a range that is only rounding error.
     flat = np.ptp(finite) <= 1e-9 * np.abs(finite).max()
     span = (finite[0] - 0.5, finite[0] + 0.5) if flat else None
-    axes.hist(finite, bins=30, range=span, color=colours.BLUE, edgecolor="white")
-    axes.set(xlabel=axis, ylabel=tr("Features"))
+    counts, edges = np.histogram(finite, bins=30, range=span)
+    axes.stairs(counts, edges, fill=True, color=colours.BLUE)
+    axes.vlines(edges[1:-1], 0, np.minimum(counts[:-1], counts[1:]), color="white", linewidth=0.8)
+    axes.set(xlabel=axis, ylabel=tr("Villages"))
     return figure
 
 
@@ -98,11 +101,17 @@ def dots(axes: Axes, x: Floats, y: Floats, **look: Any) -> Any:
     return axes.scatter(x, y, rasterized=len(x) > MOST_VECTOR_MARKS, **look)
 
 
+def plain_dots(axes: Axes, x: Floats, y: Floats, colour: str, alpha: float = 0.55) -> None:
+    """As `dots`, in one colour. Those take far less room, so more of them stay shapes."""
+    look: dict[str, Any] = {"color": colour, "alpha": alpha, "markersize": 3, "markeredgewidth": 0}
+    axes.plot(x, y, "o", rasterized=len(x) > 5 * MOST_VECTOR_MARKS, **look)
+
+
 def scatter(
     x: Floats, y: Floats, x_axis: str, y_axis: str, *, diagonal: bool = False, width: float = 4.8
 ) -> Figure:
     figure, axes = canvas(width * 0.8, width)
-    dots(axes, x, y)
+    plain_dots(axes, x, y, colours.BLUE)
     if diagonal:
         middle = float(np.nanmean(x))
         axes.axline((middle, middle), slope=1, color=colours.INK, linewidth=0.8)
@@ -149,9 +158,22 @@ def heatmap(
 
 def chart(figure: Figure, caption: str = "") -> Chart:
     """The figure as part of a report: SVG whose text is real text, escaped by matplotlib."""
+    svg = _svg(figure)
     # Its one style sheet would apply to the whole page; the template has the same rule.
-    svg = re.sub(r"^.*?(?=<svg)|<style.*?</style>", "", _svg(figure), flags=re.DOTALL)
-    return Chart(_LONG_PATH.sub(_compact, svg), caption or figure.get_suptitle())
+    svg = re.sub("<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
+    return Chart(svg, caption or figure.get_suptitle())
+
+
+class _Renderer(RendererSVG):
+    def _convert_path(self, path: Path, transform: Any = None, *others: Any, **named: Any) -> str:
+        """A long outline to a tenth of a point, which makes a map less than half the size."""
+        convert = cast(Any, super())._convert_path
+        if len(path) < _LONG_PATH or transform is None:
+            return str(convert(path, transform, *others, **named))
+        rounded = Path(transform.transform(path.vertices).round(1), path.codes)
+        text = convert(rounded, None, *others, **named).replace(" \n", "")
+        # After a move, a further pair of numbers is a line by itself; after a curve it is not.
+        return str(text if "C" in text or "Q" in text else text.replace("L", ""))
 
 
 def _svg(figure: Figure) -> str:
@@ -159,16 +181,9 @@ def _svg(figure: Figure) -> str:
     buffer, (width, height) = io.StringIO(), figure.get_size_inches()
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.set_dpi(72)
-    vector = RendererSVG(width * 72, height * 72, buffer, None, _PICTURE_DPI, metadata=no_metadata)
+    vector = _Renderer(width * 72, height * 72, buffer, None, _PICTURE_DPI, metadata=no_metadata)
     renderer: Any = MixedModeRenderer(figure, width, height, _PICTURE_DPI, vector)
     vars(FigureCanvasSVG(figure))["get_renderer"] = lambda: renderer
     figure.draw(renderer)
     renderer.finalize()
     return buffer.getvalue()
-
-
-def _compact(path: re.Match[str]) -> str:
-    """To a tenth of a point, which makes a map less than half the size."""
-    shortened = _FINE_DIGITS.sub("", path[0]).replace(" \n", "")
-    # After a move, a further pair of numbers is a line by itself; after a curve it is not.
-    return shortened if "C" in shortened or "Q" in shortened else shortened.replace("L", "")

@@ -1,8 +1,6 @@
 """Global and local Moran's I on row-standardised weights, and Gi*. Every test is two-sided."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -17,13 +15,13 @@ from .scaling import is_constant, standardize
 from .scores import ALPHA
 
 GLOBAL_PERMUTATIONS = 999
+_MOST_ROWS_FULLY_CHECKED = 10_000
 _BATCH_CELLS = 1_000_000
 _MAX_LOCAL_DRAWS = 60_000_000
 # Sums of z-scores that differ by less than this are ties.
 _TIE = 1e-9
 # Gi* is tested on z-scores capped at this. A few extremes would otherwise hide any cluster.
 _CAP = 3.0
-_GLOBAL_GENERATOR = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -80,28 +78,38 @@ class HotSpots:
 
 def residual_moran(xy: Floats, residuals: Floats, *, k: int = 8, seed: int = 0) -> GlobalMoran:
     """Moran's I of a model's residuals, among the k nearest neighbours."""
-    return global_moran(residuals, k_nearest(xy, k), seed=seed)
+    graph = k_nearest(xy, k)
+    return global_moran(residuals, graph, seed=seed, permutations=permutations_for(graph))
+
+
+def permutations_for(graph: Graph) -> int:
+    """For a check on residuals, which should not take longer than the fit."""
+    return GLOBAL_PERMUTATIONS if graph.shape[0] <= _MOST_ROWS_FULLY_CHECKED else 199
 
 
 def global_moran(
-    values: Floats, graph: Graph, *, seed: int = 0, progress: Progress = SILENT
+    values: Floats,
+    graph: Graph,
+    *,
+    seed: int = 0,
+    permutations: int = GLOBAL_PERMUTATIONS,
+    progress: Progress = SILENT,
 ) -> GlobalMoran:
-    from esda import Moran
-    from libpysal.graph import Graph as Weights
+    z, counts = standardize(values), neighbour_counts(graph)
+    shares = (counts > 0) / np.maximum(counts, 1) / np.count_nonzero(counts)
 
-    z = standardize(values)
-    if not z.any():
-        return GlobalMoran(i=0.0, expected=-1 / (len(z) - 1), z=0.0, p=1.0)
-    with _seeded(seed), np.errstate(all="ignore"):
-        test = Moran(z, Weights.from_sparse(graph), permutations=GLOBAL_PERMUTATIONS)
-    progress.reach(1)
-    # esda's own p is that of the smaller tail.
-    above, below = int(np.sum(test.sim >= test.I - _TIE)), int(np.sum(test.sim <= test.I + _TIE))
+    def moran(columns: Floats) -> Floats:
+        return np.asarray(shares @ (columns * (graph @ columns)))
+
+    observed, rng = float(moran(z)), np.random.default_rng(seed)
+    batches = (np.tile(z, (size, 1)) for size in _batches(permutations, len(z), progress))
+    chance = np.concatenate([moran(rng.permuted(rows, axis=1).T.copy()) for rows in batches])
+    above, below = int(np.sum(chance >= observed - _TIE)), int(np.sum(chance <= observed + _TIE))
     return GlobalMoran(
-        i=float(test.I),
-        expected=float(test.EI),
-        z=float(test.z_sim) if test.seI_sim > _TIE else 0.0,
-        p=float(_two_sided(above, below, GLOBAL_PERMUTATIONS)),
+        i=observed,
+        expected=-1 / (len(z) - 1),
+        z=float((observed - chance.mean()) / chance.std()) if chance.std() > _TIE else 0.0,
+        p=float(_two_sided(above, below, permutations)),
     )
 
 
@@ -196,23 +204,11 @@ def standardised_rates(rates: Floats, exposure: Floats) -> Floats:
 
 def false_discovery_rates(p: Floats) -> Floats:
     """Benjamini and Hochberg's adjusted p-values. NaN is no test, and stays NaN."""
-    from scipy.stats import false_discovery_control
-
-    adjusted = p.copy()
-    adjusted[~np.isnan(p)] = false_discovery_control(p[~np.isnan(p)])
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return adjusted
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """esda draws from NumPy's global generator, which other threads and the caller share."""
-    with _GLOBAL_GENERATOR:
-        before = np.random.get_state()  # noqa: NPY002
-        np.random.seed(seed)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            np.random.set_state(before)  # noqa: NPY002
 
 
 def _enough_permutations(counts: Ints) -> int:

@@ -11,6 +11,7 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 from ..protocol.errors import Refusal
 from ..protocol.text import tr
 from .arrays import Bools, Floats, Ints, Objects
+from .kernels import nearest_neighbours
 from .progress import SILENT, Progress
 
 Graph: TypeAlias = sparse.csr_array
@@ -60,11 +61,11 @@ def row_standardised(graph: Graph) -> Graph:
 
 def k_nearest(xy: Floats, k: int = 8) -> Graph:
     """The k nearest other features, or all the others where there are fewer."""
-    from libpysal import graph as pysal
-
     k = min(k, len(xy) - 1)
     _refuse_too_many(len(xy) * k)
-    return _as_array(pysal.Graph.build_knn(_unstacked(xy), k).sparse)
+    nearest = np.sort(nearest_neighbours(_unstacked(xy), k)[1], axis=1).ravel()
+    starts = np.arange(len(xy) + 1) * k
+    return sparse.csr_array((np.ones(len(nearest)), nearest, starts), shape=(len(xy), len(xy)))
 
 
 def distance_band(xy: Floats, distance: float) -> Graph:

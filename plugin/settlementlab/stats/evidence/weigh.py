@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import chdtrc, ndtri
 
 from ..arrays import Bools, Floats, Ints
+from ..parallel import fan_out
 from ..progress import SILENT, Progress
 from ..scaling import is_constant, standardize
 from ..scores import ALPHA
@@ -59,8 +60,8 @@ def weigh_evidence(
     trials = [_Trial()] * count
     if terms:
         study = _Study(xy, y, linear_y, terms, table[:, count + 2 :], rng)
-        for j in progress.each(terms):
-            trials[j] = study.trial(j)
+        for j, trial in zip(terms, fan_out(study.trial, list(terms), progress), strict=True):
+            trials[j] = trial
     figures = [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
     p, plain_p, varying_p, slope, smoothness = np.reshape(figures, (count, 5)).T
     supported = _discoveries(p) & (p <= (ALPHA if len(y) >= FEW_PLACES else ALPHA / 2))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import Delaunay, KDTree
 
 from ..arrays import Floats, Ints
@@ -14,10 +13,11 @@ from .tree import Tree
 class Anchors:
     rows: Ints
     """The points that get sums of their own."""
-    spread: sparse.csr_array
-    """From their sums to every point's: linear within each triangle of anchors."""
+    corners: Ints
+    """For every point, three of those: its sum is linear within their triangle."""
+    shares: Floats
     distances: Floats
-    """From point to anchor, for each entry of `spread`."""
+    """From each point to its corners."""
 
 
 def choose_anchors(xy: Floats, tree: Tree, stride: int, in_reach: int) -> Anchors:
@@ -48,6 +48,5 @@ def choose_anchors(xy: Floats, tree: Tree, stride: int, in_reach: int) -> Anchor
     rows = tree.order[own[tree.order]]
     column = np.empty(len(xy), dtype=np.int32)
     column[rows] = np.arange(len(rows))
-    entries = shares.astype(np.float32).ravel(), column[corners].ravel(), np.arange(len(xy) + 1) * 3
-    distances = np.linalg.norm(xy[corners] - xy[:, None], axis=2).ravel()
-    return Anchors(rows, sparse.csr_array(entries, shape=(len(xy), len(rows))), distances)
+    distances = np.linalg.norm(xy[corners] - xy[:, None], axis=2).astype(np.float32)
+    return Anchors(rows, column[corners], shares.astype(np.float32), distances)

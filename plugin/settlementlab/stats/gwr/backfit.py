@@ -9,10 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from . import loops
 from .single import Unfittable
-from .weights import Weights
+from .weights import Weights, as_table
 
 MEMORY_OF_SWEEPS = 8
+WATCHED_ROWS = 6000
 DAMPING = 0.01
 
 
@@ -41,12 +43,10 @@ class Smoother:
 
     def refit(self, coefficient: Floats, residual: Floats) -> Floats:
         """The term's new coefficient. `residual` is brought up to date in place."""
-        shape = (-1,) + (1,) * (residual.ndim - 1)
-        x, squares = (a.astype(residual.dtype).reshape(shape) for a in (self.x, self.squares))
-        residual += x * coefficient
-        fitted = self.weights.sums(x * residual)
-        fitted /= squares
-        residual -= x * fitted
+        x, inverse = self.x.astype(residual.dtype), (1 / self.squares).astype(residual.dtype)
+        loops.add_scaled(as_table(residual), as_table(coefficient), x)
+        fitted = self.weights.sums(residual, x, inverse)
+        loops.add_scaled(as_table(residual), as_table(fitted), -x)
         return fitted
 
 
@@ -60,24 +60,32 @@ def converge(
     """
     design = np.array([smoother.x for smoother in smoothers], dtype=y.dtype)
     scale = np.sqrt(np.mean(design**2, axis=1)).reshape((-1,) + (1,) * y.ndim)
+    # A sample of a large layer's rows shows well enough how the sweeps are moving.
+    watched = np.s_[:, :: 1 + len(y) // WATCHED_ROWS]
     results = np.empty((MEMORY_OF_SWEEPS, start.size), y.dtype)
-    changes, products = np.empty_like(results), np.empty((MEMORY_OF_SWEEPS, MEMORY_OF_SWEEPS))
-    current = start
+    changes = np.empty((MEMORY_OF_SWEEPS, start[watched].size), y.dtype)
+    products, current = np.empty((MEMORY_OF_SWEEPS, MEMORY_OF_SWEEPS)), start
     for sweep in range(most_sweeps):
         slot, kept = sweep % MEMORY_OF_SWEEPS, min(sweep + 1, MEMORY_OF_SWEEPS)
-        result, change = results[slot].reshape(start.shape), changes[slot].reshape(start.shape)
-        residual = y - np.einsum("jn,jn...->n...", design, current)
-        for term, smoother in enumerate(smoothers):
-            result[term] = smoother.refit(current[term], residual)
-        np.subtract(result, current, out=change)
-        change *= scale
+        result = results[slot].reshape(start.shape)
+        sweep_once(smoothers, y, current, result)
+        changes[slot] = ((result[watched] - current[watched]) * scale).ravel()
         products[slot, :kept] = products[:kept, slot] = changes[:kept] @ changes[slot]
-        size = sum(s.item() ** 2 * np.vdot(r, r) for s, r in zip(scale, result, strict=True))
-        if products[slot, slot] <= tolerance**2 * size:
+        sizes = result[watched] * scale
+        if products[slot, slot] <= tolerance**2 * np.vdot(sizes, sizes):
             return result.copy(), True
         mix = _mixture(products[:kept, :kept]).astype(y.dtype)
         current = (mix @ results[:kept]).reshape(start.shape)
     return current, False
+
+
+def sweep_once(smoothers: list[Smoother], y: Floats, current: Floats, result: Floats) -> None:
+    """Refit each term in turn, into `result`."""
+    residual = y.copy()
+    for smoother, coefficient in zip(smoothers, current, strict=True):
+        loops.add_scaled(as_table(residual), as_table(coefficient), -smoother.x.astype(y.dtype))
+    for term, smoother in enumerate(smoothers):
+        result[term] = smoother.refit(current[term], residual)
 
 
 def _mixture(products: Floats) -> Floats:

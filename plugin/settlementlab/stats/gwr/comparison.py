@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Floats
-from ..moran import GlobalMoran, global_moran
+from ..moran import GlobalMoran, global_moran, permutations_for
 from ..neighbours import Graph, k_nearest
 from ..ols import fit_ols
 from . import diagnostics, search
@@ -72,7 +72,9 @@ def standing(fit: LocalFit, graph: Graph, fitted: Floats, aicc: float, enp: floa
         rmse=float(np.sqrt(np.mean(residual**2)) * fit.surface.scales[0]),
         aicc=aicc,
         enp=float(enp),
-        moran=global_moran(residual, graph, seed=problem.seed),
+        moran=global_moran(
+            residual, graph, seed=problem.seed, permutations=permutations_for(graph)
+        ),
     )
 
 
@@ -93,11 +95,11 @@ def _fit_local_intercepts(problem: Problem) -> dict[Rival, _Fitted]:
     space, y, exposure, X = problem.space, problem.y, problem.exposure, problem.X[:, 1:]
 
     @cache
-    def fits(bandwidth: float) -> dict[Rival, _Fitted]:
-        sums = space.sums(np.column_stack([exposure, y, X]), bandwidth)
+    def fits(bandwidth: float, rough: bool = not space.exact) -> dict[Rival, _Fitted]:
+        sums = space.sums(np.column_stack([exposure, y, X]), bandwidth, rough=rough)
         level, trace = (
             exposure * sums[:, 1] / sums[:, 0],
-            float(space.own(bandwidth) @ (exposure / sums[:, 0])),
+            float(space.own(bandwidth, rough=rough) @ (exposure / sums[:, 0])),
         )
         if problem.family != "gaussian":
             return {"location": (level, trace)}
@@ -114,7 +116,7 @@ def _fit_local_intercepts(problem: Problem) -> dict[Rival, _Fitted]:
             return _aicc(problem, *fits(bandwidth)[rival])
 
         curve = search.refine(search.scan(rungs, score), rungs, score, slack=0, budget=0)
-        return fits(search.best_of(curve))[rival]
+        return fits(search.best_of(curve), rough=False)[rival]
 
     return {rival: best(rival) for rival in fits(float(rungs[0]))}
 

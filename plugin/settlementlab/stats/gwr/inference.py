@@ -9,13 +9,13 @@ from ..arrays import Floats
 from ..kernels import distances, kernel_weights
 from ..parallel import fan_out, thread_count
 from ..progress import SILENT, Progress
-from .backfit import MEMORY_OF_SWEEPS, Smoother, converge
+from .backfit import MEMORY_OF_SWEEPS, Smoother, converge, sweep_once
 from .weights import Space
 
 PROBES = 384
 # The relative error that 95% of standard errors stay under, even for a global term.
 PROBE_ERROR = 1.96 / (2 * PROBES) ** 0.5
-PROBE_BYTES = 1.5e9
+PROBE_BYTES = 2.2e9
 PROBE_TOLERANCE = 2e-3
 # A smoother reproduces a constant coefficient, so I - S is singular with no damping at all.
 LEAST_DAMPING = 1e-9
@@ -138,6 +138,7 @@ def infer_by_probes(
     X: Floats,
     y: Floats,
     smoothers: list[Smoother],
+    rough: list[Smoother],
     seed: int,
     progress: Progress = SILENT,
     count: int = PROBES,
@@ -147,6 +148,7 @@ def infer_by_probes(
 
     Each row is +1 or -1 in one probe and 0 in the rest. Rows that share a probe lie far apart,
     so local terms are almost exact, and with a probe for each row the result would be exact.
+    Probes settle under the `rough` smoothers, and a last sweep makes up for the difference.
     """
     rows, terms = X.shape
     to_overall = np.linalg.pinv(X)
@@ -156,13 +158,15 @@ def infer_by_probes(
     )
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
     probe_of = np.argsort(space.tree.order) % count
-    width, side_by_side = _batching(rows * terms)
+    width, side_by_side = _batching(rows * terms, count)
 
     def probe(first: int) -> tuple[Floats, Floats, bool]:
         probes = (probe_of[:, None] == np.arange(first, first + width)) * signs[:, None]
         left = (probes - X @ (to_overall @ probes)).astype(np.float32)
         start = np.zeros((terms, *probes.shape), np.float32)
-        responses, settled = converge(smoothers, left, start, tolerance)
+        responses, settled = converge(rough, left, start, tolerance)
+        if rough is not smoothers:
+            sweep_once(smoothers, left, responses, responses)
         traces = np.einsum("jn,nj->j", np.einsum("jnp,np->jn", responses, probes), X)
         return np.einsum("jnp,jnp->jn", responses, responses), traces, settled
 
@@ -179,8 +183,8 @@ def infer_by_probes(
     return Inference(overall + departures.T, variances.T, enp, converged)
 
 
-def _batching(coefficients: int) -> tuple[int, bool]:
+def _batching(coefficients: int, count: int) -> tuple[int, bool]:
     """How many probes to backfit together, and whether memory allows a batch for each thread."""
-    affordable = PROBE_BYTES / (coefficients * 4 * (2 * MEMORY_OF_SWEEPS + 3))
-    width = next((width for width in (32, 16) if width <= affordable), 8)
+    affordable = PROBE_BYTES / (coefficients * 4 * (MEMORY_OF_SWEEPS + 6))
+    width = next((width for width in (32, 16) if width <= min(affordable, count) / 2), 8)
     return width, width * thread_count() <= affordable

@@ -105,29 +105,78 @@ def list_weights(
 
 
 @compiled
+def enclosing_discs(xy: Floats, links: Ints) -> Floats:
+    """For each cell, the mean of its points and the distance from there to the farthest."""
+    discs = np.zeros((len(links), 3))
+    for cell in range(len(links)):
+        points = range(links[cell, 0], links[cell, 1])
+        easting = northing = square = 0.0
+        for point in points:
+            easting += xy[point, 0]
+            northing += xy[point, 1]
+        easting, northing = easting / len(points), northing / len(points)
+        for point in points:
+            square = max(square, (xy[point, 0] - easting) ** 2 + (xy[point, 1] - northing) ** 2)
+        discs[cell, 0], discs[cell, 1], discs[cell, 2] = easting, northing, math.sqrt(square)
+    return discs
+
+
+@compiled
+def gather(order: Ints, values: Floats, factors: Floats, table: Floats) -> None:
+    """Put the rows of `values`, each times its factor, at the top of `table` in this order."""
+    for place, row in enumerate(order):
+        for at in range(values.shape[1]):
+            table[place, at] = values[row, at] * factors[row]
+
+
+@compiled
+def interpolate(corners: Ints, shares: Floats, sums: Floats, factors: Floats, out: Floats) -> None:
+    """Each row of `out` is a mixture of three rows of `sums`, times its factor."""
+    for row in range(len(out)):
+        a, b, c = corners[row, 0], corners[row, 1], corners[row, 2]
+        factor = factors[row]
+        p, q, r = shares[row, 0] * factor, shares[row, 1] * factor, shares[row, 2] * factor
+        for at in range(out.shape[1]):
+            out[row, at] = p * sums[a, at] + q * sums[b, at] + r * sums[c, at]
+
+
+@compiled
+def add_scaled(total: Floats, values: Floats, factors: Floats) -> None:
+    """Add the rows of `values`, each times its factor."""
+    for row in range(len(total)):
+        for at in range(total.shape[1]):
+            total[row, at] += values[row, at] * factors[row]
+
+
+@compiled
 def add_cell_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> None:
     """Below the points' rows of `table`, put each cell's sum and its two first moments."""
     count, width = len(xy), table.shape[1]
     for cell in range(len(links) - 1, -1, -1):
         row = count + 3 * cell
-        total, eastward, northward = table[row], table[row + 1], table[row + 2]
-        if links[cell, 2] == cell + 1:
-            for point in range(links[cell, 0], links[cell, 1]):
-                east, north = xy[point, 0] - discs[cell, 0], xy[point, 1] - discs[cell, 1]
-                for column in range(width):
-                    value = table[point, column]
-                    total[column] += value
-                    eastward[column] += east * value
-                    northward[column] += north * value
-            continue
-        for child in (cell + 1, links[cell + 1, 2]):
-            east, north = discs[child, 0] - discs[cell, 0], discs[child, 1] - discs[cell, 1]
-            source = count + 3 * child
-            for column in range(width):
-                value = table[source, column]
-                total[column] += value
-                eastward[column] += table[source + 1, column] + east * value
-                northward[column] += table[source + 2, column] + north * value
+        for at in range(width):
+            table[row, at] = table[row + 1, at] = table[row + 2, at] = 0
+        is_leaf = links[cell, 2] == cell + 1
+        for part in range(links[cell, 1] - links[cell, 0] if is_leaf else 2):
+            if is_leaf:
+                source = links[cell, 0] + part
+                east, north = xy[source, 0], xy[source, 1]
+            else:
+                child = links[cell + 1, 2] if part else cell + 1
+                source, east, north = count + 3 * child, discs[child, 0], discs[child, 1]
+                for at in range(width):
+                    table[row + 1, at] += table[source + 1, at]
+                for at in range(width):
+                    table[row + 2, at] += table[source + 2, at]
+            # In the table's own precision, and a loop for each row: that lets them be vectorised.
+            eastward = table.dtype.type(east - discs[cell, 0])
+            northward = table.dtype.type(north - discs[cell, 1])
+            for at in range(width):
+                table[row, at] += table[source, at]
+            for at in range(width):
+                table[row + 1, at] += eastward * table[source, at]
+            for at in range(width):
+                table[row + 2, at] += northward * table[source, at]
 
 
 @compiled

@@ -17,13 +17,13 @@ from .loops import SINGULAR
 from .single import Unfittable
 from .weights import Space, Weights
 
-# Each new rung costs a set of weights, so a large layer gets fewer.
-FINE_RUNGS, COARSE_RUNGS, MOST_ROWS_FOR_FINE_RUNGS = 1.02, 1.05, 5000
+# Each new rung costs a set of weights, so a larger layer gets fewer: their ratio, by its most rows.
+RUNG_RATIOS = {5000: 1.02, 50_000: 1.05, math.inf: 1.1}
 MOST_ROUNDS = 80
 # A bandwidth moves only for a gain in AICc above this, which stops two rungs from alternating.
 LEAST_GAIN = 0.001
 SEARCH_DAMPING = 0.001
-CACHE_BYTES = 1_200_000_000
+CACHE_BYTES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class TermSearch:
         return lowest, self._skipped(bounds)
 
     def _ladder(self, lower: float, upper: float) -> Floats:
-        ratio = FINE_RUNGS if len(self._left) <= MOST_ROWS_FOR_FINE_RUNGS else COARSE_RUNGS
+        ratio = next(ratio for most, ratio in RUNG_RATIOS.items() if len(self._left) <= most)
         return search.ladder(lower, upper, ratio, self.space.adaptive)
 
     def _can_fit(self, term: int, bandwidth: float) -> bool:
@@ -116,8 +116,7 @@ class TermSearch:
         if not self._can_fit(term, bandwidth):
             return math.inf
         smoother = self._smoother(term, bandwidth)
-        share = smoother.x / smoother.squares
-        residual = target - share * smoother.weights.sums(smoother.x * target)
+        residual = target - smoother.weights.sums(target, smoother.x, smoother.x / smoother.squares)
         return search.aicc(residual, others + smoother.trace)
 
     def _smoother(self, term: int, bandwidth: float) -> Smoother:
@@ -129,7 +128,7 @@ class TermSearch:
         if (term, bandwidth) not in self._squares:
             squares = self.weights_of(bandwidth).sums(self._columns[term] ** 2)
             fits = squares.min() > 0 and self._varies(term, bandwidth)
-            self._squares[term, bandwidth] = squares if fits else None
+            self._squares[term, bandwidth] = squares.astype(np.float32) if fits else None
         return self._squares[term, bandwidth]
 
     def _varies(self, term: int, bandwidth: float) -> bool:

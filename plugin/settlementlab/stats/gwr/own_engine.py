@@ -1,5 +1,6 @@
 """Our engine, for Gaussian models."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,11 +14,12 @@ from .backfit import DAMPING, Smoother, needs_damping
 from .inference import Inference, infer_by_probes, infer_exactly
 from .multiscale import Choices, TermSearch
 from .problem import Estimates, Problem
+from .weights import Weights
 
 # MGWR's search can stall with a term that is local only because the start was. Strict first rounds
 # free such terms, but can widen others too far. So both ways are tried, and a few probes judge.
 STRICT_ROUNDS = 6
-JUDGING_PROBES = 64
+JUDGING_PROBES, JUDGING_PROBES_IF_LARGE, LARGE = 64, 16, 5000
 # Traces settle long before the variances do.
 JUDGING_TOLERANCE = 0.02
 
@@ -31,6 +33,7 @@ class OwnEngine:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._solved: dict[bytes, Estimates] = {}
+        self._dampings: dict[bytes, float] = {}
 
     @cached_property
     def _search(self) -> TermSearch:
@@ -67,7 +70,6 @@ class OwnEngine:
             )
             same = np.array_equal(plain.bandwidths, strict.bandwidths)
             choices = plain if same else min(plain, strict, key=self._merit)
-        self._search.forget_weights()
         estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
         intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
         intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
@@ -90,35 +92,39 @@ class OwnEngine:
     def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
         space, X, y = self._problem.space, self._problem.X, self._problem.y
         with _one_blas_thread():
-            # In an exact space, the smoothers only decide on damping.
-            smoothers, damping = self._smoothers(bandwidths, rough=space.exact)
+            rough, damping = self._rough_smoothers(bandwidths)
         if space.exact:
             inference = infer_exactly(space, X, y, bandwidths, damping, progress)
         else:
+            self._search.forget_weights()
             with _one_blas_thread():
-                inference = infer_by_probes(space, X, y, smoothers, self._problem.seed, progress)
+                fine = [s.damped(damping) for s in self._smoothers(bandwidths, space.weights)]
+                inference = infer_by_probes(space, X, y, fine, rough, self._problem.seed, progress)
         return replace(self._estimates(inference, bandwidths), damping=damping)
 
     def _merit(self, choices: Choices) -> tuple[bool, float]:
         """The lower the better. Its probes are fixed, so that bandwidths do not follow the seed."""
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        smoothers, _ = self._smoothers(choices.bandwidths, rough=True)
+        rough, _ = self._rough_smoothers(choices.bandwidths)
+        count = JUDGING_PROBES_IF_LARGE if len(y) > LARGE else JUDGING_PROBES
         inference = infer_by_probes(
-            space, X, y, smoothers, seed=0, count=JUDGING_PROBES, tolerance=JUDGING_TOLERANCE
+            space, X, y, rough, rough, seed=0, count=count, tolerance=JUDGING_TOLERANCE
         )
         return not choices.converged, self._estimates(inference, choices.bandwidths).aicc
 
-    def _smoothers(self, bandwidths: Floats, rough: bool) -> tuple[list[Smoother], float]:
-        space, X, y = self._problem.space, self._problem.X, self._problem.y
-        weights = {
-            width: self._search.weights_of(width) if rough else space.weights(width)
-            for width in set(bandwidths)
-        }
-        smoothers = [Smoother.of(j, X, weights[width]) for j, width in enumerate(bandwidths)]
-        damping = self._problem.damping
+    def _rough_smoothers(self, bandwidths: Floats) -> tuple[list[Smoother], float]:
+        """With the damping that they need, which the final fit takes over."""
+        X, y, key = self._problem.X, self._problem.y, bandwidths.tobytes()
+        smoothers = self._smoothers(bandwidths, self._search.weights_of)
+        damping = self._dampings.get(key, self._problem.damping)
         if damping is None:
-            damping = DAMPING * needs_damping(smoothers, y - X @ np.linalg.lstsq(X, y)[0])
+            left = y - X @ np.linalg.lstsq(X, y)[0]
+            damping = self._dampings[key] = DAMPING * needs_damping(smoothers, left)
         return [smoother.damped(damping) for smoother in smoothers], damping
+
+    def _smoothers(self, bandwidths: Floats, weigh: Callable[[float], Weights]) -> list[Smoother]:
+        weights = {width: weigh(width) for width in set(bandwidths)}
+        return [Smoother.of(j, self._problem.X, weights[w]) for j, w in enumerate(bandwidths)]
 
     def _estimates(self, inference: Inference, bandwidths: Floats) -> Estimates:
         X, y = self._problem.X, self._problem.y

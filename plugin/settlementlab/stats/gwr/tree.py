@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints
+from . import loops
 
 LEAF_SIZE = 8
 
@@ -26,18 +27,15 @@ def build_tree(xy: Floats) -> Tree:
     order = source.indices.astype(np.int64)
     ordered = np.ascontiguousarray(xy[order], dtype=float)
     links: list[list[int]] = []
-    discs = []
 
     def visit(node: Any) -> None:
         link = [node.start_idx, node.end_idx, 0]
-        points = ordered[node.start_idx : node.end_idx]
-        centre = points.mean(axis=0)
         links.append(link)
-        discs.append([*centre, np.sqrt(np.square(points - centre).sum(axis=1).max())])
         if node.lesser is not None:
             visit(node.lesser)
             visit(node.greater)
         link[2] = len(links)
 
     visit(source.tree)
-    return Tree(order, ordered, np.array(links, dtype=np.int64), np.array(discs))
+    cells = np.array(links, dtype=np.int64)
+    return Tree(order, ordered, cells, loops.enclosing_discs(ordered, cells))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -63,14 +63,21 @@ class _Rows:
             loops.sum_table(self.places, self.ends, self.columns, self.weights, table, sums)
 
 
-def _value_table(tree: Tree, values: Floats, grouped: bool) -> Floats:
-    columns = values.reshape(len(values), -1)
+def as_table(values: Floats) -> Floats:
+    return values.reshape(len(values), -1)
+
+
+def _value_table(tree: Tree, values: Floats, grouped: bool, factors: Floats | None) -> Floats:
+    columns = np.ascontiguousarray(as_table(values))
     table = np.empty((len(values) + 3 * len(tree.links) * grouped, columns.shape[1]), values.dtype)
-    np.take(columns, tree.order, axis=0, out=table[: len(values)], mode="clip")
+    loops.gather(tree.order, columns, _or_ones(factors, len(values), values), table)
     if grouped:
-        table[len(values) :] = 0
         loops.add_cell_moments(tree.xy, tree.links, tree.discs, table)
     return table
+
+
+def _or_ones(factors: Floats | None, count: int, like: Floats) -> Floats:
+    return np.ones(count, like.dtype) if factors is None else factors
 
 
 @dataclass(frozen=True)
@@ -80,8 +87,14 @@ class _View:
     space: "Space"
     anchors: Anchors | None = None
 
-    def everywhere(self, sums: Floats) -> Floats:
-        return sums if self.anchors is None else np.asarray(self.anchors.spread @ sums)
+    def everywhere(self, sums: Floats, factors: Floats | None = None) -> Floats:
+        if self.anchors is None:
+            return sums if factors is None else np.multiply(sums.T, factors, out=sums.T).T
+        corners, shares = self.anchors.corners, self.anchors.shares
+        out = np.empty((len(corners), *sums.shape[1:]), sums.dtype)
+        factors = _or_ones(factors, len(out), sums)
+        loops.interpolate(corners, shares, as_table(sums), factors, as_table(out))
+        return out
 
 
 class Weights:
@@ -96,15 +109,21 @@ class Weights:
         self._entries = sum(len(block.weights) for block in blocks)
         self.nbytes = own.nbytes + sum(b.weights.nbytes + b.columns.nbytes for b in blocks)
 
-    def sums(self, values: Floats) -> Floats:
-        table = _value_table(self._tree, values, self._grouped)
+    def sums(
+        self, values: Floats, before: Floats | None = None, after: Floats | None = None
+    ) -> Floats:
+        """Each value is multiplied by its point's `before`, and each sum by its place's `after`."""
+        table = _value_table(self._tree, values, self._grouped, before)
         sums = np.zeros((len(self._view.space.places), *values.shape[1:]), values.dtype)
-        if self._entries * table.shape[1] < 1_000_000:  # Quicker than waking a thread.
-            for block in self._blocks:
+
+        def add(blocks: list[_Rows]) -> None:
+            for block in blocks:
                 block.add_to(sums, table)
-        else:
-            in_threads(lambda block: block.add_to(sums, table), self._blocks)
-        return self._view.everywhere(sums)
+
+        # A short loop is over before a thread would wake.
+        hands = thread_count() if self._entries * table.shape[1] > 400_000 else 1
+        in_threads(add, [self._blocks[hand::hands] for hand in range(hands)])
+        return self._view.everywhere(sums, after)
 
 
 class Space:
@@ -122,7 +141,9 @@ class Space:
         exact: bool,
         places: Floats | None = None,
         tree: Tree | None = None,
+        listed: int = LISTED_NEIGHBOURS,
     ) -> None:
+        self._listed = listed
         self.xy, self.kernel, self.adaptive, self.exact = xy, kernel, adaptive, exact
         self.tree = tree or build_tree(xy)
         self.places = np.asarray(xy if places is None else places, dtype=float)
@@ -130,9 +151,11 @@ class Space:
         self._visits = self.tree.order if places is None else np.arange(len(places))
         self._neighbours: dict[int, Floats] = {}
         self._views: dict[tuple[int, int], _View] = {}
-        self._can_anchor = adaptive and places is None and not exact
+        self._can_anchor = adaptive and places is None
 
-    def seen_from(self, places: Floats, *, exact: bool | None = None) -> "Space":
+    def seen_from(
+        self, places: Floats, *, exact: bool | None = None, listed: int = LISTED_NEIGHBOURS
+    ) -> "Space":
         return Space(
             self.xy,
             kernel=self.kernel,
@@ -140,6 +163,7 @@ class Space:
             exact=self.exact if exact is None else exact,
             places=places,
             tree=self.tree,
+            listed=listed,
         )
 
     def reach(self, bandwidth: float) -> Floats:
@@ -150,8 +174,8 @@ class Space:
 
     def neighbour_distance(self, count: int) -> Floats:
         stride = 1
-        while not self.exact and count > stride * LISTED_NEIGHBOURS:
-            stride *= 4
+        while not self.exact and count > stride * self._listed:
+            stride *= 4 if self._listed == LISTED_NEIGHBOURS else 2
         rank = round(count / stride)
         listed = self._neighbours.get(stride)
         xy = self.tree.xy[stride // 2 :: stride]
@@ -162,9 +186,12 @@ class Space:
 
     def typical_reach(self, bandwidth: float) -> float:
         """The median, in metres. A large layer is sampled."""
-        step = len(self.xy) // 5000
-        seen = self.seen_from(self.tree.xy[::step]) if step > 1 else self
-        return float(np.median(seen.reach(bandwidth)))
+        return float(np.median(self._sampled.reach(bandwidth)))
+
+    @cached_property
+    def _sampled(self) -> "Space":
+        step = len(self.xy) // 2000
+        return self.seen_from(self.tree.xy[::step]) if step > 2 else self
 
     def median_counts(self, radii: Floats) -> Floats:
         """The points within each radius of a typical point, from a sample of a few hundred."""
@@ -185,10 +212,9 @@ class Space:
         view = self._view(bandwidth, rough)
         if view.anchors is None:
             return np.ones(len(self.places))
-        spread = view.anchors.spread
-        reach = view.space.reach(bandwidth)[spread.indices]
-        weights = spread.data * kernel_weights(view.anchors.distances, reach, self.kernel)
-        return np.asarray(weights[::3] + weights[1::3] + weights[2::3])
+        reach = view.space.reach(bandwidth)[view.anchors.corners]
+        weights = kernel_weights(view.anchors.distances, reach, self.kernel)
+        return np.asarray(np.einsum("nc,nc->n", view.anchors.shares, weights))
 
     def sums(
         self, values: Floats, bandwidth: float, *, times: float | None = None, rough: bool = False
@@ -202,7 +228,7 @@ class Space:
             self._coarseness(rough),
         )
         at, reaches = view.space, self._reaches(view, bandwidth, times)
-        table = _value_table(self.tree, values, coarseness > 0)
+        table = _value_table(self.tree, values, coarseness > 0, None)
         sums = np.zeros((len(at.places), *values.shape[1:]))
 
         def add(part: Ints) -> None:
@@ -213,13 +239,14 @@ class Space:
         return view.everywhere(sums)
 
     def _view(self, bandwidth: float, rough: bool) -> _View:
-        in_reach = ROUGH_ANCHORS if rough else FINE_ANCHORS
-        if not (self._can_anchor and bandwidth >= 2 * in_reach):
+        in_reach = ROUGH_ANCHORS if rough and not self.exact else FINE_ANCHORS
+        if not (self._can_anchor and bandwidth >= 2 * in_reach) or (self.exact and not rough):
             return _View(self)
         key = 2 ** int(np.log2(min(bandwidth, len(self.xy)) / in_reach)), in_reach
         if key not in self._views:
             anchors = choose_anchors(self.xy, self.tree, *key)
-            self._views[key] = _View(self.seen_from(self.xy[anchors.rows]), anchors)
+            listed = FIRST_LISTED if rough else LISTED_NEIGHBOURS
+            self._views[key] = _View(self.seen_from(self.xy[anchors.rows], listed=listed), anchors)
         return self._views[key]
 
     def _list_neighbours(self, xy: Floats, width: int) -> Floats:

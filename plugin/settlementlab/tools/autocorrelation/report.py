@@ -154,10 +154,11 @@ def _class_table(style: Style, sample: Sample) -> Grid:
 
 def _moran_scatter(overall: GlobalMoran, local: LocalMoran, style: Style) -> Figure:
     figure, axes = charts.canvas(4.0, 5.2)
-    plain = local.cluster == Cluster.NOT_SIGNIFICANT
-    fills = np.array([entry.colour for entry in style.classes])[style.positions()]
-    charts.dots(axes, local.z[plain], local.lag[plain], color=colours.MISSING)
-    charts.dots(axes, local.z[~plain], local.lag[~plain], c=fills[~plain], alpha=0.9)
+    plain, positions = local.cluster == Cluster.NOT_SIGNIFICANT, style.positions()
+    charts.plain_dots(axes, local.z[plain], local.lag[plain], colours.MISSING)
+    for position in np.unique(positions[~plain]):
+        own, colour = positions == position, style.classes[position].colour
+        charts.plain_dots(axes, local.z[own], local.lag[own], colour, alpha=0.9)
     axes.axhline(0, color=colours.MISSING, linewidth=0.8)
     axes.axvline(0, color=colours.MISSING, linewidth=0.8)
     axes.axline((0, float(np.nanmean(local.lag))), slope=overall.i, color=colours.INK, linewidth=1)

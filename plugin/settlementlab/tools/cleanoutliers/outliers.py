@@ -1,8 +1,7 @@
 """Values that stand apart from the rest of a column. NaN is a gap, and never stands apart."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import boxcox1p
+from scipy.stats import yeojohnson, yeojohnson_normmax
 
 from ...stats.arrays import Bools, Floats
 from ...stats.scaling import is_constant
@@ -137,22 +136,5 @@ def without_skew(values: Floats) -> Floats:
         # The transform is linear below 1 and a power above it, so 1 goes near the small end.
         scaled = values[kept] / np.quantile(sizes[sizes > 0], 0.1)
         step = len(scaled) // _ENOUGH_TO_FIT + 1
-        result[kept] = _yeo_johnson(scaled, best_power(np.sort(scaled)[step // 2 :: step]))
+        result[kept] = yeojohnson(scaled, yeojohnson_normmax(np.sort(scaled)[step // 2 :: step]))
     return result
-
-
-def best_power(values: Floats) -> float:
-    """By maximum likelihood. SciPy's own search would take most of a cleaning run."""
-    logs = np.sign(values) * np.log1p(np.abs(values))
-    slope, reach = logs.mean(), min(100, 150 / np.abs(logs).max())
-
-    def misfit(power: float) -> float:
-        return float(np.log(_yeo_johnson(values, power).var() + 1e-300) / 2 - (power - 1) * slope)
-
-    return float(minimize_scalar(misfit, bounds=(-reach, reach), method="bounded").x)
-
-
-def _yeo_johnson(values: Floats, power: float) -> Floats:
-    return np.asarray(
-        np.sign(values) * boxcox1p(np.abs(values), np.where(values < 0, 2 - power, power))
-    )

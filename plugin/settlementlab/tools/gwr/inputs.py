@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ...data.job import Job
 from ...data.sample import Sample, take_sample
@@ -94,6 +95,11 @@ def read_sample(
         if settings.family == "logistic":
             # The commoner answer. Ties go to 0 and to 1 in turn.
             sample = replace(sample, y=np.round(sample.y + 1e-9 * (-1) ** np.arange(len(sample))))
+    if not settings.is_exact(len(sample)):
+        # With neighbours side by side in memory, a large fit takes far less time.
+        order = cKDTree(sample.xy).indices
+        parts = {part: getattr(sample, part)[order] for part in ("rows", "X", "y", "xy", "shapes")}
+        sample = replace(sample, **parts, groups=sample.groups and sample.groups.take(order))
     return sample, names, sample.X[:, -1].copy() if exposure else None
 
 

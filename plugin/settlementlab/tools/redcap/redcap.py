@@ -36,6 +36,8 @@ class Plan:
     together: Ints | None = None
     """A number from 0 for each village. Those that share one must share a zone."""
     seed: int = 0
+    locations: Ints | None = None
+    """Likewise, where several villages stand on one point."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def find_zones(units: Units, plan: Plan, progress: Progress = SILENT) -> Zoning:
     _check(units)
     patterned, sharp = has_pattern(units), None
     if patterned and (plan.method == "steady" or (plan.method == "plain" and not plan.zones)):
-        sharp = sharp_zones(units)
+        sharp = _sharp_between_points(units, plan.locations)
     wanted = plan.zones or _evident_count(plan, patterned, sharp, progress)
 
     guide, trials, price = units, None, 0.0
@@ -96,6 +98,17 @@ def compare_linkages(
     """Each linkage's curve up to `zones`, as in `Zoning`."""
     curves = (cut_zones(units, zones, linkage).within for linkage in progress.each(linkages))
     return {name: curve / curve[0] for name, curve in zip(linkages, curves, strict=True)}
+
+
+def _sharp_between_points(units: Units, locations: Ints | None) -> Ints | None:
+    """No border can part a stack, so steps within one are not looked for."""
+    if locations is None:
+        return sharp_zones(units)
+    points = units.pooled(locations)
+    if is_constant(points.values).all():
+        return None
+    sharp = sharp_zones(Units.of(points.values, points.graph.sign(), points.minimum, points.sizes))
+    return None if sharp is None else sharp[locations]
 
 
 def _evident_count(plan: Plan, patterned: bool, sharp: Ints | None, progress: Progress) -> int:

@@ -115,15 +115,16 @@ def _plan(job: Job[RedcapSettings], fields: ZoneFields, sample: Sample, where: W
     settings = job.settings
     automatic: Method = "steady" if fields.are_contributions else "plain"
     method = automatic if settings.method == "automatic" else settings.method
-    together = _together(sample, where, settings.keep_whole)
-    return Plan(settings.zones, method, settings.linkage, settings.refine, together, settings.seed)
+    location = np.unique(sample.xy @ [1, 1j], return_inverse=True)[1]
+    # No border can part the villages on one point.
+    stacks = location if location.max() + 1 < len(sample) else None
+    together = _townships(sample, where) if settings.keep_whole else stacks
+    return Plan(
+        settings.zones, method, settings.linkage, settings.refine, together, settings.seed, stacks
+    )
 
 
-def _together(sample: Sample, where: Whereabouts, keep_whole: bool) -> Ints | None:
-    """Townships that stay whole, or else villages on one point, which no border can part."""
-    if not keep_whole:
-        location = np.unique(sample.xy @ [1, 1j], return_inverse=True)[1]
-        return location if location.max() + 1 < len(sample) else None
+def _townships(sample: Sample, where: Whereabouts) -> Ints:
     if where.groups is None:
         raise Refusal(tr("To keep townships whole, choose the field “Township or county”."))
     # Villages with no township are not one.
