@@ -124,7 +124,8 @@ class Workflow(ShippedModel):
                 parameters = {**parameters, **dict.fromkeys(temporary, loaded)}
             places = {**temporary, **places}
         wanted = [name for name in self._sources if folder or name in places]
-        drafts = {name: self._draft_of(name, places.get(name, Place()), scratch) for name in wanted}
+        needed = {*wanted, *self._needed_by_steps()}
+        drafts = {name: self._draft_of(name, places.get(name, Place()), scratch) for name in needed}
         share = _STEPS_SHARE if folder else 98
         steps = self._run_steps({**parameters, **drafts}, context, _part(feedback, 0, share))
 
@@ -151,6 +152,16 @@ class Workflow(ShippedModel):
         feedback.setProgress(100)
         self._delivery, self._folder = delivery, folder
         return delivery.results
+
+    def _needed_by_steps(self) -> list[str]:
+        """The outputs that a later step reads, such as a model."""
+        read = {
+            (source.outputChildId(), source.outputName())
+            for step in self.childAlgorithms().values()
+            for sources in step.parameterSources().values()
+            for source in sources
+        }
+        return [name for name, made in self._sources.items() if tuple(made) in read]
 
     def _draft_of(self, name: str, place: Place, scratch: Path) -> str:
         definition = self.parameterDefinition(name)

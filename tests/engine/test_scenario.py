@@ -81,7 +81,8 @@ def test_a_change_to_junk_is_marked_and_not_shown_as_an_effect():
     assert layer[main_map(result)["flagged"]["field"]][moved].all()
     assert "The changes in junk are not counted" in repr(result.report)
 
-    alone = what_if(VILLAGES.assign(junk=0), report=True)
+    alone = what_if(VILLAGES.assign(junk=0), population="people", report=True)
+    assert alone.values["PEOPLE"] == VILLAGES["people"].sum()
     assert alone.values["MEAN_DIFFERENCE"] is None
     assert "No effect can be given" in alone.report.report.finding[0]
     assert what_if(plan, inference="classical").layer["difference"].notna().all()

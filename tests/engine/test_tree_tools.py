@@ -5,6 +5,7 @@ import json
 import sys
 from functools import cache
 from pathlib import Path
+from tempfile import gettempdir
 
 import numpy as np
 import pandas as pd
@@ -150,6 +151,7 @@ def test_the_seed_barely_moves_the_contributions():
         assert first.layer[f"shap_{name}"].corr(second.layer[f"shap_{name}"]) > 0.98
 
 
+@pytest.mark.skipif(not gettempdir().isascii(), reason="joblib's processes fail in that folder")
 def test_worker_processes_give_what_one_thread_gives(monkeypatch):
     runs = {
         "gwxgboost": {"report": True, "bandwidth": 40},

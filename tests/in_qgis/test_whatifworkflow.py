@@ -40,8 +40,31 @@ def test_a_road_from_the_remotest_village_to_town_goes_with_less_hollowing(small
     assert 0 < changed.sum() < len(changed)
     assert np.all(difference[changed == 0] == 0)
     page = report_text(Path(results["FOLDER"]) / "Report.html")
+    assert (Path(results["FOLDER"]) / "Village cards.pdf").read_bytes().startswith(b"%PDF")
     assert "associations" in page[: page.index("Methods")]
     assert remotest["township"] in page[: page.index("Methods")]
+
+
+def test_a_kindergarten_tells_who_lives_nearer_to_one(small_demo, tmp_path):
+    villages = open_layer(small_demo["OUTPUT"])
+    remotest = max(villages.getFeatures(), key=lambda village: village["dist_city"])
+    site = [remotest.geometry().centroid().asWkt()]
+    results = run(
+        "whatifworkflow",
+        **network(small_demo),
+        NEW_DESTINATIONS=make_layer({"name": ["new"]}, wkt=site, crs=villages.crs().authid()),
+        NEW_KIND="kindergarten",
+        POPULATION="population",
+        GROUP="township",
+        OUTPUT="memory:",
+        TOTALS="memory:",
+        REPORT=tmp_path / "report.html",
+    )
+    people, changed = (numbers(results["OUTPUT"], name) for name in ("population", "changed"))
+    assert numbers(results["TOTALS"], "people")[-1] == np.nansum(people[changed == 1]) > 0
+    page = report_text(results["REPORT"])
+    assert "kindergarten” goes from" in page
+    assert remotest["township"] in page
 
 
 def test_it_needs_a_plan(small_demo):

@@ -27,5 +27,6 @@ def printed_cards(
     villages = (layer.features[row] for row in rows)
     cards = (make_card(runs, values_of(village), county, village.id()) for village in villages)
     buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     print_pages([paper_text(card, {}, (), title) for card in cards], QPdfWriter(buffer))
     return {f"{tr('Village cards')}.pdf": bytes(buffer.data())}

@@ -19,6 +19,7 @@ _HEADLINES = (
     ("class_final", "class_pred", "class"),
     ("index",),
     ("grade",),
+    *((role,) for role in ("change", "index_before", "index_after", "grade_before", "grade_after")),
     ("zone", "zone_name"),
     ("strategy",),
     ("predicted",),

@@ -157,7 +157,7 @@ def _what_stands_out(runs: Runs, values: Values, county: County, row: int) -> li
         own, known = column.values[row], column.values[np.isfinite(column.values)]
         if column.labels or not np.isfinite(own):
             continue
-        below, above = float((known < own).mean()), float((known > own).mean())
+        below, above = (min(float(side.mean()), 0.99) for side in (known < own, known > own))
         facts = {"field": runs.titles[field], "value": shown(values[field])}
         if below >= above:
             text = tr(

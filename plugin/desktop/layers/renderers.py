@@ -19,6 +19,7 @@ from qgis.core import (
     QgsRuleBasedRenderer,
     QgsSingleSymbolRenderer,
     QgsSymbol,
+    QgsSymbolLayer,
     QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
@@ -67,8 +68,7 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any], count: int = 0)
     for entry in style["classes"]:
         symbol = _symbol(layer, count, entry["colour"])
         if faded:
-            opacity = QgsProperty.fromExpression(f"if({_equals(faded)}, {fading['percent']}, 100)")
-            symbol.setDataDefinedProperty(QgsSymbol.Property.Opacity, opacity)
+            _fade(symbol, _equals(faded), fading["percent"] / 100)
         root.appendChild(_rule(symbol, _filter(style["field"], entry), entry["label"]))
     if faded:
         # Only for the legend: the features themselves keep the hue of their class.
@@ -91,6 +91,17 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any], count: int = 0)
 
 def _rule(symbol: QgsSymbol, expression: str, label: str) -> QgsRuleBasedRenderer.Rule:
     return Rule(symbol, filterExp=expression, label=label)
+
+
+def _fade(symbol: QgsSymbol, where: str, strength: float) -> None:
+    """Pale, not transparent: the colours of a layer beneath would pass for results."""
+    kinds, own = QgsSymbolLayer.Property, symbol.color()
+    pale = QColor(*(round(255 - strength * (255 - part)) for part in own.getRgb()[:3])).name()
+    is_line = symbol.type() == Qgis.SymbolType.Line
+    looks = {kinds.FillColor: pale, kinds.StrokeColor: pale if is_line else "#18000000"}
+    for kind, colour in looks.items():
+        look = QgsProperty.fromExpression(f"if({where}, '{colour}', @value)")
+        symbol.symbolLayer(0).setDataDefinedProperty(kind, look)
 
 
 def _equals(mark: Mapping[str, Any]) -> str:

@@ -16,6 +16,8 @@ from .formatting import number
 
 # Yellow, since white is what fading looks like.
 _NEAR_ZERO = "#fdf6cf"
+# The limit between 0 and the positive values.
+_TINY = 1e-30
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,26 @@ def sequential(field: Field, title: str = "", classes: int = 5) -> Style:
 
 
 def diverging(field: Field, title: str = "", classes_a_side: int = 3) -> Style:
-    """For signed values: natural breaks made apart for negative (blue) and positive (red)."""
+    """For signed values: natural breaks made apart for negative (blue) and positive (red).
+
+    Values of exactly 0, such as villages that did not change, are neither.
+    """
     values = _finite(field)
-    below, above = values[values < 0], values[values >= 0]
+    below, above = values[values < 0], values[values > 0]
     negative, positive = (natural_breaks(side, classes_a_side) for side in (below, above))
-    limits = [*negative, *([0.0] if len(below) and len(above) else []), *positive]
-    blues = colours.NEGATIVE if len(below) else ()
-    reds = colours.POSITIVE if len(above) else ()
-    palette = colours.ramp(blues, len(negative) + 1)[::-1] + colours.ramp(reds, len(positive) + 1)
+    has_zero = bool((values == 0).any())
+    # The classes of each sign that is present: their lower limits, and their colours.
+    sides = [
+        (len(below), [0.0, *negative], colours.ramp(colours.NEGATIVE, len(negative) + 1)[::-1]),
+        (has_zero, [0.0], [_NEAR_ZERO]),
+        (
+            len(above),
+            [_TINY * has_zero, *positive],
+            colours.ramp(colours.POSITIVE, len(positive) + 1),
+        ),
+    ]
+    limits = [limit for present, own, _ in sides if present for limit in own][1:]
+    palette = [colour for present, _, own in sides if present for colour in own]
     return Style(title or field.alias, field, _ranges(values, limits, palette))
 
 
@@ -129,7 +143,7 @@ def _ranges(values: Floats, limits: list[float], palette: list[str]) -> list[Cla
     """The outer classes are open, so a value that a file format rounds stays in its class."""
     if not len(values):
         return []
-    edges = [values.min(), *limits, values.max()]
+    edges = [0.0 if edge == _TINY else edge for edge in (values.min(), *limits, values.max())]
     for digits in range(3, 16):
         shown = [number(edge, digits, trim=True) for edge in edges]
         if len(set(shown)) == len(set(edges)):
@@ -140,7 +154,7 @@ def _ranges(values: Floats, limits: list[float], palette: list[str]) -> list[Cla
         start, end = shown[index], shown[index + 1]
         if whole:
             last = edges[-1] if high is None else np.ceil(high) - 1
-            start, end = number(int(np.ceil(edges[index]))), number(int(last))
+            start, end = number(int(np.ceil(edges[0] if low is None else low))), number(int(last))
         label = start if start == end else f"{start} – {end}"
         entries.append(Class(label, palette[index], low=low, high=high))
     return entries

@@ -39,6 +39,7 @@ _YES_OR_NO = ("review", "verified", "outside", "unsupported")
 # The first of these results that a layer has decides which villages are pressing.
 _PRESSING: tuple[tuple[str, str, Callable[[pd.Series], pd.Series]], ...] = (
     ("scenario", "difference", lambda difference: difference[difference != 0].abs()),
+    ("scenario", "changed", lambda changed: changed[changed > 0]),
     ("comparesurveys", "change", abs),
     ("entropyindex", "index", pos),
     ("classifysettlements", "class_conf", neg),
@@ -140,8 +141,10 @@ class Results:
     def most_pressing(self, count: int) -> list[int]:
         """The rows of the villages that a county will ask about first."""
         for algorithm, role, urgency in _PRESSING:
-            if (run := self.latest(algorithm)) and role in run.results:
-                return list(urgency(self.numbers(run.results[role])).dropna().nlargest(count).index)
+            run = self.latest(algorithm)
+            field = run.results.get(role) if run else None
+            if field and len(known := urgency(self.numbers(field)).dropna()):
+                return list(known.nlargest(count).index)
         return []
 
     def _style(self, stored: Mapping[str, Any]) -> Style:

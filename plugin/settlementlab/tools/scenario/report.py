@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,14 @@ from ...report.styles import Style
 from ...stats.arrays import Bools
 from ..applymodel.opened import OpenedModel
 from ..evidence import verdict_names
-from ..whereabouts import some_of
+from ..whereabouts import sentences, some_of
 from .changes import Changes
 from .effects import Effects
 from .settings import ScenarioSettings
 
 _MOST_VILLAGES = 30
 _MOST_BARS = 20
+_MOST_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -58,22 +60,23 @@ def scenario_report(
         return Report([text], sections=[_predictors(found)])
     headlines = [Headline(tr("Villages changed"), number(overall["changed"]))]
     for name in ("people", "moved", "difference"):
-        if name in overall and overall["counted"]:
+        if name in overall and (overall["counted"] or name == "people"):
             headlines.append(Headline(totals.titles[name], number(overall[name])))
-    sections = [_predictors(found), *_before_and_after(job, found, maps)]
+    sections = [_predictors(found), *_before_and_after(job, found, maps), _townships(totals)]
     if overall["counted"]:
-        sections += [_townships(totals), _villages(job, found, fields)]
-    return Report([*_finding(found, totals), *_cautions(found)], headlines, sections)
+        sections.append(_villages(job, found, fields))
+    finding = [*_effect(found, totals), *_reach(found, totals), *_cautions(found)]
+    return Report(finding, headlines, sections)
 
 
-def _finding(found: Findings, totals: Sheet) -> list[str]:
+def _effect(found: Findings, totals: Sheet) -> list[str]:
     overall, effects = totals.frame.iloc[-1], found.effects
     if not overall["counted"]:
         return [tr("No effect can be given for these changes.")]
     outcome = found.model.sample.target_title or tr("Index")
     given = {"fields": found.titles(found.admitted), "count": overall["counted"]}
     if effects.type_map:
-        sentences = [
+        told = [
             tr(
                 "With the change in {fields} in {count:,} villages, the model gives {moved:,} of "
                 "them another type.",
@@ -82,7 +85,7 @@ def _finding(found: Findings, totals: Sheet) -> list[str]:
             )
         ]
     else:
-        sentences = [
+        told = [
             tr(
                 "With the change in {fields} in {count:,} villages, the model's “{outcome}” there "
                 "goes from {before} to {after} on average.",
@@ -94,7 +97,7 @@ def _finding(found: Findings, totals: Sheet) -> list[str]:
         ]
     if np.isfinite(overall.get("low", np.nan)):
         ends = {name: number(overall[name], 2) for name in ("difference", "low", "high")}
-        sentences.append(
+        told.append(
             tr(
                 "The difference is {difference}, but its 90% interval ({low} to {high}) includes "
                 "zero.",
@@ -103,18 +106,35 @@ def _finding(found: Findings, totals: Sheet) -> list[str]:
             if overall["low"] <= 0 <= overall["high"]
             else tr("The difference is {difference} (90% interval: {low} to {high}).", **ends)
         )
-    if "people" in overall:
-        sentences.append(tr("These villages have {people:,} people.", people=overall["people"]))
-    if len(groups := _changed_groups(totals)):
-        sentences.append(tr("They lie in {townships}.", townships=some_of(list(groups["group"]))))
     if found.model.saved.target:
-        sentences.append(
+        told.append(
             tr(
                 "This rests on associations: it shows how villages that already have such values "
                 "differ, not what the change would cause."
             )
         )
-    return sentences
+    return told
+
+
+def _reach(found: Findings, totals: Sheet) -> list[str]:
+    """What the plan itself changes, and for whom. That holds whatever the model makes of it."""
+    overall = totals.frame.iloc[-1]
+    told = [
+        tr(
+            "“{field}” goes from {before} to {after} on average in {count:,} villages.",
+            field=title,
+            before=number(before),
+            after=number(after),
+            count=count,
+        )
+        for title, count, before, after, *_ in _predictor_rows(found)[:_MOST_TOLD]
+        if before is not None
+    ]
+    if "people" in overall:
+        told.append(tr("The changed villages have {people:,} people.", people=overall["people"]))
+    if len(groups := _changed_groups(totals)):
+        told.append(tr("They lie in {townships}.", townships=some_of(list(groups["group"]))))
+    return [sentences(*told)] if told else []
 
 
 def _cautions(found: Findings) -> list[Caution]:
@@ -162,7 +182,8 @@ def _cautions(found: Findings) -> list[Caution]:
     return [Caution(text) for text in texts]
 
 
-def _predictors(found: Findings) -> Section:
+def _predictor_rows(found: Findings) -> list[tuple[Any, ...]]:
+    """The one that changes in most villages first."""
     sample, changes = found.model.sample, found.changes
     verdicts = found.model.saved.verdicts or {}
     names: dict[str, str] = {str(code): name for code, name in verdict_names().items()}
@@ -177,6 +198,10 @@ def _predictors(found: Findings) -> Section:
         counts = changes.changed[:, column].sum(), found.beyond[:, column].sum()
         verdict = names.get(verdicts.get(predictor.name, ""))
         rows.append((predictor.title, counts[0], *means, counts[1], verdict))
+    return rows
+
+
+def _predictors(found: Findings) -> Section:
     header = [
         tr("Predictor"),
         tr("Villages changed"),
@@ -186,7 +211,7 @@ def _predictors(found: Findings) -> Section:
         tr("Verdict"),
     ]
     caption = tr("The model's predictors. Means are of the villages where each changes.")
-    return Section(tr("What changes"), [Grid(header, rows, caption)])
+    return Section(tr("What changes"), [Grid(header, _predictor_rows(found), caption)])
 
 
 def _before_and_after(
@@ -205,17 +230,17 @@ def _before_and_after(
 def _changed_groups(totals: Sheet) -> pd.DataFrame:
     """Those with most people or villages affected first."""
     groups = totals.frame.iloc[:-1]
-    size = "people" if "people" in groups else "counted"
-    return groups[groups["counted"] > 0].sort_values(size, ascending=False, kind="stable")
+    size = "people" if "people" in groups else "changed"
+    return groups[groups["changed"] > 0].sort_values(size, ascending=False, kind="stable")
 
 
 def _townships(totals: Sheet) -> Section:
     groups = _changed_groups(totals)
     shown = replace(totals, frame=pd.concat([groups, totals.frame.iloc[-1:]]))
-    caption = tr("People and means are of the changed villages that have a result.")
+    caption = tr("People are those of all changed villages, and means of those with a result.")
     blocks: list[Block] = [Grid.of(shown, caption, bold_row=len(groups))]
-    if len(groups) > 1 and "difference" in groups:
-        first = groups.head(_MOST_BARS)
+    first = groups[groups["counted"] > 0].head(_MOST_BARS)
+    if len(first) > 1 and "difference" in first:
         bars = charts.bars(
             list(first["group"]),
             first["difference"].to_numpy(),

@@ -12,7 +12,7 @@ from .predictions import margin
 
 
 def totals(effects: Effects, changed: Bools, groups: Labels | None, people: Floats | None) -> Sheet:
-    """The last row is for all villages. Means and people are of villages whose change counts."""
+    """The last row is for all villages. Means are of the villages whose change counts."""
     members = [np.ones(len(changed), dtype=bool)]
     names: list[str] = [tr("All villages")]
     if groups:
@@ -36,7 +36,7 @@ def totals(effects: Effects, changed: Bools, groups: Labels | None, people: Floa
         Field("counted", tr("With a result"), counts(effects.counted)),
     ]
     if people is not None:
-        affected = [round(np.nansum(people[own])) for own in counted]
+        affected = [round(np.nansum(people[own & changed])) for own in members]
         fields.append(Field("people", tr("People affected"), affected))
     if effects.type_map:
         return Sheet.of([*fields, Field("moved", tr("With another type"), counts(effects.moved))])
