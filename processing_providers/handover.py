@@ -49,11 +49,12 @@ def declare() -> Declaration:
 class Algorithm(WorkerAlgorithm):
     """Only QGIS can print its styles and cards, so those are added to the worker's files here."""
 
-    also_wanted = LAYERS
+    also_wanted = (*LAYERS, "CARDS")
 
     def complete(self, run: Run, job: JobMessage, reply: dict[str, Any]) -> None:
         run.feedback.setProgressText(tr("Printing the maps"))
-        title, plane, rows = (reply["values"].pop(name) for name in ("TITLE", "PLANE", "CARDS"))
+        title, plane = (reply["values"].pop(name) for name in ("TITLE", "PLANE"))
+        rows = reply["layers"]["CARDS"]["columns"][0]["values"].astype(int).tolist()
         files, villages = reply["folders"]["FOLDER"], run.layers["INPUT"]
         records = load_records(job["values"]["input"]["records"], villages.fields.names())
         files.update(printed_maps(reply["layers"], title, plane, run.feedback))

@@ -16,6 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...plugin.desktop.about import icon_path, version
+from ...plugin.desktop.layers.drafts import Drafts
 from ...plugin.desktop.layers.formats import rehearse
 from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.runtime.launch import require_libraries, run_in_worker, thread_count, warm_up
@@ -27,7 +28,7 @@ from ...plugin.settlementlab.tools.parameters import FieldNames, Layer
 from ...plugin.settlementlab.tools.settings import Limit
 from .declaration import Declaration
 from .definitions import define, read
-from .delivery import Delivery, log_renamed, products_of
+from .delivery import Delivery, layers_of, log_renamed, products_of
 from .destinations import is_set, plan_destinations
 from .outputs import Destination
 from .run import Run
@@ -212,12 +213,18 @@ class WorkerAlgorithm(DeclaredAlgorithm):
             "versions": {"Settlement Lab": version(), "QGIS": Qgis.version()},
         }
         run.feedback.setProgressText(tr("Analysing"))
-        reply = run_in_worker(environment, job, run.feedback)
-        self.complete(run, job, reply)
-        run.feedback.setProgressText(tr("Writing the results"))
-        delivery = Delivery(self, run.parameters, places)
-        delivery.results.update(reply["values"])
-        delivery.write(products_of(reply, run, places), run.context, run.feedback)
+        with Drafts() as drafts:
+            delivery, rows = Delivery(self, run.parameters, places, drafts), {}
+
+            def begin_writing(layers: dict[str, Any]) -> None:
+                rows.update(layers_of(layers, run, places))
+                delivery.begin(rows, run.feedback)
+
+            reply = run_in_worker(environment, job, run.feedback, begin_writing)
+            self.complete(run, job, reply)
+            run.feedback.setProgressText(tr("Writing the results"))
+            delivery.results.update(reply["values"])
+            delivery.write(products_of(reply, rows, places), run.context, run.feedback)
         log_renamed(reply["renamed"], run.feedback)
         run.feedback.setProgress(100)
         self._delivery = delivery

@@ -23,10 +23,12 @@ from ...plugin.desktop.layers import databases, formats, writer
 from ...plugin.desktop.layers.drafts import Drafts, writing
 from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.layers.rasters import style_raster, write_raster
+from ...plugin.desktop.layers.reader import ReadLayer
 from ...plugin.desktop.layers.styling import Look, Styled, keep_maps
 from ...plugin.desktop.layers.tree import AfterLoading, add_views
 from ...plugin.desktop.runtime.process import Cancelled
 from ...plugin.settlementlab.protocol.errors import Refusal
+from ...plugin.settlementlab.protocol.record import load_records
 from ...plugin.settlementlab.protocol.text import tr
 from .destinations import as_text, layers_at
 from .run import Run
@@ -44,15 +46,27 @@ class Products:
     """Layers that are no output of their own, such as those of a results folder."""
 
 
-def products_of(reply: Mapping[str, Any], run: Run, places: Mapping[str, Place]) -> Products:
+def layers_of(
+    messages: Mapping[str, Any], run: Run, places: Mapping[str, Place]
+) -> dict[str, ReadLayer]:
     source, layers = next(iter(run.layers.values()), None), {}
-    for name, message in reply["layers"].items():
-        if source and "input_names" in message:
-            layer = writer.with_results(source, message, run.stop_if_cancelled)
+    for name in filter(places.__contains__, messages):
+        if source and "input_names" in messages[name]:
+            layers[name] = writer.with_results(source, messages[name], run.stop_if_cancelled)
         else:
-            crs = QgsCoordinateReferenceSystem(message.get("crs", ""))
-            layer = writer.from_sheet(message, source.crs if source else crs)
-        layers[name] = Styled.of_message(layer, message)
+            crs = QgsCoordinateReferenceSystem(messages[name].get("crs", ""))
+            layers[name] = writer.from_sheet(messages[name], source.crs if source else crs)
+    return layers
+
+
+def products_of(
+    reply: Mapping[str, Any], rows: Mapping[str, ReadLayer], places: Mapping[str, Place]
+) -> Products:
+    def styled(name: str, layer: ReadLayer) -> Styled:
+        records = load_records(reply["records"] if name == "OUTPUT" else "", layer.fields.names())
+        return Styled(layer, reply["layers"][name]["styles"], records)
+
+    layers = {name: styled(name, layer) for name, layer in rows.items()}
     model = places["MODEL"].path if "MODEL" in reply["files"] and "MODEL" in places else None
     if model and "OUTPUT" in layers and (records := layers["OUTPUT"].records):
         last = replace(records[-1], model=str(model.absolute()))
@@ -62,7 +76,7 @@ def products_of(reply: Mapping[str, Any], run: Run, places: Mapping[str, Place])
         return {name: product for name, product in made.items() if name in places}
 
     rasters, files, folders = (wanted(reply[kind]) for kind in ("rasters", "files", "folders"))
-    return Products(wanted(layers), rasters, files, folders)
+    return Products(layers, rasters, files, folders)
 
 
 def log_renamed(renamed: Mapping[str, str], feedback: QgsProcessingFeedback) -> None:
@@ -76,38 +90,53 @@ class Delivery:
         algorithm: QgsProcessingAlgorithm,
         parameters: Mapping[str, Any],
         places: Mapping[str, Place],
+        drafts: Drafts,
     ) -> None:
         self._algorithm, self._parameters, self._places = algorithm, parameters, dict(places)
+        self._drafts = drafts
+        self._begun: dict[str, ReadLayer] = {}
         self._looks: dict[str, tuple[Look, QgsCoordinateReferenceSystem]] = {}
         self._rasters: dict[str, Mapping[str, Any]] = {}
         self.results: dict[str, Any] = {}
 
+    def begin(self, layers: Mapping[str, ReadLayer], feedback: QgsProcessingFeedback) -> None:
+        """Drafts these outputs' rows, which need not wait for the rest."""
+        for name, layer in layers.items():
+            if name not in self._begun:
+                self._begun[name] = self._fit(name, layer, feedback)
+                self._draft_rows(self._begun[name], self._places[name], feedback)
+
     def write(
         self, products: Products, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        layers = {name: self._fit(name, made, feedback) for name, made in products.layers.items()}
-        with Drafts() as drafts:
-            in_files = {self._places[name]: made for name, made in layers.items()}
-            for place, made in {**in_files, **products.tables}.items():
-                if place.path and not is_cancelled(feedback):
-                    with writing(place.path):
-                        _draft_layer(made, place, place.path, drafts)
-            for name, grid in products.rasters.items():
-                with writing(self._path(name)):
-                    write_raster(drafts.of(self._path(name)), grid)
-            files = {self._path(name): content for name, content in products.files.items()}
-            for name, held in products.folders.items():
-                files |= {self._path(name) / part: content for part, content in held.items()}
-            for path, content in files.items():
-                with writing(path):
-                    drafts.of(path).write_bytes(content)
-            if is_cancelled(feedback):
-                raise Cancelled
-            # From here on a cancel is too late.
-            for name, made in layers.items():
-                if not self._places[name].path:
-                    self.results[name] = self._fill_sink(name, made, context)
-            drafts.put_in_place()
+        drafts = self._drafts
+        self.begin({name: made.layer for name, made in products.layers.items()}, feedback)
+        layers = {
+            name: made.as_stored(self._begun.pop(name)) for name, made in products.layers.items()
+        }
+        for place, made in products.tables.items():
+            self._draft_rows(made.layer, place, feedback)
+        in_files = {self._places[name]: made for name, made in layers.items()}
+        for place, made in {**in_files, **products.tables}.items():
+            if place.path and not is_cancelled(feedback):
+                with writing(place.path):
+                    _draft_styles(made, place, place.path, drafts)
+        for name, grid in products.rasters.items():
+            with writing(self._path(name)):
+                write_raster(drafts.of(self._path(name)), grid)
+        files = {self._path(name): content for name, content in products.files.items()}
+        for name, held in products.folders.items():
+            files |= {self._path(name) / part: content for part, content in held.items()}
+        for path, content in files.items():
+            with writing(path):
+                drafts.of(path).write_bytes(content)
+        if is_cancelled(feedback):
+            raise Cancelled
+        # From here on a cancel is too late.
+        for name, made in layers.items():
+            if not self._places[name].path:
+                self.results[name] = self._fill_sink(name, made, context)
+        drafts.put_in_place()
 
         for name in (*layers, *products.rasters, *products.files, *products.folders):
             self.results.setdefault(name, self._places[name].source)
@@ -156,15 +185,23 @@ class Delivery:
         assert path is not None  # nosec B101
         return path
 
-    def _fit(self, name: str, made: Styled, feedback: QgsProcessingFeedback) -> Styled:
+    def _fit(self, name: str, layer: ReadLayer, feedback: QgsProcessingFeedback) -> ReadLayer:
         place = self._places[name]
         if place.extension == ".shp":
-            names = formats.short_names(made.layer.fields.names())
+            names = formats.short_names(layer.fields.names())
             log_renamed(names, feedback)
-            made = made.renamed(names)
-            if made.layer.wkb_type == Qgis.WkbType.NoGeometry:
+            layer = replace(layer, fields=formats.renamed_fields(layer.fields, names))
+            if layer.wkb_type == Qgis.WkbType.NoGeometry:
                 self.results[name] = str(self._path(name).with_suffix(".dbf"))
-        return replace(made, layer=formats.fit(made.layer, place.extension, feedback.pushWarning))
+        return formats.fit(layer, place.extension, feedback.pushWarning)
+
+    def _draft_rows(self, layer: ReadLayer, place: Place, feedback: QgsProcessingFeedback) -> None:
+        if place.path is None or is_cancelled(feedback):
+            return
+        with writing(place.path):
+            if place.extension in databases.EXTENSIONS:
+                self._drafts.of_database(place.path, bool(place.table))
+            formats.write(layer, self._drafts.of(place.path), place.table or place.path.stem)
 
     def _fill_sink(self, name: str, made: Styled, context: QgsProcessingContext) -> str:
         """For a memory layer, or a database server."""
@@ -191,14 +228,11 @@ class Delivery:
         return context.layerToLoadOnCompletionDetails(self.results[name])
 
 
-def _draft_layer(made: Styled, place: Place, path: Path, drafts: Drafts) -> None:
+def _draft_styles(made: Styled, place: Place, path: Path, drafts: Drafts) -> None:
     worth_saving = bool(made.styles or made.records)
     if place.extension in databases.EXTENSIONS:
-        draft, table = drafts.of_database(path, bool(place.table)), place.table or path.stem
-        formats.write(made.layer, draft, table)
-        databases.save_styles(draft, table, made.saved_styles(views=True) if worth_saving else [])
-        return
-    formats.write(made.layer, drafts.of(path), place.table or path.stem)
-    if place.style_file and (worth_saving or place.style_file.exists()):
+        styles = made.saved_styles(views=True) if worth_saving else []
+        databases.save_styles(drafts.of(path), place.table or path.stem, styles)
+    elif place.style_file and (worth_saving or place.style_file.exists()):
         (style,) = made.saved_styles(views=False)
         drafts.of(place.style_file).write_text(style.qml, encoding="utf-8")

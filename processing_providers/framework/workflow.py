@@ -16,6 +16,7 @@ from qgis.core import (
 )
 
 from ...plugin.desktop.cancelling import is_cancelled
+from ...plugin.desktop.layers.drafts import Drafts
 from ...plugin.desktop.layers.places import Place
 from ...plugin.desktop.layers.records import records_of
 from ...plugin.desktop.layers.styling import Styled
@@ -135,7 +136,6 @@ class Workflow(ShippedModel):
             layers={name: layer for name, layer in made.layers.items() if name in places},
             files={name: content for name, content in made.files.items() if name in places},
         )
-        delivery = Delivery(self, parameters, places)
         if folder:
             handed = self.notes["HANDED"]
             for name in {"OUTPUT", handed}:
@@ -145,7 +145,9 @@ class Workflow(ShippedModel):
             folder.pack(made.layers[handed], parameters, scratch, context, part)
             folder.add_to(products, made, labels, keeping_reports={"OUTPUT", handed})
         feedback.setProgressText(tr("Writing the results"))
-        delivery.write(products, context, feedback)
+        with Drafts() as files:
+            delivery = Delivery(self, parameters, places, files)
+            delivery.write(products, context, feedback)
         if folder:
             delivery.results = {**folder.results, **delivery.results}
             feedback.pushInfo(tr("The results are in {folder}.", folder=folder.path))

@@ -34,8 +34,8 @@ def record(folder, scratch):
     layer = processing.run("settlementlab:demodata", county)["OUTPUT"]
     run_in_worker = algorithm.run_in_worker
 
-    def recording(environment, job, feedback):
-        reply = run_in_worker(environment, job, feedback)
+    def recording(environment, job, *others):
+        reply = run_in_worker(environment, job, *others)
         wire.write(folder / f"{job['algorithm']}.zip", wire.encode({"job": job, "reply": reply}))
         return reply
 

@@ -77,7 +77,10 @@ def test_the_workbook_has_each_village_and_a_sheet_for_each_township(pack, resul
 
 
 def test_cards_go_to_the_villages_with_the_highest_index(pack, result):
-    assert pack.values["CARDS"] == np.argsort(-result["a_index"].to_numpy())[:20].tolist()
+    assert (
+        pack.tables["CARDS"]["row"].tolist()
+        == np.argsort(-result["a_index"].to_numpy())[:20].tolist()
+    )
 
 
 def test_each_figure_of_the_report_is_there_as_svg_and_png(pack):

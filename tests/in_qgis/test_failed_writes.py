@@ -41,11 +41,13 @@ class Case:
         self.layers = {size: villages(size) for size in (EARLIER, LATER)}
         replies, analyse = {}, algorithm.run_in_worker
 
-        def remembered(environment, job, feedback):
+        def remembered(environment, job, feedback, on_layers):
             size = len(job["values"]["input"]["ids"])
             if size not in replies:
-                replies[size] = analyse(environment, job, feedback)
-            return copy.deepcopy(replies[size])
+                replies[size] = analyse(environment, job, feedback, lambda layers: None)
+            reply = copy.deepcopy(replies[size])
+            on_layers(reply["layers"])
+            return reply
 
         monkeypatch.setattr(algorithm, "run_in_worker", remembered)
         if kind == "table":

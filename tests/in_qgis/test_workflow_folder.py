@@ -160,13 +160,13 @@ def test_a_fault_in_a_late_step_writes_and_loads_nothing(fault, given, tmp_path,
     (earlier := tmp_path / "index.gpkg").write_text("earlier")
     analyse, steps = algorithm.run_in_worker, []
 
-    def failing(environment, job, feedback):
+    def failing(environment, job, feedback, on_layers):
         steps.append(job["algorithm"])
         if job["algorithm"] == "autocorrelation":
             if fault == "cancel":
                 feedback.cancel()
             job["values"]["target"] = "name"
-        return analyse(environment, job, feedback)
+        return analyse(environment, job, feedback, on_layers)
 
     monkeypatch.setattr(algorithm, "run_in_worker", failing)
     index = QgsProcessingOutputLayerDefinition(str(earlier), QgsProject.instance())

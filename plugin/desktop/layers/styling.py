@@ -13,12 +13,10 @@ from qgis.PyQt.QtXml import QDomDocument
 from ...settlementlab.protocol.record import (
     RunRecord,
     dump_records,
-    load_records,
     renamed_styles,
 )
 from . import identify
 from .databases import SavedStyle
-from .formats import renamed_fields
 from .reader import ReadLayer, read_layer
 from .records import records_of, store_records
 from .renderers import apply_style
@@ -59,11 +57,6 @@ class Styled:
     records: Sequence[RunRecord]
 
     @staticmethod
-    def of_message(layer: ReadLayer, message: Mapping[str, Any]) -> Styled:
-        records = load_records(message.get("records", ""), layer.fields.names())
-        return Styled(layer, message["styles"], records)
-
-    @staticmethod
     def of_step(layer: QgsVectorLayer) -> Styled:
         """The output that a workflow's step has left in memory."""
         read = read_layer(layer, layer.name(), lambda rows: None)
@@ -74,12 +67,11 @@ class Styled:
         places = identify.decimals(self.layer, self.records)
         return Look(aliases, len(self.layer.features), places, self.styles, self.records)
 
-    def renamed(self, names: dict[str, str]) -> Styled:
-        return Styled(
-            replace(self.layer, fields=renamed_fields(self.layer.fields, names)),
-            renamed_styles(self.styles, names),
-            [record.renamed(names) for record in self.records],
-        )
+    def as_stored(self, stored: ReadLayer) -> Styled:
+        """With the layer as a file holds it, which may have shortened the fields' names."""
+        names = dict(zip(self.layer.fields.names(), stored.fields.names()))
+        records = [record.renamed(names) for record in self.records]
+        return Styled(stored, renamed_styles(self.styles, names), records)
 
     def results_first(self) -> Styled:
         """Identify lists the fields in their order."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -51,24 +51,34 @@ def warm_up(algorithm: str, threads: int | None = None, *, rehearse: bool = Fals
 
 
 def run_in_worker(
-    environment: Environment, job: JobMessage, feedback: QgsProcessingFeedback
+    environment: Environment,
+    job: JobMessage,
+    feedback: QgsProcessingFeedback,
+    on_layers: Callable[[dict[str, Any]], None],
 ) -> dict[str, Any]:
+    """The reply, with its "layers". `on_layers` gets those early, while the report is drawn."""
+    reply: dict[str, Any] = {}
+
+    def take_layers(_: str) -> None:
+        reply["layers"] = wire.decode(wire.read(worker.folder / wire.LAYERS_FILE))
+        on_layers(reply["layers"])
+
     with _hired(environment, job["threads"], feedback, RETIRING_SECONDS) as worker:
-        job_file, reply_file = worker.folder / wire.JOB_FILE, worker.folder / wire.REPLY_FILE
-        wire.write(job_file, wire.encode(job))
-        refusal = _follow(worker, "run", feedback, _START, _END)
-        reply = {} if refusal else wire.decode(wire.read(reply_file))
-        job_file.unlink()
-        reply_file.unlink(missing_ok=True)
+        wire.write(worker.folder / wire.JOB_FILE, wire.encode(job))
+        refusal = _follow(worker, "run", feedback, (_START, _END), layers=take_layers)
+        if not refusal:
+            reply.update(wire.decode(wire.read(worker.folder / wire.REPLY_FILE)))
+        for name in (wire.JOB_FILE, wire.LAYERS_FILE, wire.REPLY_FILE):
+            (worker.folder / name).unlink(missing_ok=True)
     if refusal:
         raise Refusal(refusal)
-    return dict(reply)
+    return reply
 
 
 def compile_loops(environment: Environment, threads: int, feedback: QgsProcessingFeedback) -> None:
     """The last step of set-up. Its worker stays for the first job."""
     with _hired(environment, threads, feedback, float("inf")) as worker:
-        _follow(worker, "compile", feedback, feedback.progress(), 100)
+        _follow(worker, "compile", feedback, (feedback.progress(), 100))
 
 
 @contextmanager
@@ -90,7 +100,11 @@ def _hired(
 
 
 def _follow(
-    worker: Worker, request: str, feedback: QgsProcessingFeedback, start: float, end: float
+    worker: Worker,
+    request: str,
+    feedback: QgsProcessingFeedback,
+    span: tuple[float, float],
+    **others: Callable[[str], None],
 ) -> str:
     """Shows the worker's messages. Gives its refusal, if it makes one."""
     refusals: list[str] = []
@@ -99,8 +113,9 @@ def _follow(
         "log": feedback.pushInfo,
         "warning": feedback.pushWarning,
         "refusal": refusals.append,
+        **others,
     }
-    reached = start
+    reached, (start, end) = span[0], span
     feedback.setProgress(start)
     for kind, value in worker.ask(request, lambda: is_cancelled(feedback)):
         if kind == "progress":

@@ -75,7 +75,6 @@ class LayerMessage(TypedDict, total=False):
 
     columns: list[ColumnMessage]
     styles: list[dict[str, Any]]
-    records: str
     input_names: dict[str, str]
     """The input's fields that are kept, with their names in the output."""
     replaced: dict[str, ColumnMessage]
@@ -85,7 +84,10 @@ class LayerMessage(TypedDict, total=False):
 
 
 class ReplyMessage(TypedDict):
-    layers: dict[str, LayerMessage]
+    """It follows the layers, which are a `LayerMessage` for each output."""
+
+    records: str
+    """Of OUTPUT."""
     rasters: dict[str, dict[str, Any]]
     files: dict[str, bytes]
     folders: dict[str, dict[str, bytes]]

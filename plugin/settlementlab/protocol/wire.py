@@ -13,6 +13,7 @@ import numpy as np
 
 MANIFEST = "manifest.json"
 JOB_FILE = "job.zip"
+LAYERS_FILE = "layers.zip"
 REPLY_FILE = "reply.zip"
 
 

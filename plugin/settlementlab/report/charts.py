@@ -14,7 +14,9 @@ from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 
 from ..protocol.text import tr
 from ..stats.arrays import Floats
@@ -57,6 +59,21 @@ def canvas(height: float = 3.2, width: float = WIDTH) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot()
 
 
+def _framed(height: float, width: float, left: float) -> tuple[Figure, Axes]:
+    """With margins in inches that are known beforehand. Finding them takes a third of the time."""
+    figure = Figure(figsize=(width, height))
+    right, bottom, top = 0.3, 0.47, 0.08
+    box = left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height
+    axes = figure.add_axes(box)
+    axes.xaxis.set_label_coords(0.5, -0.27 / (height - bottom - top))
+    axes.yaxis.set_label_coords((0.2 - left) / (width - left - right), 0.5)
+    return figure, axes
+
+
+def _inches_wide(text: str) -> float:
+    return float(text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0]) / 72
+
+
 def shorten(label: str, most: int = 36) -> str:
     return label if len(label) <= most else label[: most - 1] + "…"
 
@@ -71,19 +88,21 @@ def bars(
     width: float = WIDTH,
 ) -> Figure:
     """Horizontal bars, the first on top. `intervals` has a low and a high end in each row."""
-    figure, axes = canvas(0.75 + 0.25 * len(labels), width)
+    labels = [shorten(label) for label in labels]
+    widest = max(map(_inches_wide, labels), default=0)
+    figure, axes = _framed(0.75 + 0.25 * len(labels), width, min(widest + 0.15, 0.7 * width))
     places = np.arange(len(labels))
     axes.barh(places, values, color=colour, height=0.68)
     if intervals is not None:
         axes.hlines(places, intervals[:, 0], intervals[:, 1], color=colours.INK, linewidth=1.2)
-    axes.set_yticks(places, [shorten(label) for label in labels])
+    axes.set_yticks(places, labels)
     axes.set(xlabel=axis, ylim=(len(labels) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     return figure
 
 
 def histogram(values: Floats, axis: str, *, width: float = WIDTH) -> Figure:
-    figure, axes = canvas(2.6, width)
+    figure, axes = _framed(2.6, width, 0.72)
     finite = values[np.isfinite(values)]
     # NumPy cannot make bins of a range that is only rounding error.
     flat = np.ptp(finite) <= 1e-9 * np.abs(finite).max()

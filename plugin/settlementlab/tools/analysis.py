@@ -42,6 +42,8 @@ class Request:
     send: Callable[[str, float | str], None]
     scheduler: str = ""
     """The address of a Dask scheduler."""
+    on_layers: Callable[[dict[str, Finished]], None] | None = None
+    """Gets the layers before the report is drawn, so that they can be written meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def analyse(settings: Settings, request: Request) -> Outcome:
         ):
             result = algorithm.run(job)
             job.progress.reach(1)
-            return _finish(job, result, log, request.versions)
+            return _finish(job, result, log, request)
     except MemoryError:
         message = tr("The computer ran out of memory. Use fewer features or fields.")
         raise Refusal(message) from None
@@ -116,14 +118,16 @@ def _job(settings: Settings, request: Request, progress: Progress) -> Job[Settin
 
 
 def _finish(
-    job: Job[Settings], result: Result, log: list[str | Caution], versions: Mapping[str, str]
+    job: Job[Settings], result: Result, log: list[str | Caution], request: Request
 ) -> Outcome:
     own, job = job, result.repeats or job
     sheets = {name: sheet for name, sheet in result.sheets.items() if job.wants(name)}
     layers = {name: finish_sheet(job, name, sheet) for name, sheet in sheets.items()}
     if job.wants("OUTPUT") and "OUTPUT" not in layers:
         layers["OUTPUT"] = finish_features(job, result)
-    output = layers.get("OUTPUT")
+    if request.on_layers:
+        request.on_layers(layers)
+    output, versions = layers.get("OUTPUT"), request.versions
     values = {name: _value(job, value, output) for name, value in result.values.items()}
     renamed = {full: new for layer in layers.values() for full, new in layer.names.changed.items()}
     rasters = {name: finish_raster(job, r) for name, r in result.rasters.items() if job.wants(name)}

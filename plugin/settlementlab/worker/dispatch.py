@@ -8,15 +8,21 @@ from ..protocol.errors import Refusal
 from ..protocol.messages import JobMessage
 from ..protocol.text import use_language
 from ..tools.analysis import Request, analyse
-from .reply import build_reply, read_settings
+from ..tools.layers import Finished
+from .reply import build_reply, layer_message, read_settings
 
 
 def run_job(folder: Path, send: Callable[[str, float | str], None]) -> None:
     message: JobMessage = wire.decode(wire.read(folder / wire.JOB_FILE))
     use_language(message["locale"])
-    request = Request(
-        message["destinations"], message["threads"], message["versions"], send, message["scheduler"]
-    )
+
+    def hand_over(layers: dict[str, Finished]) -> None:
+        messages = {name: layer_message(layer) for name, layer in layers.items()}
+        wire.write(folder / wire.LAYERS_FILE, wire.encode(messages))
+        send("layers", "")
+
+    wanted, threads, versions = message["destinations"], message["threads"], message["versions"]
+    request = Request(wanted, threads, versions, send, message["scheduler"], hand_over)
     try:
         reply = build_reply(message, analyse(read_settings(message), request))
         wire.write(folder / wire.REPLY_FILE, wire.encode(reply))

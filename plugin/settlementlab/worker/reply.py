@@ -30,16 +30,13 @@ def read_settings(message: JobMessage) -> Settings:
 
 
 def build_reply(message: JobMessage, outcome: Outcome) -> ReplyMessage:
-    layers = {name: _layer(layer) for name, layer in outcome.layers.items()}
-    if "OUTPUT" in layers:
-        layers["OUTPUT"]["records"] = dump_records(outcome.records)
     files = {"MODEL": outcome.model} if outcome.model else {}
     wanted = message["destinations"]
     files |= {name: make() for name, make in outcome.result.files.items() if name in wanted}
     if outcome.document:
         files["REPORT"] = write_document(outcome.document, message["destinations"]["REPORT"])
     return {
-        "layers": layers,
+        "records": dump_records(outcome.records),
         "rasters": outcome.rasters,
         "files": files,
         "folders": {name: dict(held) for name, held in outcome.result.folders.items()},
@@ -60,7 +57,7 @@ def _revive(parameter: Parameter[Any], value: Any) -> Any:
     return Terrain(*value) if isinstance(parameter, ElevationModel) else value
 
 
-def _layer(layer: Finished) -> LayerMessage:
+def layer_message(layer: Finished) -> LayerMessage:
     message: LayerMessage = {
         "columns": [_column(name, layer.titles[name], layer.frame[name]) for name in layer.frame],
         "styles": layer.styles,

@@ -5,7 +5,8 @@ Requests and messages are JSON pairs, one a line. The requests are:
     ["import", ID]      load what that algorithm needs, until another request comes
     ["rehearse", ID]    the same, then run it on synthetic villages, which loads its loops too
     ["compile", ""]     rehearse every algorithm, and answer "done"
-    ["run", ""]         run the job in the folder, leave its reply there, and answer "done"
+    ["run", ""]         run the job in the folder; leave its layers there and answer "layers",
+                        then the rest of its reply and answer "done"
 """
 
 import gc

@@ -37,7 +37,7 @@ def recorded(name):
 
 def run(name, feedback=None, **changes):
     job = {**recorded(name)["job"], **changes}
-    return launch.run_in_worker(ENVIRONMENT, job, feedback or Feedback())
+    return launch.run_in_worker(ENVIRONMENT, job, feedback or Feedback(), lambda layers: None)
 
 
 def workers():

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import shapely
 
 from ...data.fields import Field
@@ -58,14 +59,15 @@ def run(job: Job[HandoverSettings]) -> Result:
     for index, (chart, png) in enumerate(zip(figures, pngs, strict=True), 1):
         stem = f"{tr('Figures')}/{_file_stem(index, chart)}"
         files |= {f"{stem}.svg": svg_file(chart), f"{stem}.png": png}
+    cards = Sheet.of([Field("row", "", np.array(results.most_pressing(_MOST_CARDS), dtype=int))])
     return Result(
-        sheets={"OUTPUT": villages, **(_atlas_layers(results, maps) if maps else {})},
-        folders={"FOLDER": files},
-        values={
-            "TITLE": document.title,
-            "PLANE": job.ground.crs if maps else "",
-            "CARDS": results.most_pressing(_MOST_CARDS),
+        sheets={
+            "OUTPUT": villages,
+            "CARDS": cards,
+            **(_atlas_layers(results, maps) if maps else {}),
         },
+        folders={"FOLDER": files},
+        values={"TITLE": document.title, "PLANE": job.ground.crs if maps else ""},
     )
 
 

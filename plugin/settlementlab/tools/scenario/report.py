@@ -65,7 +65,11 @@ def scenario_report(
     sections = [_predictors(found), *_before_and_after(job, found, maps), _townships(totals)]
     if overall["counted"]:
         sections.append(_villages(job, found, fields))
-    finding = [*_effect(found, totals), *_reach(found, totals), *_cautions(found)]
+    finding: list[str | Caution] = [
+        *_effect(found, totals),
+        *_reach(found, totals),
+        *_cautions(found),
+    ]
     return Report(finding, headlines, sections)
 
 
