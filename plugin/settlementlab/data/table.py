@@ -144,7 +144,11 @@ class Table:
 
     def cells(self, field: str, rows: Ints | Sequence[int] | None = None) -> list[Label | None]:
         """The values as they are stored, with None for NULL."""
-        column = (self.frame[field] if rows is None else self.frame[field].take(rows)).tolist()
+        column = (
+            self.frame[field]
+            .to_numpy()[slice(None) if rows is None else np.asarray(rows, int)]
+            .tolist()
+        )
         if field in self.text_fields:
             return list(column)
         return [None if v != v else int(v) if v.is_integer() else v for v in column]

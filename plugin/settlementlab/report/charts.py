@@ -59,7 +59,7 @@ def canvas(height: float = 3.2, width: float = WIDTH) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot()
 
 
-def _framed(height: float, width: float, left: float) -> tuple[Figure, Axes]:
+def framed(height: float, width: float, left: float = 0.72) -> tuple[Figure, Axes]:
     """With margins in inches that are known beforehand. Finding them takes a third of the time."""
     figure = Figure(figsize=(width, height))
     right, bottom, top = 0.3, 0.47, 0.08
@@ -90,7 +90,7 @@ def bars(
     """Horizontal bars, the first on top. `intervals` has a low and a high end in each row."""
     labels = [shorten(label) for label in labels]
     widest = max(map(_inches_wide, labels), default=0)
-    figure, axes = _framed(0.75 + 0.25 * len(labels), width, min(widest + 0.15, 0.7 * width))
+    figure, axes = framed(0.75 + 0.25 * len(labels), width, min(widest + 0.15, 0.7 * width))
     places = np.arange(len(labels))
     axes.barh(places, values, color=colour, height=0.68)
     if intervals is not None:
@@ -102,7 +102,7 @@ def bars(
 
 
 def histogram(values: Floats, axis: str, *, width: float = WIDTH) -> Figure:
-    figure, axes = _framed(2.6, width, 0.72)
+    figure, axes = framed(2.6, width)
     finite = values[np.isfinite(values)]
     # NumPy cannot make bins of a range that is only rounding error.
     flat = np.ptp(finite) <= 1e-9 * np.abs(finite).max()

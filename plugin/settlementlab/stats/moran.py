@@ -234,21 +234,34 @@ def _tails(
     # Drawn by rank, so that two reports on the same residuals count the same clusters.
     by_rank = np.argsort(z, kind="stable")
     for size in _batches(permutations, width, progress):
-        drawn = by_rank[_samples(rng, rows, size, width)]
-        running, with_own = np.cumsum(z[drawn], axis=1), np.cumsum(capped[drawn], axis=1)
+        # A column for each draw.
+        drawn = by_rank[np.ascontiguousarray(_samples(rng, rows, size, width).T)]
+        running, with_own = _running_sums(z[drawn]), _running_sums(capped[drawn])
         for k, members in alike.items():
-            for test, chance in enumerate(map(np.sort, (running[:, k - 1], with_own[:, k]))):
+            for test, chance in enumerate(map(np.sort, (running[k - 1], with_own[k]))):
                 above[test, members] += size - np.searchsorted(chance, low[test, members], "left")
                 below[test, members] += np.searchsorted(chance, high[test, members], "right")
 
         # For row 0, the draws that hold the feature itself count again, with the next value.
-        draw, place = np.nonzero(np.arange(width) < counts[drawn])
-        own = drawn[draw, place]
-        wrong, right = running[draw, counts[own] - 1], running[draw, counts[own]] - z[own]
-        least, most = low[0][own], high[0][own]
-        above[0] += np.bincount(own, (right >= least) * 1.0 - (wrong >= least), rows)
-        below[0] += np.bincount(own, (right <= most) * 1.0 - (wrong <= most), rows)
+        for place in range(width - 1):
+            draw = np.flatnonzero(counts[drawn[place]] > place)
+            own = drawn[place][draw]
+            after = counts[own] * size + draw
+            wrong, right = running.take(after - size), running.take(after) - z[own]
+            least, most = low[0][own], high[0][own]
+            for tail, was, now in (
+                (above[0], wrong >= least, right >= least),
+                (below[0], wrong <= most, right <= most),
+            ):
+                np.add.at(tail, own[was != now], 2.0 * now[was != now] - 1)
     return above, below
+
+
+def _running_sums(values: Floats) -> Floats:
+    """Down the columns, in place. `cumsum` would take them one by one."""
+    for row in range(1, len(values)):
+        values[row] += values[row - 1]
+    return values
 
 
 def _samples(rng: np.random.Generator, rows: int, count: int, width: int) -> Ints:

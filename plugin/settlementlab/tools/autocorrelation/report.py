@@ -153,7 +153,7 @@ def _class_table(style: Style, sample: Sample) -> Grid:
 
 
 def _moran_scatter(overall: GlobalMoran, local: LocalMoran, style: Style) -> Figure:
-    figure, axes = charts.canvas(4.0, 5.2)
+    figure, axes = charts.framed(4.0, 5.2)
     plain, positions = local.cluster == Cluster.NOT_SIGNIFICANT, style.positions()
     charts.plain_dots(axes, local.z[plain], local.lag[plain], colours.MISSING)
     for position in np.unique(positions[~plain]):
