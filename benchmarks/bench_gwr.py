@@ -98,6 +98,8 @@ def houses(quick, peer_seconds):
         )  # Compiles.
         before = RELEASE.command("mgwr", **{**HOUSES.parameters, "INPUT": path}, **outputs)
         yield speed_up("MGWR, Houses, whole command, against release 0.1.0", run, before, 3)
+        new, old = run.result["AICC"], before.result["AICC"]
+        yield Figure("Its AICc", f"{new:.0f} against {old:.0f}", "not above", new <= old)
     xy, X, price = HOUSES.arrays()
     small, large = (
         subset((xy, X, np.log(price)), n) for n in ((250, 500) if quick else (2500, 25_000))

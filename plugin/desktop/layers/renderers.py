@@ -95,10 +95,13 @@ def _rule(symbol: QgsSymbol, expression: str, label: str) -> QgsRuleBasedRendere
 
 def _fade(symbol: QgsSymbol, where: str, strength: float) -> None:
     """Pale, not transparent: the colours of a layer beneath would pass for results."""
-    kinds, own = QgsSymbolLayer.Property, symbol.color()
+    own = symbol.color()
     pale = QColor(*(round(255 - strength * (255 - part)) for part in own.getRgb()[:3])).name()
     is_line = symbol.type() == Qgis.SymbolType.Line
-    looks = {kinds.FillColor: pale, kinds.StrokeColor: pale if is_line else "#18000000"}
+    looks = {
+        QgsSymbolLayer.Property.FillColor: pale,
+        QgsSymbolLayer.Property.StrokeColor: pale if is_line else "#18000000",
+    }
     for kind, colour in looks.items():
         look = QgsProperty.fromExpression(f"if({where}, '{colour}', @value)")
         symbol.symbolLayer(0).setDataDefinedProperty(kind, look)

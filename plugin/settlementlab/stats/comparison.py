@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -53,9 +54,7 @@ def residual_patterns(
 def _pattern(
     residuals: Floats, xy: Floats, graph: Graph, correct: bool, seed: int, progress: Progress
 ) -> ResidualPattern:
-    def among_nearest(k: int) -> GlobalMoran:
-        return residual_moran(xy, residuals, k=k, seed=seed)
-
+    among_nearest = partial(residual_moran, xy, residuals, seed=seed)
     # With every other feature a neighbour, Moran's I is the same for any values.
     ks = [k for k in OTHER_K if k < len(xy) - 1]
     return ResidualPattern(

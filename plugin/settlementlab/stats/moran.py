@@ -76,7 +76,7 @@ class HotSpots:
         return np.asarray(np.sign(self.level) * (np.abs(self.level) >= 2))
 
 
-def residual_moran(xy: Floats, residuals: Floats, *, k: int = 8, seed: int = 0) -> GlobalMoran:
+def residual_moran(xy: Floats, residuals: Floats, k: int = 8, *, seed: int = 0) -> GlobalMoran:
     """Moran's I of a model's residuals, among the k nearest neighbours."""
     graph = k_nearest(xy, k)
     return global_moran(residuals, graph, seed=seed, permutations=permutations_for(graph))

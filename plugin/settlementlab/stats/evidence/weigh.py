@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,8 @@ def weigh_evidence(
     trials = [_Trial()] * count
     if terms:
         study = _Study(xy, y, linear_y, terms, table[:, count + 2 :], rng)
-        for j, trial in zip(terms, fan_out(study.trial, list(terms), progress), strict=True):
+        tried = fan_out(partial(_Study.trial, study), list(terms), progress)
+        for j, trial in zip(terms, tried, strict=True):
             trials[j] = trial
     figures = [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
     p, plain_p, varying_p, slope, smoothness = np.reshape(figures, (count, 5)).T

@@ -105,5 +105,5 @@ def needs_damping(smoothers: list[Smoother], y: Floats) -> bool:
     steady, _ = converge(damped, y, np.zeros(design.shape), 1e-4)
     free, settled = converge(smoothers, y, steady, 1e-6, most_sweeps=80)
     with_damping, without = (np.sum((y - (design * b).sum(axis=0)) ** 2) for b in (steady, free))
-    # Past 1,000 rows, what counts is a loss of 10 in AICc.
-    return not settled or without > (1 + min(0.01, 10 / len(y))) * with_damping
+    # Among more rows, a smaller loss counts.
+    return not settled or without > (1 + np.clip(10 / len(y), 0.001, 0.01)) * with_damping

@@ -23,7 +23,7 @@ MOST_ROUNDS = 80
 # A bandwidth moves only for a gain in AICc above this, which stops two rungs from alternating.
 LEAST_GAIN = 0.001
 SEARCH_DAMPING = 0.001
-CACHE_BYTES = 1_000_000_000
+CACHE_BYTES = 600_000_000
 
 
 @dataclass(frozen=True)

@@ -182,7 +182,7 @@ class Space:
         if listed is None or listed.shape[1] < min(rank, len(xy)):
             width = LISTED_NEIGHBOURS if rank > FIRST_LISTED else FIRST_LISTED
             listed = self._neighbours[stride] = self._list_neighbours(xy, width)
-        return listed[:, min(rank, listed.shape[1]) - 1]
+        return listed[:, min(rank, listed.shape[1]) - 1].astype(float)
 
     def typical_reach(self, bandwidth: float) -> float:
         """The median, in metres. A large layer is sampled."""
@@ -261,7 +261,8 @@ class Space:
             in_threads(fill, [slice(at, at + 64) for at in range(0, len(listed), 64)])
             return listed
         search, ranks = KDTree(xy), range(1, min(width, len(xy)) + 1)
-        listed = np.empty((len(self.places), len(ranks)))
+        # Single precision rounds by less than the margin of `just_beyond`.
+        listed = np.empty((len(self.places), len(ranks)), np.float32)
 
         def look_up(part: Ints) -> None:
             listed[part] = search.query(self.places[part], k=ranks)[0]
