@@ -30,8 +30,6 @@ INTRODUCTION = """# Benchmarks
 test data (see [development](development.md)) and an idle machine. Both sides of a ratio come from
 one run, with the same cores. A "whole command" is `qgis_process` from start to exit, with reading
 and writing; its memory is the peak of QGIS and the worker together.
-
-A topic in `benchmarks/` that has no section here has not been measured with this version.
 """
 
 

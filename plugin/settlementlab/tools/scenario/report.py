@@ -159,6 +159,13 @@ def _cautions(found: Findings) -> list[Caution]:
                 fields=failed,
             )
         )
+    if saved.algorithm == "forestshap" and found.effects.counted.any():
+        texts.append(
+            tr(
+                "A forest tends to understate a change. For its size, use a model from "
+                "“Geographically weighted XGBoost with SHAP maps”."
+            )
+        )
     if saved.target and not saved.verdicts:
         texts.append(
             tr(
