@@ -26,7 +26,7 @@ from .reasons import Waterfall
 
 # These can be told apart on light and on dark ground.
 _UP, _DOWN, _GREY = "#d6604d", "#4393c3", "#909090"
-_PAPER_WIDTH = 640  # In the screen's pixels.
+_PAPER_WIDTH, _PAPER_LETTERS = 640, 12  # In pixels.
 
 
 def card_text(card: Card) -> str:
@@ -44,7 +44,8 @@ def card_text(card: Card) -> str:
     if card.certainty:
         parts += [_heading(tr("How sure")), _lines(card.certainty)]
     if card.reasons.sentences:
-        parts += [_heading(tr("Why")), _lines(card.reasons.sentences)]
+        title = tr("Why") if card.reasons.from_model else tr("What stands out")
+        parts += [_heading(title), _lines(card.reasons.sentences)]
     if waterfall := card.reasons.waterfall:
         caption = tr("These are associations, not proven causes.")
         if not all(step.is_firm for step in waterfall.steps):
@@ -98,6 +99,9 @@ def print_pages(texts: Sequence[str], device: QPagedPaintDevice) -> bool:
 
 def _paint(text: str, painter: QPainter) -> None:
     document = QTextDocument()
+    font = document.defaultFont()
+    font.setPixelSize(_PAPER_LETTERS)
+    document.setDefaultFont(font)
     document.setHtml(text)
     document.setTextWidth(_PAPER_WIDTH)
     size, paper = document.size(), painter.viewport()

@@ -43,6 +43,7 @@ class Waterfall:
 class Reasons:
     sentences: Sequence[str] = ()
     waterfall: Waterfall | None = None
+    from_model: bool = True
 
 
 def find_reasons(runs: Runs, values: Values, county: County, row: int) -> Reasons:
@@ -57,7 +58,7 @@ def find_reasons(runs: Runs, values: Values, county: County, row: int) -> Reason
         if "b_intercept" in record.results and "standardize" in record.settings:
             steps = _regression_steps(runs, record, values, county, row)
             return _of_number(runs, record, values, county, steps)
-    return Reasons(_what_stands_out(runs, values, county, row))
+    return Reasons(_what_stands_out(runs, values, county, row), from_model=False)
 
 
 def _of_type(record: RunRecord, values: Values) -> Reasons:
