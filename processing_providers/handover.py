@@ -58,4 +58,5 @@ class Algorithm(WorkerAlgorithm):
         files, villages = reply["folders"]["FOLDER"], run.layers["INPUT"]
         records = load_records(job["values"]["input"]["records"], villages.fields.names())
         files.update(printed_maps(reply["layers"], title, plane, run.feedback))
-        files.update(printed_cards(villages, records, rows, title))
+        group = self.parameterAsString(*run.arguments("GROUP"))
+        files.update(printed_cards(villages, records, rows, title, group))

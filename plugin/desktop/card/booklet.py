@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from qgis.PyQt.QtCore import QBuffer
 from qgis.PyQt.QtGui import QPdfWriter
@@ -17,12 +18,13 @@ from .runs import Runs, values_of
 
 
 def printed_cards(
-    layer: ReadLayer, records: Sequence[RunRecord], rows: Sequence[int], title: str
+    layer: ReadLayer, records: Sequence[RunRecord], rows: Sequence[int], title: str, group: str
 ) -> dict[str, bytes]:
     """By file name. A layer with no run record has no cards."""
     runs = Runs.of_records(records, layer.fields)
     if runs is None or not rows:
         return {}
+    runs = replace(runs, group=group if group in runs.titles else runs.group)
     county = County.of(layer.features, layer.fields, runs)
     villages = (layer.features[row] for row in rows)
     cards = (make_card(runs, values_of(village), county, village.id()) for village in villages)
