@@ -81,12 +81,11 @@ def apply_style(layer: QgsVectorLayer, style: Mapping[str, Any], count: int = 0)
     layer.setRenderer(QgsRuleBasedRenderer(root))
     layer.setLabeling(_labels(layer, style["label"]) if style["label"] else None)
     layer.setLabelsEnabled(bool(style["label"]))
-    if style["tip"]:
-        lines = [
-            _tip_line(name, alias, not layer.fields().field(name).isNumeric())
-            for name, alias in style["tip"]
-        ]
-        layer.setMapTipTemplate("".join(lines))
+    lines = [
+        _tip_line(name, alias, not layer.fields().field(name).isNumeric())
+        for name, alias in style["tip"]
+    ]
+    layer.setMapTipTemplate("".join(lines))
 
 
 def _rule(symbol: QgsSymbol, expression: str, label: str) -> QgsRuleBasedRenderer.Rule:

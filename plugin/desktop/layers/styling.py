@@ -23,6 +23,7 @@ from .renderers import apply_style
 
 Style = Mapping[str, Any]
 _MAPS = "settlementlab/maps"
+_NAME_LENGTH = 30  # In QGIS's table of styles.
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,15 @@ class Look:
     def dress(self, layer: QgsVectorLayer) -> None:
         for name, alias in self.aliases.items():
             layer.setFieldAlias(layer.fields().indexOf(name), alias)
+        identify.round_numbers(layer, self.decimals)
+        self.put_map_on(layer)
+
+    def put_map_on(self, layer: QgsVectorLayer) -> None:
+        """All that differs between the views of one layer."""
         store_records(layer, dump_records(self.records))
         if self.styles and layer.isSpatial():
             apply_style(layer, self.styles[0], self.count)
-        identify.present(layer, self.styles, self.records, self.decimals)
+        identify.present(layer, self.styles, self.records)
 
     def views(self) -> list[Look]:
         """One for each further map. They hold no reports, which would swell a project."""
@@ -89,20 +95,23 @@ class Styled:
             features[-1].setAttributes([cells[index] for index in order])
         return replace(self, layer=replace(self.layer, fields=fields, features=features))
 
-    def saved_styles(self, views: bool) -> list[SavedStyle]:
-        """As QGIS would save them. The file is not opened: a background thread must not."""
-        look = self.look()
-        saved: list[SavedStyle] = []
-        for each in [look, *(look.views() if views else ())]:
-            style = each.styles[0] if each.styles else {"field": "default", "title": ""}
-            # QGIS's table of styles has room for 30 characters.
-            name = style["field"][:30]
-            if name in {earlier.name for earlier in saved}:
-                name = f"{name[:24]} ({len(saved)})"
-            stand_in, document = self._empty_layer(), QDomDocument("qgis")
-            each.dress(stand_in)
-            stand_in.exportNamedStyle(document)
-            saved.append(SavedStyle(name, style["title"], document.toString()))
+    def saved_style(self) -> SavedStyle:
+        """As QGIS would save it. The file is not opened: a background thread must not."""
+        stand_in, style = self._empty_layer(), (*self.styles, {"field": "default", "title": ""})[0]
+        self.look().dress(stand_in)
+        return _saved(stand_in, style["field"][:_NAME_LENGTH], style["title"])
+
+    def saved_views(self) -> list[SavedStyle]:
+        """The further maps. They share a stand-in, since dressing its fields is slow."""
+        if len(self.styles) < 2:
+            return []
+        look, stand_in, saved = self.look(), self._empty_layer(), list[SavedStyle]()
+        names = [self.styles[0]["field"][:_NAME_LENGTH]]
+        for view in look.views():
+            (view.put_map_on if saved else view.dress)(stand_in)
+            name = view.styles[0]["field"][:_NAME_LENGTH]
+            names.append(f"{name[:24]} ({len(names)})" if name in names else name)
+            saved.append(_saved(stand_in, names[-1], view.styles[0]["title"]))
         return saved
 
     def in_memory(self) -> QgsVectorLayer:
@@ -116,6 +125,12 @@ class Styled:
         return QgsMemoryProviderUtils.createMemoryLayer(
             layer.name, layer.fields, layer.wkb_type, layer.crs
         )
+
+
+def _saved(layer: QgsVectorLayer, name: str, title: str) -> SavedStyle:
+    document = QDomDocument("qgis")
+    layer.exportNamedStyle(document)
+    return SavedStyle(name, title, document.toString())
 
 
 def keep_maps(layer: QgsVectorLayer, look: Look) -> None:

@@ -75,6 +75,8 @@ class LayerMessage(TypedDict, total=False):
 
     columns: list[ColumnMessage]
     styles: list[dict[str, Any]]
+    records: str
+    """Of OUTPUT, but for this run's report."""
     input_names: dict[str, str]
     """The input's fields that are kept, with their names in the output."""
     replaced: dict[str, ColumnMessage]
@@ -86,8 +88,8 @@ class LayerMessage(TypedDict, total=False):
 class ReplyMessage(TypedDict):
     """It follows the layers, which are a `LayerMessage` for each output."""
 
-    records: str
-    """Of OUTPUT."""
+    report: str
+    """Packed, for this run's record."""
     rasters: dict[str, dict[str, Any]]
     files: dict[str, bytes]
     folders: dict[str, dict[str, bytes]]

@@ -114,13 +114,14 @@ def _points(axes: Axes, shapes: Objects, fills: Floats, flagged: Bools, small: b
         axes.set_title(tr("One village in {step} is drawn", step=step), loc="right", size=7.5)
     x, y = shapely.get_coordinates(shapely.centroid(shapes[::step])).T
     width = charts.SMALL_WIDTH if small else charts.WIDTH
+    thin = 0.25 * (len(x) < 5000)
     axes.scatter(
         x,
         y,
         c=fills[::step],
         s=float(np.clip(300 * width**2 / len(x), 1.5, 36)),
-        edgecolors=np.where(flagged[::step], "#000000ff", "#00000050").tolist(),
-        linewidths=np.where(flagged[::step], 1.1, 0.25 * (len(x) < 5000)).tolist(),
+        edgecolors=to_rgba_array(["#00000050", "#000000ff"])[flagged[::step].astype(int)],
+        linewidths=np.where(flagged[::step], 1.1, thin).tolist() if flagged.any() else thin,
         rasterized=len(x) > _MOST_VECTOR_POINTS / (10 if small else 1),
     )
 
