@@ -1,10 +1,9 @@
 """How long a user waits, with default settings, a GeoPackage as output and a report, beside release
 0.1.0 (commit 6fa77bf, taken from git's history). The layer is the 1,108 westernmost communes of
 Occitanie, none of which is in the Massif layer that the other benchmarks use. A "click" is
-`processing.run` in a QGIS that is already open: the quickest of three for the light algorithms, and
-one run of each model. Nothing is kept from one run's results for the next. "First" is an
-algorithm's first click after set-up has compiled the loops afresh. A "command" is `qgis_process`
-from start to exit.
+`processing.run` in a QGIS that is already open: the quickest of three, on both sides. Nothing is
+kept from one run's results for the next. "First" is an algorithm's first click after set-up has
+compiled the loops afresh. A "command" is `qgis_process` from start to exit.
 """
 
 import subprocess
@@ -58,7 +57,7 @@ def measure(quick):
             files = {"OUTPUT": folder / "output.gpkg", "REPORT": folder / "report.html"}
             return run(name, INPUT=layer, **cases[name], **files).seconds
 
-        return min(once(scratch()) for _ in range(repeats if name in LIGHT else 1))
+        return min(once(scratch()) for _ in range(repeats))
 
     ours = CURRENT if quick else uncompiled(scratch())
     with ours.session() as session:
@@ -83,6 +82,7 @@ def measure(quick):
         measured = f"{first[name]:.2f} s, {ratio:.1f} times a later one"
         yield Figure(f"`{name}`, first click", measured, "at most twice", ratio <= 2)
     for name in cases:
-        new, old = (seconds(checkout.command, name, 2) for checkout in (ours, RELEASE))
+        repeats = 2 if name in LIGHT else 1
+        new, old = (seconds(checkout.command, name, repeats) for checkout in (ours, RELEASE))
         measured = f"{new:.2f} s against {old:.2f} s"
         yield Figure(f"`{name}`, command", measured, "no slower", new <= old)

@@ -230,7 +230,7 @@ def test_a_layer_too_large_for_exact_results_is_refused():
         require_room(FitOptions(multiscale=True, precision="exact"), 20_000, 6)
 
 
-@pytest.mark.parametrize("layout", ["even", "clustered", "on a line", "stacked"])
+@pytest.mark.parametrize("layout", ["even", "clustered", "on a line", "stacked", "far stack"])
 def test_sums_at_anchors_are_close_to_exact_ones(layout):
     rng = np.random.default_rng(0)
     xy = rng.uniform(0, 1e4, (1500, 2))
@@ -239,6 +239,7 @@ def test_sums_at_anchors_are_close_to_exact_ones(layout):
         "clustered": xy[rng.integers(0, 6, 1500)] + rng.standard_t(2, (1500, 2)) * 100,
         "on a line": xy * [1, 0],
         "stacked": xy[rng.integers(0, 150, 1500)],
+        "far stack": np.r_[xy[:1494], np.full((6, 2), 3e4)],
     }[layout]
     values = np.column_stack([np.ones(1500), np.sin(xy[:, 0] / 1500) + rng.normal(size=1500)])
     exact, anchored = (

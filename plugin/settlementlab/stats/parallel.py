@@ -1,8 +1,9 @@
-"""The one place where independent fits fan out. The worker sets joblib's backend and size."""
+"""The one place where work is shared among cores. The worker sets joblib's backend and size."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -20,14 +21,51 @@ def thread_count() -> int:
     return int(effective_n_jobs(None))
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Matrix products inside our threads would otherwise fight over one pool of their own."""
+    return threadpool_limits(1, "blas") if thread_count() > 1 else nullcontext()
+
+
 def fan_out(work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT) -> list[R]:
     """`work(item)` for each item, in order. It runs on threads, so it should release the GIL."""
     if isinstance(work, partial) and (cluster := cluster_for(work)):
         return cluster.map(work, items, progress)
     results = []
-    # Matrix products inside the threads would otherwise fight over one pool of their own.
-    with threadpool_limits(1, "blas") if thread_count() > 1 else nullcontext():
+    with one_blas_thread():
         for result in Parallel(prefer="threads", return_as="generator")(map(delayed(work), items)):
             results.append(result)
             progress.reach(len(results) / len(items))
     return results
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+def in_threads(work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
+    """Like `fan_out`, but for loops of a millisecond, which joblib's polling would swamp."""
+    threads = thread_count() if len(blocks) > 1 else 1
+    return list(map(work, blocks) if threads == 1 else _pool(threads).map(work, blocks))
+
+
+def side_by_side(
+    main: Callable[[], T], aside: Callable[[Progress], R], progress: Progress
+) -> tuple[T, R]:
+    """`aside` gets one thread, to fill the gaps that `main` leaves on the cores.
+
+    Its messages are passed on afterwards, so that the log does not depend on which was quicker.
+    """
+    said: list[tuple[str, float | str]] = []
+    work = partial(aside, Progress(lambda kind, value: said.append((kind, value))))
+    # A cluster that cannot be reached should say so before a long fit.
+    if thread_count() == 1 or cluster_for(work):
+        other, own = work(), main()
+    else:
+        with one_blas_thread(), ThreadPoolExecutor(1) as hand:
+            running = hand.submit(work)
+            own, other = main(), running.result()
+    for kind, value in said:
+        if kind in ("log", "warning"):
+            progress.send(kind, value)
+    return own, other

@@ -201,7 +201,7 @@ def judge_predictors(
         progress=progress.part(0, 1, tr("Testing the predictors against look-alikes")),
     )
     if evidence.places == MOST_PLACES < known.sum():
-        job.progress.log(
+        progress.log(
             tr("The evidence test used a random {count:,} of the places.", count=MOST_PLACES)
         )
     classical = job.settings.inference == "classical"

@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..moran import GlobalMoran, global_moran, permutations_for
 from ..neighbours import Graph, k_nearest
 from ..ols import fit_ols
+from ..parallel import in_threads
 from . import diagnostics, search
 from .fit import LocalFit
 from .problem import Problem
@@ -52,10 +53,9 @@ def compare(fit: LocalFit) -> Comparison:
     if fit.surface.multiscale:
         models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
     graph = k_nearest(problem.space.xy, MORAN_NEIGHBOURS)
-    standings = {key: standing(fit, graph, *model) for key, model in models.items()}
-    return Comparison(
-        coefficients, standings, None if problem.space.exact else fit.grouping_error()
-    )
+    standings = in_threads(lambda model: standing(fit, graph, *model), list(models.values()))
+    error = None if problem.space.exact else fit.grouping_error()
+    return Comparison(coefficients, dict(zip(models, standings, strict=True)), error)
 
 
 def adjusted(r2: float, rows: int, enp: float) -> float:
@@ -95,7 +95,7 @@ def _fit_local_intercepts(problem: Problem) -> dict[Rival, _Fitted]:
     space, y, exposure, X = problem.space, problem.y, problem.exposure, problem.X[:, 1:]
 
     @cache
-    def fits(bandwidth: float, rough: bool = not space.exact) -> dict[Rival, _Fitted]:
+    def fits(bandwidth: float, rough: bool = True) -> dict[Rival, _Fitted]:
         sums = space.sums(np.column_stack([exposure, y, X]), bandwidth, rough=rough)
         level, trace = (
             exposure * sums[:, 1] / sums[:, 0],

@@ -9,6 +9,7 @@ from ...protocol.errors import Refusal
 from ...protocol.text import tr
 from ..arrays import Bools, Floats
 from ..ols import require_independent
+from ..parallel import one_blas_thread
 from ..progress import SILENT, Progress
 from ..scaling import Scaling
 from . import diagnostics, messages, search
@@ -112,7 +113,8 @@ def fit_local_model(
     )
     _require_residual(problem)
     try:
-        single, estimates, audit = _estimate(problem, options, progress.part(0, 0.93))
+        with one_blas_thread():
+            single, estimates, audit = _estimate(problem, options, progress.part(0, 0.93))
     except Unfittable as failure:
         raise messages.unfittable(failure.term, names) from None
     if not np.isfinite(estimates.aicc):

@@ -1,13 +1,15 @@
 """MGWR at given bandwidths, with the traces and variances of its hat matrices."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lu_factor, lu_solve
 
 from ..arrays import Floats
 from ..kernels import distances, kernel_weights
-from ..parallel import fan_out, thread_count
+from ..parallel import in_threads, thread_count
 from ..progress import SILENT, Progress
 from .backfit import MEMORY_OF_SWEEPS, Smoother, converge, sweep_once
 from .weights import Space
@@ -18,9 +20,11 @@ PROBE_ERROR = 1.96 / (2 * PROBES) ** 0.5
 PROBE_BYTES = 1.5e9
 PROBE_TOLERANCE = 2e-3
 # A smoother reproduces a constant coefficient, so I - S is singular with no damping at all.
-LEAST_DAMPING = 1e-9
+# At this size, its bias and the rounding that it magnifies are alike.
+LEAST_DAMPING = 1e-8
 LOW_RANK = 16
-SPARSE = 0.05  # Of a matrix's entries, below which sparse products are the quicker.
+BLOCK = 144
+SPARSE = 0.12  # Of a matrix's entries, below which sparse products are the quicker.
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,12 @@ def infer_exactly(
     So b = G e with G = B inv(I - x B), and e = inv(I + sum of x G) y. Multiplying that through by
     the narrowest term's I - x B saves its inverse.
     """
-    rows, between = len(y), distances(space.xy, space.xy)
+    rows = len(y)
+    between = _by_rows(lambda part: distances(space.xy[part], space.xy), (rows, rows))
     damping, narrowest = max(damping, LEAST_DAMPING), int(np.argmin(bandwidths))
     gains: dict[int, list[Floats]] = {}
     for bandwidth in progress.part(0, 0.6).each(np.unique(bandwidths)):
-        weights = kernel_weights(between, space.reach(bandwidth)[:, None], space.kernel)
+        weights = _kernel_matrix(space, between, bandwidth)
         factors = _factorised(weights)
         for term in np.flatnonzero(bandwidths == bandwidth).tolist():
             if term == narrowest:
@@ -57,17 +62,17 @@ def infer_exactly(
             else:
                 gains[term] = _gain(factors, X[:, term], damping)
     to_overall = np.linalg.pinv(X)
-    to_left = np.eye(rows) - X @ to_overall
-
-    def after_narrowest(matrix: Floats) -> Floats:
-        return np.asarray(matrix - X[:, [narrowest]] * (local @ matrix))
-
-    system = after_narrowest(_contributions(X, gains))
-    system.flat[:: rows + 1] += 1
-    to_residual = np.linalg.solve(system, after_narrowest(to_left))
+    x, others = X[:, [narrowest]], _contributions(X, gains)
+    # The narrowest term's fit to the others' sum, and to the residual of the global fit.
+    of_others, of_left = _product(local, others), local - (local @ X) @ to_overall
+    system, right = others - x * of_others, -X @ to_overall - x * of_left
+    for matrix in (system, right):
+        matrix.flat[:: rows + 1] += 1
+    to_residual = _solve(system, right)
+    del others, system, right
     for factors in progress.part(0.6, 1).each(gains.values()):
-        factors[-1] = factors[-1] @ to_residual
-    gains[narrowest] = [local @ (to_left - _contributions(X, gains))]
+        factors[-1] = _product(factors[-1], to_residual)
+    gains[narrowest] = [of_left - _product(local, _contributions(X, gains))]
 
     coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
     for term, factors in gains.items():
@@ -84,6 +89,26 @@ def infer_exactly(
             )
         enp[term] = X[:, term] @ own
     return Inference(coefficients, variances, enp)
+
+
+def _by_rows(work: Callable[[slice], Floats], shape: tuple[int, ...]) -> Floats:
+    """A matrix made in blocks, on all cores. The blocks do not depend on how many those are."""
+    whole, blocks = np.empty(shape), [slice(at, at + BLOCK) for at in range(0, shape[0], BLOCK)]
+    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks)
+    return whole
+
+
+def _product(left: Floats | sparse.csr_array, right: Floats) -> Floats:
+    return _by_rows(lambda part: left[part] @ right, (left.shape[0], right.shape[1]))
+
+
+def _solve(system: Floats, right: Floats) -> Floats:
+    return _divide(right.T, system.T).T
+
+
+def _kernel_matrix(space: Space, between: Floats, bandwidth: float) -> Floats:
+    reach = space.reach(bandwidth)[:, None]
+    return _by_rows(lambda p: kernel_weights(between[p], reach[p], space.kernel), between.shape)
 
 
 def _local_regression(weights: Floats, x: Floats, damping: float) -> Floats | sparse.csr_array:
@@ -129,8 +154,13 @@ def _gain(weights: list[Floats], x: Floats, damping: float) -> list[Floats]:
 
 
 def _divide(matrix: Floats, by: Floats) -> Floats:
-    """`matrix` times the inverse of `by`. Not SciPy's: its BLAS threads would fight NumPy's."""
-    return np.linalg.solve(by.T, matrix.T).T
+    """`matrix` times the inverse of `by`."""
+    lu, pivots = lu_factor(by.T, check_finite=False)
+    # SciPy shifts the pivots in place for the call, so each thread needs its own.
+    return _by_rows(
+        lambda part: lu_solve((lu, pivots.copy()), matrix[part].T, check_finite=False).T,
+        matrix.shape,
+    )
 
 
 def infer_by_probes(
@@ -158,7 +188,7 @@ def infer_by_probes(
     )
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
     probe_of = np.argsort(space.tree.order) % count
-    width, side_by_side = _batching(rows * terms, count)
+    width, hands = _batching(rows * terms, count)
 
     def probe(first: int) -> tuple[Floats, Floats, bool]:
         probes = (probe_of[:, None] == np.arange(first, first + width)) * signs[:, None]
@@ -171,9 +201,8 @@ def infer_by_probes(
         return np.einsum("jnp,jnp->jn", responses, responses), traces, settled
 
     firsts = range(0, min(count, rows), width)
-    batches = (
-        fan_out(probe, firsts, progress) if side_by_side else map(probe, progress.each(firsts))
-    )
+    rounds = [firsts[at : at + hands] for at in range(0, len(firsts), hands)]
+    batches = (batch for together in progress.each(rounds) for batch in in_threads(probe, together))
     # The global fit's share is known, so only what the local fits add to it is estimated.
     variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
     for squares, traces, settled in batches:
@@ -183,8 +212,8 @@ def infer_by_probes(
     return Inference(overall + departures.T, variances.T, enp, converged)
 
 
-def _batching(coefficients: int, count: int) -> tuple[int, bool]:
-    """How many probes to backfit together, and whether memory allows a batch for each thread."""
+def _batching(coefficients: int, count: int) -> tuple[int, int]:
+    """How many probes to backfit together, and how many such batches memory allows at once."""
     affordable = PROBE_BYTES / (coefficients * 4 * (MEMORY_OF_SWEEPS + 6))
     width = next((width for width in (32, 16) if width <= min(affordable, count) / 2), 8)
-    return width, width * thread_count() <= affordable
+    return width, thread_count() if width * thread_count() <= affordable else 1

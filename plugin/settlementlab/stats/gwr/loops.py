@@ -1,4 +1,4 @@
-"""The compiled loops. They release the GIL, and `weights.in_threads` spreads them over blocks."""
+"""The compiled loops. They release the GIL, and `in_threads` spreads them over blocks."""
 
 import math
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..arrays import Floats
 from ..progress import Progress
@@ -22,11 +21,6 @@ STRICT_ROUNDS = 6
 JUDGING_PROBES, JUDGING_PROBES_IF_LARGE, LARGE = 64, 16, 5000
 # Traces settle long before the variances do.
 JUDGING_TOLERANCE = 0.02
-
-
-def _one_blas_thread() -> threadpool_limits:
-    """Between backfitting's small products, BLAS threads would spin on the cores ours need."""
-    return threadpool_limits(1, user_api="blas")
 
 
 class OwnEngine:
@@ -63,13 +57,10 @@ class OwnEngine:
         if not searched.any():
             return self._at(bounds[:, 0], progress)
         coefficients, _ = single.solve_everywhere(space.sums(single.products(X, y), start), X)
-        with _one_blas_thread():
-            plain = self._search.run(coefficients, bounds, 0, progress.part(0, 0.25))
-            strict = self._search.run(
-                coefficients, bounds, STRICT_ROUNDS, progress.part(0.25, 0.45)
-            )
-            same = np.array_equal(plain.bandwidths, strict.bandwidths)
-            choices = plain if same else min(plain, strict, key=self._merit)
+        plain = self._search.run(coefficients, bounds, 0, progress.part(0, 0.25))
+        strict = self._search.run(coefficients, bounds, STRICT_ROUNDS, progress.part(0.25, 0.45))
+        same = np.array_equal(plain.bandwidths, strict.bandwidths)
+        choices = plain if same else min(plain, strict, key=self._merit)
         estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
         intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
         intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
@@ -91,15 +82,13 @@ class OwnEngine:
 
     def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        with _one_blas_thread():
-            rough, damping = self._rough_smoothers(bandwidths)
+        rough, damping = self._rough_smoothers(bandwidths)
         if space.exact:
             inference = infer_exactly(space, X, y, bandwidths, damping, progress)
         else:
             self._search.forget_weights()
-            with _one_blas_thread():
-                fine = [s.damped(damping) for s in self._smoothers(bandwidths, space.weights)]
-                inference = infer_by_probes(space, X, y, fine, rough, self._problem.seed, progress)
+            fine = [s.damped(damping) for s in self._smoothers(bandwidths, space.weights)]
+            inference = infer_by_probes(space, X, y, fine, rough, self._problem.seed, progress)
         return replace(self._estimates(inference, bandwidths), damping=damping)
 
     def _merit(self, choices: Choices) -> tuple[bool, float]:

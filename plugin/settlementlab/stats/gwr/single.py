@@ -8,9 +8,10 @@ from itertools import count
 import numpy as np
 
 from ..arrays import Floats
+from ..parallel import in_threads
 from ..progress import SILENT, Progress
 from . import loops, search
-from .weights import Space, in_threads, row_blocks
+from .weights import Space, row_blocks
 
 
 class Unfittable(Exception):

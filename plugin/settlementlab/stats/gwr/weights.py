@@ -1,23 +1,18 @@
 """Kernel-weighted sums around each place: the one operation that every local fit is made of."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import TypeVar, get_args
+from functools import cached_property
+from typing import get_args
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
 from ..kernels import Kernel, just_beyond, kernel_weights, squared_distances
-from ..parallel import thread_count
+from ..parallel import in_threads, thread_count
 from . import loops
 from .anchors import Anchors, choose_anchors
 from .tree import Tree, build_tree
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # With grouped weights, a cell whose radius is under this share of the bandwidth is not opened.
 ROUGH, FINE = 0.15, 0.11
@@ -28,17 +23,6 @@ LISTED_NEIGHBOURS = 256
 FIRST_LISTED = 2 * ROUGH_ANCHORS
 PLACES_IN_BLOCK = 576
 ROOM_IN_BLOCK = 1 << 19
-
-
-@cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads)
-
-
-def in_threads(work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
-    """Like `fan_out`, but for loops of a millisecond, which joblib's polling would swamp."""
-    threads = thread_count() if len(blocks) > 1 else 1
-    return list(map(work, blocks) if threads == 1 else _pool(threads).map(work, blocks))
 
 
 def row_blocks(count: int) -> list[slice]:
@@ -177,12 +161,17 @@ class Space:
         while not self.exact and count > stride * self._listed:
             stride *= 4 if self._listed == LISTED_NEIGHBOURS else 2
         rank = round(count / stride)
+        listed = self._neighbours_among(stride, rank)
+        return listed[:, min(rank, listed.shape[1]) - 1].astype(float)
+
+    def _neighbours_among(self, stride: int, rank: int) -> Floats:
+        """Sorted distances to every `stride`-th point, at least as far as `rank`."""
         listed = self._neighbours.get(stride)
         xy = self.tree.xy[stride // 2 :: stride]
         if listed is None or listed.shape[1] < min(rank, len(xy)):
             width = LISTED_NEIGHBOURS if rank > FIRST_LISTED else FIRST_LISTED
             listed = self._neighbours[stride] = self._list_neighbours(xy, width)
-        return listed[:, min(rank, listed.shape[1]) - 1].astype(float)
+        return listed
 
     def typical_reach(self, bandwidth: float) -> float:
         """The median, in metres. A large layer is sampled."""
@@ -246,7 +235,10 @@ class Space:
         if key not in self._views:
             anchors = choose_anchors(self.xy, self.tree, *key)
             listed = FIRST_LISTED if rough else LISTED_NEIGHBOURS
-            self._views[key] = _View(self.seen_from(self.xy[anchors.rows], listed=listed), anchors)
+            at = self.seen_from(self.xy[anchors.rows], listed=listed)
+            if self.exact:
+                at._neighbours[1] = self._neighbours_among(1, len(self.xy))[anchors.rows]
+            self._views[key] = _View(at, anchors)
         return self._views[key]
 
     def _list_neighbours(self, xy: Floats, width: int) -> Floats:

@@ -61,7 +61,7 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
     regression, obstacle = None, ""
     if names:
         try:
-            regression = regress_groups(X, y, names, job.progress)
+            regression = regress_groups(X, y, names, job.progress.part(0, 0.5))
         except Refusal as reason:
             obstacle = tr("The regression was skipped. {reason}", reason=reason)
             job.progress.warn(obstacle)
@@ -116,7 +116,7 @@ def _judge(
         xy=np.empty(0) if shapes is None else centres(shapes),
         target_title=outcome.alias,
     )
-    return judge_predictors(job, groups)
+    return judge_predictors(job, groups, job.progress.part(0.5, 1))
 
 
 def _checked_groups(job: Job[GroupAnalysisSettings], sample: Sample) -> Labels:

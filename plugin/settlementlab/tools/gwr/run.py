@@ -12,9 +12,11 @@ from ...data.model_state import from_state
 from ...data.sample import Sample
 from ...protocol.text import tr
 from ...report import styles
+from ...report.document import Report
 from ...stats.gwr.comparison import compare
 from ...stats.gwr.fit import fit_local_model
 from ...stats.gwr.surface import Surface
+from ...stats.parallel import one_blas_thread, side_by_side
 from ..result import Result
 from . import layer, tables
 from .findings import Findings, judge
@@ -31,17 +33,19 @@ def fit_and_describe(job: Job[LocalModelSettings], *, multiscale: bool) -> Resul
     settings = read_settings(job, multiscale)
     sample, names, exposure = read_sample(job, settings)
     grid = lay_grid(job, sample, settings) if job.wants("RASTER") else None
-    verdicts = judge(job, sample, settings.family, exposure, job.progress.part(0, 0.1))
     share = 0.8 if grid else 1
-    fit = fit_local_model(
+    fitting = partial(
+        fit_local_model,
         sample.xy,
         sample.X[:, : len(names)],
         sample.y,
         sample.titles[: len(names)],
         settings,
         exposure=exposure,
-        progress=job.progress.part(0.1, share),
+        progress=job.progress.part(0, share),
     )
+    judging = partial(judge, job, sample, settings.family, exposure)
+    fit, verdicts = side_by_side(fitting, judging, job.progress)
     rasters = {}
     if grid:
         progress = job.progress.part(share, 1, tr("Making the raster"))
@@ -50,13 +54,14 @@ def fit_and_describe(job: Job[LocalModelSettings], *, multiscale: bool) -> Resul
     findings = Findings.of(fit, verdicts)
     mapped = layer.describe(fit, findings, sample)
     terms, runs = tables.term_table(fit, findings, names), tables.audit_table(fit)
-    report = None
-    if job.wants("REPORT"):
+
+    def report() -> Report:
         from .report import local_regression_report
 
-        report = partial(
-            local_regression_report, fit, findings, compare(fit), sample, mapped, terms, runs
-        )
+        with one_blas_thread():
+            comparison = compare(fit)
+        return local_regression_report(fit, findings, comparison, sample, mapped, terms, runs)
+
     values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
     if not multiscale:
         values["BANDWIDTH"] = fit.estimates.bandwidths[0]

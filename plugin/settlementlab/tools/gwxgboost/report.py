@@ -168,9 +168,8 @@ def _comparison(comparison: Comparison, study: Study) -> Section:
 
 def _diagnostics(sample: Sample, study: Study, seed: int) -> Section:
     errors = Field("error", tr("Observed minus held-out prediction"), sample.y - study.held_out)
-    moran = residual_moran(
-        *map(sample.mean_by_place, (sample.xy, sample.y - study.held_out)), seed=seed
-    )
+    xy, residuals = map(sample.mean_by_place, (sample.xy, sample.y - study.held_out))
+    moran = residual_moran(xy, residuals, seed=seed)
     axes = tr("Held-out prediction"), tr("Observed")
     fit = charts.scatter(study.held_out, sample.y, *axes, diagonal=True, width=charts.SMALL_WIDTH)
     blocks: list[Block] = [
