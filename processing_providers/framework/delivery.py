@@ -28,7 +28,7 @@ from ...plugin.desktop.layers.styling import Look, Styled, keep_maps
 from ...plugin.desktop.layers.tree import AfterLoading, add_views
 from ...plugin.desktop.runtime.process import Cancelled
 from ...plugin.settlementlab.protocol.errors import Refusal
-from ...plugin.settlementlab.protocol.record import load_records, with_last
+from ...plugin.settlementlab.protocol.record import load_records
 from ...plugin.settlementlab.protocol.text import tr
 from .destinations import as_text, layers_at
 from .run import Run
@@ -50,7 +50,6 @@ def layers_of(
     messages: Mapping[str, Any], run: Run, places: Mapping[str, Place]
 ) -> dict[str, Styled]:
     source, layers = next(iter(run.layers.values()), None), {}
-    model = places["MODEL"].path if "MODEL" in places else None
     for name in filter(places.__contains__, messages):
         message = messages[name]
         if source and "input_names" in message:
@@ -58,19 +57,20 @@ def layers_of(
         else:
             crs = QgsCoordinateReferenceSystem(message.get("crs", ""))
             layer = writer.from_sheet(message, source.crs if source else crs)
-        records = load_records(message.get("records", ""), layer.fields.names())
-        records = with_last(records, model=str(model.absolute())) if model else records
-        layers[name] = Styled(layer, message["styles"], records)
+        layers[name] = Styled(layer, message["styles"], [])
     return layers
 
 
 def products_of(
     reply: Mapping[str, Any], begun: Mapping[str, Styled], places: Mapping[str, Place]
 ) -> Products:
-    layers = {
-        name: replace(made, records=with_last(made.records, report=reply["report"]))
-        for name, made in begun.items()
-    }
+    layers = dict(begun)
+    if output := layers.get("OUTPUT"):
+        records = load_records(reply["records"], output.layer.fields.names())
+        model = places["MODEL"].path if "MODEL" in reply["files"] and "MODEL" in places else None
+        if model and records:
+            records = [*records[:-1], replace(records[-1], model=str(model.absolute()))]
+        layers["OUTPUT"] = replace(output, records=records)
 
     def wanted(made: Mapping[str, Any]) -> dict[str, Any]:
         return {name: product for name, product in made.items() if name in places}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from qgis import processing
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import QgsMapLayerStyle, QgsProcessingModelAlgorithm, QgsRenderContext
 
 from support import ROOT
 from support.in_qgis import (
@@ -45,8 +45,16 @@ def test_a_model_is_saved_applied_and_asked_what_if(tmp_path):
     fitted = run("gwxgboost", **given, **files)
     assert_shap_adds_up(fitted["OUTPUT"], SHAP)
     assert "soil" in legend(fitted["OUTPUT"])
-    styles = open_layer(fitted["OUTPUT"]).listStylesInDatabase()[2]
+    layer = open_layer(fitted["OUTPUT"])
+    _, ids, styles, *_ = layer.listStylesInDatabase()
     assert set(styles) == {*SHAP, "shap_location", "top_driver"}
+
+    kept = layer.attributeAliases(), layer.customProperty("settlementlab/runs")
+    further = layer.getStyleFromDatabase(ids[styles.index("shap_location")])[0]
+    QgsMapLayerStyle(further).writeToLayer(layer)
+    assert "shap_location" in layer.renderer().usedAttributes(QgsRenderContext())
+    assert all(kept)
+    assert kept == (layer.attributeAliases(), layer.customProperty("settlementlab/runs"))
 
     applied = run("applymodel", INPUT=villages(90, reverse=True), MODEL=fitted["MODEL"])["OUTPUT"]
     for field in ("predicted", *SHAP):

@@ -62,16 +62,14 @@ def decimals(layer: ReadLayer, records: Sequence[RunRecord]) -> dict[str, int]:
     return places
 
 
-def round_numbers(layer: QgsVectorLayer, places: Mapping[str, int]) -> None:
+def present(
+    layer: QgsVectorLayer, styles: Styles, records: Sequence[RunRecord], places: Mapping[str, int]
+) -> None:
     fields = layer.fields()
     for name, digits in places.items():
         limits = {"Min": -1e308, "Max": 1e308, "Step": 10.0**-digits}
         config = {"Style": "SpinBox", "Precision": digits, "AllowNull": True, **limits}
         layer.setEditorWidgetSetup(fields.indexOf(name), QgsEditorWidgetSetup("Range", config))
-
-
-def present(layer: QgsVectorLayer, styles: Styles, records: Sequence[RunRecord]) -> None:
-    fields = layer.fields()
     every = [*(style for record in records for style in record.styles), *styles]
     for name, words in _words(every).items():
         if name in fields.names() and fields.field(name).isNumeric():

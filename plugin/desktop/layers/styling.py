@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qgis.core import QgsFeature, QgsFields, QgsMemoryProviderUtils, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFields, QgsMapLayer, QgsMemoryProviderUtils, QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...settlementlab.protocol.record import (
@@ -22,6 +22,7 @@ from .records import records_of, store_records
 from .renderers import apply_style
 
 Style = Mapping[str, Any]
+Category = QgsMapLayer.StyleCategory
 _MAPS = "settlementlab/maps"
 _NAME_LENGTH = 30  # In QGIS's table of styles.
 
@@ -40,15 +41,10 @@ class Look:
     def dress(self, layer: QgsVectorLayer) -> None:
         for name, alias in self.aliases.items():
             layer.setFieldAlias(layer.fields().indexOf(name), alias)
-        identify.round_numbers(layer, self.decimals)
-        self.put_map_on(layer)
-
-    def put_map_on(self, layer: QgsVectorLayer) -> None:
-        """All that differs between the views of one layer."""
         store_records(layer, dump_records(self.records))
         if self.styles and layer.isSpatial():
             apply_style(layer, self.styles[0], self.count)
-        identify.present(layer, self.styles, self.records)
+        identify.present(layer, self.styles, self.records, self.decimals)
 
     def views(self) -> list[Look]:
         """One for each further map. They hold no reports, which would swell a project."""
@@ -99,19 +95,20 @@ class Styled:
         """As QGIS would save it. The file is not opened: a background thread must not."""
         stand_in, style = self._empty_layer(), (*self.styles, {"field": "default", "title": ""})[0]
         self.look().dress(stand_in)
-        return _saved(stand_in, style["field"][:_NAME_LENGTH], style["title"])
+        qml = _qml(stand_in, Category.AllStyleCategories)
+        return SavedStyle(style["field"][:_NAME_LENGTH], style["title"], qml)
 
     def saved_views(self) -> list[SavedStyle]:
-        """The further maps. They share a stand-in, since dressing its fields is slow."""
-        if len(self.styles) < 2:
+        """The further maps. Choosing one leaves the layer's aliases, form and records alone."""
+        if len(self.styles) < 2 or not (stand_in := self._empty_layer()).isSpatial():
             return []
-        look, stand_in, saved = self.look(), self._empty_layer(), list[SavedStyle]()
-        names = [self.styles[0]["field"][:_NAME_LENGTH]]
-        for view in look.views():
-            (view.put_map_on if saved else view.dress)(stand_in)
-            name = view.styles[0]["field"][:_NAME_LENGTH]
+        names, saved = [self.styles[0]["field"][:_NAME_LENGTH]], []
+        for style in self.styles[1:]:
+            name = style["field"][:_NAME_LENGTH]
             names.append(f"{name[:24]} ({len(names)})" if name in names else name)
-            saved.append(_saved(stand_in, names[-1], view.styles[0]["title"]))
+            apply_style(stand_in, style, len(self.layer.features))
+            qml = _qml(stand_in, Category.Symbology | Category.Labeling | Category.MapTips)
+            saved.append(SavedStyle(names[-1], style["title"], qml))
         return saved
 
     def in_memory(self) -> QgsVectorLayer:
@@ -127,10 +124,10 @@ class Styled:
         )
 
 
-def _saved(layer: QgsVectorLayer, name: str, title: str) -> SavedStyle:
+def _qml(layer: QgsVectorLayer, categories: Any) -> str:
     document = QDomDocument("qgis")
-    layer.exportNamedStyle(document)
-    return SavedStyle(name, title, document.toString())
+    layer.exportNamedStyle(document, categories=categories)
+    return str(document.toString())
 
 
 def keep_maps(layer: QgsVectorLayer, look: Look) -> None:

@@ -75,8 +75,6 @@ class LayerMessage(TypedDict, total=False):
 
     columns: list[ColumnMessage]
     styles: list[dict[str, Any]]
-    records: str
-    """Of OUTPUT, but for this run's report."""
     input_names: dict[str, str]
     """The input's fields that are kept, with their names in the output."""
     replaced: dict[str, ColumnMessage]
@@ -88,8 +86,8 @@ class LayerMessage(TypedDict, total=False):
 class ReplyMessage(TypedDict):
     """It follows the layers, which are a `LayerMessage` for each output."""
 
-    report: str
-    """Packed, for this run's record."""
+    records: str
+    """Of OUTPUT."""
     rasters: dict[str, dict[str, Any]]
     files: dict[str, bytes]
     folders: dict[str, dict[str, bytes]]

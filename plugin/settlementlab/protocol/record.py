@@ -51,11 +51,6 @@ class RunRecord:
         )
 
 
-def with_last(records: Sequence[RunRecord], **changes: Any) -> list[RunRecord]:
-    """With these changes to the latest run's record."""
-    return [*records[:-1], *(replace(record, **changes) for record in records[-1:])]
-
-
 def renamed_styles(
     styles: Sequence[Mapping[str, Any]], names: Mapping[str, str]
 ) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from ..data.ground import Ground
 from ..data.job import Job, Roles
 from ..data.model_file import pack_model
 from ..protocol.errors import Refusal
-from ..protocol.record import RunRecord, with_last
+from ..protocol.record import RunRecord
 from ..protocol.text import tr
 from ..report.document import Caution, Document
 from ..report.packing import pack_document
@@ -42,8 +42,8 @@ class Request:
     send: Callable[[str, float | str], None]
     scheduler: str = ""
     """The address of a Dask scheduler."""
-    on_layers: Callable[[dict[str, Finished], list[RunRecord]], None] | None = None
-    """Gets the layers and records before the report is drawn, so as to write them meanwhile."""
+    on_layers: Callable[[dict[str, Finished]], None] | None = None
+    """Gets the layers before the report is drawn, so that they can be written meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -125,12 +125,10 @@ def _finish(
     layers = {name: finish_sheet(job, name, sheet) for name, sheet in sheets.items()}
     if job.wants("OUTPUT") and "OUTPUT" not in layers:
         layers["OUTPUT"] = finish_features(job, result)
+    if request.on_layers:
+        request.on_layers(layers)
     output, versions = layers.get("OUTPUT"), request.versions
     values = {name: _value(job, value, output) for name, value in result.values.items()}
-    # Made-up villages are data, not results.
-    records = _records(job, output, values) if output and job.tables else []
-    if request.on_layers:
-        request.on_layers(layers, records)
     renamed = {full: new for layer in layers.values() for full, new in layer.names.changed.items()}
     rasters = {name: finish_raster(job, r) for name, r in result.rasters.items() if job.wants(name)}
 
@@ -140,7 +138,8 @@ def _finish(
     if result.report and job.wants("REPORT"):
         job.progress.send("stage", tr("Drawing the report"))
         document = finish_report(own, result, result.report(), log, renamed, versions)
-        records = with_last(records, report=pack_document(document)) if records else []
+    # Made-up villages are data, not results.
+    records = _records(job, output, values, document) if output and job.tables else []
     return Outcome(result, layers, rasters, values, renamed, records, document, model)
 
 
@@ -153,7 +152,9 @@ def _value(job: Job[Settings], value: Any, output: Finished | None) -> Any:
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
-def _records(job: Job[Settings], output: Finished, values: dict[str, Any]) -> list[RunRecord]:
+def _records(
+    job: Job[Settings], output: Finished, values: dict[str, Any], document: Document | None
+) -> list[RunRecord]:
     settings, names = job.settings, output.names
     plain = {p.keyword: p.plain(settings.get(p.keyword)) for p in settings.parameters()}
     if settings.ticked:
@@ -174,5 +175,6 @@ def _records(job: Job[Settings], output: Finished, values: dict[str, Any]) -> li
         scores=values,
         titles={**{new: job.input.title(old) for old, new in inputs.items()}, **output.titles},
         styles=json.loads(json.dumps(output.styles, default=np.generic.item)),
+        report=pack_document(document) if document else "",
     )
     return [*earlier, record]

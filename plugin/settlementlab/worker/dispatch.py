@@ -6,7 +6,6 @@ from pathlib import Path
 from ..protocol import wire
 from ..protocol.errors import Refusal
 from ..protocol.messages import JobMessage
-from ..protocol.record import RunRecord, dump_records
 from ..protocol.text import use_language
 from ..tools.analysis import Request, analyse
 from ..tools.layers import Finished
@@ -17,10 +16,8 @@ def run_job(folder: Path, send: Callable[[str, float | str], None]) -> None:
     message: JobMessage = wire.decode(wire.read(folder / wire.JOB_FILE))
     use_language(message["locale"])
 
-    def hand_over(layers: dict[str, Finished], records: list[RunRecord]) -> None:
+    def hand_over(layers: dict[str, Finished]) -> None:
         messages = {name: layer_message(layer) for name, layer in layers.items()}
-        if records:
-            messages["OUTPUT"]["records"] = dump_records(records)
         wire.write(folder / wire.LAYERS_FILE, wire.encode(messages))
         send("layers", "")
 

@@ -16,6 +16,7 @@ from ..protocol.messages import (
     ReplyMessage,
     Terrain,
 )
+from ..protocol.record import dump_records
 from ..report.writing import write_document
 from ..tools.analysis import Outcome, settings_class
 from ..tools.layers import Finished
@@ -35,7 +36,7 @@ def build_reply(message: JobMessage, outcome: Outcome) -> ReplyMessage:
     if outcome.document:
         files["REPORT"] = write_document(outcome.document, message["destinations"]["REPORT"])
     return {
-        "report": outcome.records[-1].report if outcome.records else "",
+        "records": dump_records(outcome.records),
         "rasters": outcome.rasters,
         "files": files,
         "folders": {name: dict(held) for name, held in outcome.result.folders.items()},

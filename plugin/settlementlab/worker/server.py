@@ -68,9 +68,12 @@ def serve(folder: Path, inbox: queue.SimpleQueue[bytes]) -> None:
                 # Whatever is wrong, the job itself will meet it and report it.
                 with suppress(Exception):
                     rehearsal.rehearse(algorithm, give_way)
-        if request != "rehearse":
+        if request == "run":
             send("done", "")
         _tidy(keep_the_rest=len(sys.modules) > loaded)
+        # Compiling leaves so much to tidy that the first job would wait for it.
+        if request == "compile":
+            send("done", "")
 
 
 def _open_channel() -> Send:
