@@ -170,7 +170,8 @@ def interrupted(county, delay):
 
 def cancel():
     county = command("demodata", VILLAGES=7000, OUTPUT=scratch() / "county.gpkg").result["OUTPUT"]
-    times, clean = zip(*(interrupted(county, delay) for delay in range(4, 12)), strict=True)
+    delays = np.linspace(0.35, 0.8, 8) * command("forestshap", INPUT=county, **EXPLAIN).seconds
+    times, clean = zip(*(interrupted(county, delay) for delay in delays), strict=True)
     measured = f"the slowest of {len(times)} in {max(times):.2f} s; {sum(clean)} left no process"
     return Figure("Cancel", measured, "within 1 s, none left", max(times) < 1 and all(clean))
 

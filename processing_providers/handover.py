@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from ..plugin.desktop.atlas.printing import LAYERS, printed_maps
@@ -53,10 +54,10 @@ class Algorithm(WorkerAlgorithm):
 
     def complete(self, run: Run, job: JobMessage, reply: dict[str, Any]) -> None:
         run.feedback.setProgressText(tr("Printing the maps"))
-        title, plane = (reply["values"].pop(name) for name in ("TITLE", "PLANE"))
+        title, plane, namesakes = map(reply["values"].pop, ("TITLE", "PLANE", "NAMESAKES"))
         rows = reply["layers"]["CARDS"]["columns"][0]["values"].astype(int).tolist()
         files, villages = reply["folders"]["FOLDER"], run.layers["INPUT"]
         records = load_records(job["values"]["input"]["records"], villages.fields.names())
         files.update(printed_maps(reply["layers"], title, plane, run.feedback))
         group = self.parameterAsString(*run.arguments("GROUP"))
-        files.update(printed_cards(villages, records, rows, title, group))
+        files.update(printed_cards(villages, records, rows, title, group, json.loads(namesakes)))

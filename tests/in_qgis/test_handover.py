@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 from qgis.core import (
     QgsLayoutItemLabel,
     QgsLayoutItemLegend,
@@ -15,11 +16,35 @@ from qgis.core import (
 )
 from qgis.PyQt.QtXml import QDomDocument
 
-from support.in_qgis import cells, make_layer, run
+from settlement_lab.plugin.desktop.card.content import make_card
+from settlement_lab.plugin.desktop.card.county import County
+from settlement_lab.plugin.desktop.card.runs import Runs, values_of
+from support.in_qgis import cells, make_layer, open_layer, run
 
 
 def pages(path):
     return len(re.findall(rb"/Type /Page\b", path.read_bytes()))
+
+
+@pytest.mark.parametrize("field", ["township", "town"])
+def test_a_card_compares_a_village_with_its_own_of_two_townships_of_one_name(field, tmp_path):
+    xy = np.array([(x * 1000.0, y * 1000.0) for x in range(18) for y in range(4)])
+    strip = (xy[:, 0] // 3000).astype(int)
+    columns = {
+        "code": [f"33110{at // 3}000{row:03}" for row, at in enumerate(strip)],
+        field: np.array(["城关镇", "甲乡", "乙乡", "丙乡", "丁乡", "城关镇"])[strip].tolist(),
+        "a": 10.0 * (strip + 1),
+        "b": xy[:, 1],
+    }
+    given = {"FIELDS": ["a", "b"], "OUTPUT": tmp_path / "index.gpkg"}
+    given |= {"ZONES": 2} if field == "township" else {"ZONES": 2, "GROUP": field}
+    layer = open_layer(run("redcap", INPUT=make_layer(columns, xy=xy), **given)["OUTPUT"])
+    runs, villages = Runs.of(layer), list(layer.getFeatures())
+    county = County.of(villages, layer.fields(), runs)
+    for village, code, usual in ((villages[0], "331100", 10), (villages[-1], "331101", 60)):
+        card = make_card(runs, values_of(village), county, village.id())
+        assert card.whereabouts.startswith(f"城关镇 ({code})")
+        assert float(card.indicators[0].township) == usual
 
 
 def test_a_saved_result_gives_a_page_for_each_township_and_a_template_that_loads(tmp_path):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from qgis.PyQt.QtCore import QBuffer
@@ -18,13 +18,18 @@ from .runs import Runs, values_of
 
 
 def printed_cards(
-    layer: ReadLayer, records: Sequence[RunRecord], rows: Sequence[int], title: str, group: str
+    layer: ReadLayer,
+    records: Sequence[RunRecord],
+    rows: Sequence[int],
+    title: str,
+    group: str,
+    namesakes: Mapping[str, Mapping[str, str]],
 ) -> dict[str, bytes]:
     """By file name. A layer with no run record has no cards."""
     runs = Runs.of_records(records, layer.fields)
     if runs is None or not rows:
         return {}
-    runs = replace(runs, group=group if group in runs.titles else runs.group)
+    runs = replace(runs, group=group if group in runs.titles else runs.group, namesakes=namesakes)
     county = County.of(layer.features, layer.fields, runs)
     villages = (layer.features[row] for row in rows)
     cards = (make_card(runs, values_of(village), county, village.id()) for village in villages)

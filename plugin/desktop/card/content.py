@@ -58,6 +58,7 @@ class Card:
 def make_card(runs: Runs, values: Values, county: County, feature_id: int) -> Card:
     row = county.rows[feature_id]
     name, key, group = (code_text(values.get(f)) for f in (runs.name, runs.key, runs.group))
+    township = runs.township(name, group, key)
     neighbours = county.townships == county.townships[row]
 
     def indicator(field: str) -> Indicator:
@@ -76,7 +77,7 @@ def make_card(runs: Runs, values: Values, county: County, feature_id: int) -> Ca
     certainty = [line for record in runs.analyses for line in _certainty(record, values, county)]
     return Card(
         name=name or key or tr("Village {n}", n=feature_id),
-        whereabouts=" · ".join(filter(None, [group, key if name else ""])),
+        whereabouts=" · ".join(filter(None, [township, key if name else ""])),
         facts=_facts(runs, values),
         certainty=[*certainty, *filter(None, [values.get(NOTE)])],
         reasons=find_reasons(runs, values, county, row),

@@ -78,12 +78,13 @@ class County:
             ids.append(feature.id())
             for field, place in places.items():
                 cells[field].append(plain(feature.attribute(place)))
-        naming = [
-            map(code_text, cells.get(f, [None] * len(ids)))
+        names, groups, keys = (
+            list(map(code_text, cells.get(f, [None] * len(ids))))
             for f in (runs.name, runs.group, runs.key)
-        ]
+        )
+        townships = list(map(runs.township, names, groups, keys))
         texts, seen = {}, Counter[str]()
-        for number, *parts in zip(ids, *naming):
+        for number, *parts in zip(ids, names, townships, keys):
             text = " · ".join(filter(None, parts)) or str(number)
             seen[text] += 1
             texts[text if seen[text] == 1 else f"{text} ({seen[text]})"] = number
@@ -93,7 +94,7 @@ class County:
         return County(
             rows={number: row for row, number in enumerate(ids)},
             names=texts,
-            townships=Column.of(cells.get(runs.group, [None] * len(ids)), True).values,
+            townships=Column.of(townships, True).values,
             columns=columns,
             usual={field: column.usual() for field, column in columns.items()},
         )

@@ -11,16 +11,13 @@ from typing import Any
 
 from qgis.core import QgsFeature, QgsFields, QgsMapLayer, QgsVectorLayer
 
-from ...settlementlab.protocol.record import RunRecord, inherited_field
+from ...settlementlab.protocol.record import RunRecord, inherited_field, likely_township
 from ..layers.reader import as_text, is_null
 from ..layers.records import records_of
 
 Values = Mapping[str, Any]
 """A village's numbers and texts by field, with None for NULL."""
 
-_TOWNSHIP = re.compile(
-    r"township|town_?name|(所[属在])?乡镇(名称?|街道)?|xz(q?xz)?mc", re.IGNORECASE
-)
 _PREPARING = ("importsurvey", "cleanoutliers", "deriveindicators", "screenpredictors")
 _NOT_PREDICTORS = ("base", "location", "intercept")
 
@@ -34,6 +31,7 @@ class Runs:
     name: str
     key: str
     group: str
+    namesakes: Mapping[str, Mapping[str, str]]
 
     @staticmethod
     def of(layer: QgsMapLayer | None) -> Runs | None:
@@ -55,8 +53,12 @@ class Runs:
         name, key, group = (
             inherited_field(records, r) for r in ("name_field", "key_field", "group")
         )
-        likely = (field for field in titles if _TOWNSHIP.fullmatch(field))
-        return Runs(list(latest.values()), titles, name, key, group or next(likely, ""))
+        group = group or likely_township(titles)
+        return Runs(list(latest.values()), titles, name, key, group, records[-1].namesakes)
+
+    def township(self, name: str, group: str, key: str) -> str:
+        """From a village's own fields. The run has told townships of one name apart."""
+        return self.namesakes.get(group, {}).get(key or name, group)
 
     @property
     def analyses(self) -> list[RunRecord]:

@@ -22,7 +22,11 @@ from .records import records_of, store_records
 from .renderers import apply_style
 
 Style = Mapping[str, Any]
-Category = QgsMapLayer.StyleCategory
+_MAP_ALONE = (
+    QgsMapLayer.StyleCategory.Symbology
+    | QgsMapLayer.StyleCategory.Labeling
+    | QgsMapLayer.StyleCategory.MapTips
+)
 _MAPS = "settlementlab/maps"
 _NAME_LENGTH = 30  # In QGIS's table of styles.
 
@@ -95,7 +99,7 @@ class Styled:
         """As QGIS would save it. The file is not opened: a background thread must not."""
         stand_in, style = self._empty_layer(), (*self.styles, {"field": "default", "title": ""})[0]
         self.look().dress(stand_in)
-        qml = _qml(stand_in, Category.AllStyleCategories)
+        qml = _qml(stand_in, QgsMapLayer.StyleCategory.AllStyleCategories)
         return SavedStyle(style["field"][:_NAME_LENGTH], style["title"], qml)
 
     def saved_views(self) -> list[SavedStyle]:
@@ -107,8 +111,7 @@ class Styled:
             name = style["field"][:_NAME_LENGTH]
             names.append(f"{name[:24]} ({len(names)})" if name in names else name)
             apply_style(stand_in, style, len(self.layer.features))
-            qml = _qml(stand_in, Category.Symbology | Category.Labeling | Category.MapTips)
-            saved.append(SavedStyle(names[-1], style["title"], qml))
+            saved.append(SavedStyle(names[-1], style["title"], _qml(stand_in, _MAP_ALONE)))
         return saved
 
     def in_memory(self) -> QgsVectorLayer:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..protocol.messages import NOTE
-from ..protocol.record import inherited_field
+from ..protocol.record import inherited_field, likely_township
 from ..protocol.text import tr
 from ..stats.arrays import Ints
 from .fields import Field
@@ -67,6 +67,19 @@ class Villages:
         if field not in self._groups:
             self._groups[field] = part_namesakes(self.table, field, self.key_field)
         return self._groups[field]
+
+    def namesakes(self) -> dict[str, dict[str, str]]:
+        """As a run record holds them."""
+        field = self.group_field or likely_township(self.table.text_fields)
+        if not field or not (naming := self.key_field or self.name_field):
+            return {}
+        parted, shared = self.groups(field), dict[str, dict[str, str]]()
+        new = set(parted.levels) - set(self.table.labels(field).levels)
+        rows = np.flatnonzero(np.isin(parted.codes, [parted.levels.index(name) for name in new]))
+        written = (self.table.cells(of, rows) for of in (field, naming))
+        for group, village, own in zip(*written, parted.decode(parted.codes[rows]), strict=True):
+            shared.setdefault(str(group).strip(), {})[str(village).strip()] = str(own)
+        return shared
 
     def columns(self, rows: Ints | Sequence[int]) -> list[Field]:
         """For a table that lists these rows of the layer."""

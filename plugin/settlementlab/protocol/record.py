@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 FORMAT = 1
 KEY = "settlementlab/runs"
 """Where a layer's custom properties, or a DataFrame's `attrs`, hold the records."""
+_TOWNSHIP = re.compile(
+    r"township|town_?name|(所[属在])?乡镇(名称?|街道)?|xz(q?xz)?mc", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class RunRecord:
     """The path of the saved model, if there is one."""
     report: str = ""
     """The run's report, packed by `report.packing`, if one was made."""
+    namesakes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For a name that several townships share: by each village's code, or else name, its own."""
 
     def input(self, keyword: str) -> str | None:
         """The layer's field for a setting such as `target`."""
@@ -86,6 +92,11 @@ def load_records(text: str, fields: Collection[str]) -> list[RunRecord]:
     runs = [RunRecord(**run) for run in stored["runs"]]
     # A style that is pasted onto another layer brings records that do not describe it.
     return [run.renamed(same) for run in runs if not run.results or run.renamed(same).results]
+
+
+def likely_township(fields: Iterable[str]) -> str:
+    """The field that the village card takes for townships, if no run was given one."""
+    return next(filter(_TOWNSHIP.fullmatch, fields), "")
 
 
 def inherited_field(records: Sequence[RunRecord], keyword: str) -> str:

@@ -176,5 +176,6 @@ def _records(
         titles={**{new: job.input.title(old) for old, new in inputs.items()}, **output.titles},
         styles=json.loads(json.dumps(output.styles, default=np.generic.item)),
         report=pack_document(document) if document else "",
+        namesakes=job.villages.namesakes() if output.joins_input else {},
     )
     return [*earlier, record]

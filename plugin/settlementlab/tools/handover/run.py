@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -67,7 +68,11 @@ def run(job: Job[HandoverSettings]) -> Result:
             **(_atlas_layers(results, maps) if maps else {}),
         },
         folders={"FOLDER": files},
-        values={"TITLE": document.title, "PLANE": job.ground.crs if maps else ""},
+        values={
+            "TITLE": document.title,
+            "PLANE": job.ground.crs if maps else "",
+            "NAMESAKES": json.dumps(job.villages.namesakes()),
+        },
     )
 
 
