@@ -214,17 +214,17 @@ class WorkerAlgorithm(DeclaredAlgorithm):
         }
         run.feedback.setProgressText(tr("Analysing"))
         with Drafts() as drafts:
-            delivery, begun = Delivery(self, run.parameters, places, drafts), {}
+            delivery, rows = Delivery(self, run.parameters, places, drafts), {}
 
             def begin_writing(layers: dict[str, Any]) -> None:
-                begun.update(layers_of(layers, run, places))
-                delivery.begin(begun, run.feedback)
+                rows.update(layers_of(layers, run, places))
+                delivery.begin(rows, run.feedback)
 
             reply = run_in_worker(environment, job, run.feedback, begin_writing)
             self.complete(run, job, reply)
             run.feedback.setProgressText(tr("Writing the results"))
             delivery.results.update(reply["values"])
-            delivery.write(products_of(reply, begun, places), run.context, run.feedback)
+            delivery.write(products_of(reply, rows, places), run.context, run.feedback)
         log_renamed(reply["renamed"], run.feedback)
         run.feedback.setProgress(100)
         self._delivery = delivery

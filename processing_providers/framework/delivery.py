@@ -48,29 +48,29 @@ class Products:
 
 def layers_of(
     messages: Mapping[str, Any], run: Run, places: Mapping[str, Place]
-) -> dict[str, Styled]:
+) -> dict[str, ReadLayer]:
     source, layers = next(iter(run.layers.values()), None), {}
     for name in filter(places.__contains__, messages):
-        message = messages[name]
-        if source and "input_names" in message:
-            layer = writer.with_results(source, message, run.stop_if_cancelled)
+        if source and "input_names" in messages[name]:
+            layers[name] = writer.with_results(source, messages[name], run.stop_if_cancelled)
         else:
-            crs = QgsCoordinateReferenceSystem(message.get("crs", ""))
-            layer = writer.from_sheet(message, source.crs if source else crs)
-        layers[name] = Styled(layer, message["styles"], [])
+            crs = QgsCoordinateReferenceSystem(messages[name].get("crs", ""))
+            layers[name] = writer.from_sheet(messages[name], source.crs if source else crs)
     return layers
 
 
 def products_of(
-    reply: Mapping[str, Any], begun: Mapping[str, Styled], places: Mapping[str, Place]
+    reply: Mapping[str, Any], rows: Mapping[str, ReadLayer], places: Mapping[str, Place]
 ) -> Products:
-    layers = dict(begun)
-    if output := layers.get("OUTPUT"):
-        records = load_records(reply["records"], output.layer.fields.names())
-        model = places["MODEL"].path if "MODEL" in reply["files"] and "MODEL" in places else None
-        if model and records:
-            records = [*records[:-1], replace(records[-1], model=str(model.absolute()))]
-        layers["OUTPUT"] = replace(output, records=records)
+    def styled(name: str, layer: ReadLayer) -> Styled:
+        records = load_records(reply["records"] if name == "OUTPUT" else "", layer.fields.names())
+        return Styled(layer, reply["layers"][name]["styles"], records)
+
+    layers = {name: styled(name, layer) for name, layer in rows.items()}
+    model = places["MODEL"].path if "MODEL" in reply["files"] and "MODEL" in places else None
+    if model and "OUTPUT" in layers and (records := layers["OUTPUT"].records):
+        last = replace(records[-1], model=str(model.absolute()))
+        layers["OUTPUT"] = replace(layers["OUTPUT"], records=[*records[:-1], last])
 
     def wanted(made: Mapping[str, Any]) -> dict[str, Any]:
         return {name: product for name, product in made.items() if name in places}
@@ -95,33 +95,32 @@ class Delivery:
         self._algorithm, self._parameters, self._places = algorithm, parameters, dict(places)
         self._drafts = drafts
         self._begun: dict[str, ReadLayer] = {}
-        self._views: dict[Place, list[databases.SavedStyle]] = {}
         self._looks: dict[str, tuple[Look, QgsCoordinateReferenceSystem]] = {}
         self._rasters: dict[str, Mapping[str, Any]] = {}
         self.results: dict[str, Any] = {}
 
-    def begin(self, layers: Mapping[str, Styled], feedback: QgsProcessingFeedback) -> None:
-        """Drafts these outputs' rows and further maps, which need not wait for the report."""
-        for name, made in layers.items():
+    def begin(self, layers: Mapping[str, ReadLayer], feedback: QgsProcessingFeedback) -> None:
+        """Drafts these outputs' rows, which need not wait for the rest."""
+        for name, layer in layers.items():
             if name not in self._begun:
-                self._begun[name] = self._fit(name, made.layer, feedback)
-                self._draft(made.as_stored(self._begun[name]), self._places[name], feedback)
+                self._begun[name] = self._fit(name, layer, feedback)
+                self._draft_rows(self._begun[name], self._places[name], feedback)
 
     def write(
         self, products: Products, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
         drafts = self._drafts
-        self.begin(products.layers, feedback)
+        self.begin({name: made.layer for name, made in products.layers.items()}, feedback)
         layers = {
             name: made.as_stored(self._begun.pop(name)) for name, made in products.layers.items()
         }
         for place, made in products.tables.items():
-            self._draft(made, place, feedback)
+            self._draft_rows(made.layer, place, feedback)
         in_files = {self._places[name]: made for name, made in layers.items()}
         for place, made in {**in_files, **products.tables}.items():
             if place.path and not is_cancelled(feedback):
                 with writing(place.path):
-                    self._draft_styles(made, place, place.path)
+                    _draft_styles(made, place, place.path, drafts)
         for name, grid in products.rasters.items():
             with writing(self._path(name)):
                 write_raster(drafts.of(self._path(name)), grid)
@@ -196,22 +195,13 @@ class Delivery:
                 self.results[name] = str(self._path(name).with_suffix(".dbf"))
         return formats.fit(layer, place.extension, feedback.pushWarning)
 
-    def _draft(self, made: Styled, place: Place, feedback: QgsProcessingFeedback) -> None:
+    def _draft_rows(self, layer: ReadLayer, place: Place, feedback: QgsProcessingFeedback) -> None:
         if place.path is None or is_cancelled(feedback):
             return
         with writing(place.path):
             if place.extension in databases.EXTENSIONS:
                 self._drafts.of_database(place.path, bool(place.table))
-                self._views[place] = made.saved_views()
-            formats.write(made.layer, self._drafts.of(place.path), place.table or place.path.stem)
-
-    def _draft_styles(self, made: Styled, place: Place, path: Path) -> None:
-        worth_saving = bool(made.styles or made.records)
-        if place.extension in databases.EXTENSIONS:
-            styles = [made.saved_style(), *self._views[place]] if worth_saving else []
-            databases.save_styles(self._drafts.of(path), place.table or path.stem, styles)
-        elif place.style_file and (worth_saving or place.style_file.exists()):
-            self._drafts.of(place.style_file).write_text(made.saved_style().qml, encoding="utf-8")
+            formats.write(layer, self._drafts.of(place.path), place.table or place.path.stem)
 
     def _fill_sink(self, name: str, made: Styled, context: QgsProcessingContext) -> str:
         """For a memory layer, or a database server."""
@@ -236,3 +226,13 @@ class Delivery:
         details = QgsProcessingContext.LayerDetails(title, value.destinationProject, name, hint)
         context.addLayerToLoadOnCompletion(self.results[name], details)
         return context.layerToLoadOnCompletionDetails(self.results[name])
+
+
+def _draft_styles(made: Styled, place: Place, path: Path, drafts: Drafts) -> None:
+    worth_saving = bool(made.styles or made.records)
+    if place.extension in databases.EXTENSIONS:
+        styles = made.saved_styles(views=True) if worth_saving else []
+        databases.save_styles(drafts.of(path), place.table or path.stem, styles)
+    elif place.style_file and (worth_saving or place.style_file.exists()):
+        (style,) = made.saved_styles(views=False)
+        drafts.of(place.style_file).write_text(style.qml, encoding="utf-8")

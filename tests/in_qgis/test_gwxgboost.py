@@ -49,12 +49,16 @@ def test_a_model_is_saved_applied_and_asked_what_if(tmp_path):
     _, ids, styles, *_ = layer.listStylesInDatabase()
     assert set(styles) == {*SHAP, "shap_location", "top_driver"}
 
-    kept = layer.attributeAliases(), layer.customProperty("settlementlab/runs")
+    def besides_the_map():
+        form, rounding = layer.editFormConfig(), layer.fields().field(SHAP[0]).editorWidgetSetup()
+        record = layer.customProperty("settlementlab/runs")
+        return layer.attributeAliases(), record, form.layout(), len(form.tabs()), rounding.config()
+
+    kept = besides_the_map()
     further = layer.getStyleFromDatabase(ids[styles.index("shap_location")])[0]
     QgsMapLayerStyle(further).writeToLayer(layer)
     assert "shap_location" in layer.renderer().usedAttributes(QgsRenderContext())
-    assert all(kept)
-    assert kept == (layer.attributeAliases(), layer.customProperty("settlementlab/runs"))
+    assert all(kept) and kept == besides_the_map()
 
     applied = run("applymodel", INPUT=villages(90, reverse=True), MODEL=fitted["MODEL"])["OUTPUT"]
     for field in ("predicted", *SHAP):

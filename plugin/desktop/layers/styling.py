@@ -22,10 +22,12 @@ from .records import records_of, store_records
 from .renderers import apply_style
 
 Style = Mapping[str, Any]
-_MAP_ALONE = (
+# Choosing a further map then leaves the layer's records alone. QGIS resets a form that is left out.
+_OF_VIEW = (
     QgsMapLayer.StyleCategory.Symbology
     | QgsMapLayer.StyleCategory.Labeling
     | QgsMapLayer.StyleCategory.MapTips
+    | QgsMapLayer.StyleCategory.Forms
 )
 _MAPS = "settlementlab/maps"
 _NAME_LENGTH = 30  # In QGIS's table of styles.
@@ -95,23 +97,20 @@ class Styled:
             features[-1].setAttributes([cells[index] for index in order])
         return replace(self, layer=replace(self.layer, fields=fields, features=features))
 
-    def saved_style(self) -> SavedStyle:
-        """As QGIS would save it. The file is not opened: a background thread must not."""
-        stand_in, style = self._empty_layer(), (*self.styles, {"field": "default", "title": ""})[0]
+    def saved_styles(self, views: bool) -> list[SavedStyle]:
+        """As QGIS would save them. The file is not opened: a background thread must not."""
+        stand_in, main = self._empty_layer(), (*self.styles, {"field": "default", "title": ""})[0]
         self.look().dress(stand_in)
-        qml = _qml(stand_in, QgsMapLayer.StyleCategory.AllStyleCategories)
-        return SavedStyle(style["field"][:_NAME_LENGTH], style["title"], qml)
-
-    def saved_views(self) -> list[SavedStyle]:
-        """The further maps. Choosing one leaves the layer's aliases, form and records alone."""
-        if len(self.styles) < 2 or not (stand_in := self._empty_layer()).isSpatial():
-            return []
-        names, saved = [self.styles[0]["field"][:_NAME_LENGTH]], []
-        for style in self.styles[1:]:
+        whole = _qml(stand_in, QgsMapLayer.StyleCategory.AllStyleCategories)
+        saved = [SavedStyle(main["field"][:_NAME_LENGTH], main["title"], whole)]
+        for style in self.styles[1:] if views and stand_in.isSpatial() else ():
+            if style == main:
+                continue
             name = style["field"][:_NAME_LENGTH]
-            names.append(f"{name[:24]} ({len(names)})" if name in names else name)
+            if name in {earlier.name for earlier in saved}:
+                name = f"{name[:24]} ({len(saved)})"
             apply_style(stand_in, style, len(self.layer.features))
-            saved.append(SavedStyle(names[-1], style["title"], _qml(stand_in, _MAP_ALONE)))
+            saved.append(SavedStyle(name, style["title"], _qml(stand_in, _OF_VIEW)))
         return saved
 
     def in_memory(self) -> QgsVectorLayer:
