@@ -140,7 +140,7 @@ class Delivery:
 
         for name in (*layers, *products.rasters, *products.files, *products.folders):
             self.results.setdefault(name, self._places[name].source)
-        self._looks = {name: (made.look(), made.layer.crs) for name, made in layers.items()}
+        self._looks = {name: (made.look, made.layer.crs) for name, made in layers.items()}
         self._rasters = products.rasters
 
     def show(

@@ -100,7 +100,7 @@ class ResultsFolder:
         def table(label: str, layer: Styled) -> Entry:
             place = Place(self.path / f"{tr('Results')}.gpkg", label)
             products.tables[place] = layer
-            return Entry(label, place.source, layer.look())
+            return Entry(label, place.source, layer.look)
 
         entries = {}
         for name in sorted(made.layers, key=lambda name: name != "OUTPUT"):

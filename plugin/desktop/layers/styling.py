@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from qgis.core import QgsFeature, QgsFields, QgsMapLayer, QgsMemoryProviderUtils, QgsVectorLayer
@@ -70,6 +71,7 @@ class Styled:
         read = read_layer(layer, layer.name(), lambda rows: None)
         return Styled(read, json.loads(layer.customProperty(_MAPS) or "[]"), records_of(layer))
 
+    @cached_property
     def look(self) -> Look:
         aliases = {field.name(): field.alias() for field in self.layer.fields}
         places = identify.decimals(self.layer, self.records)
@@ -100,7 +102,7 @@ class Styled:
     def saved_styles(self, views: bool) -> list[SavedStyle]:
         """As QGIS would save them. The file is not opened: a background thread must not."""
         stand_in, main = self._empty_layer(), (*self.styles, {"field": "default", "title": ""})[0]
-        self.look().dress(stand_in)
+        self.look.dress(stand_in)
         whole = _qml(stand_in, QgsMapLayer.StyleCategory.AllStyleCategories)
         saved = [SavedStyle(main["field"][:_NAME_LENGTH], main["title"], whole)]
         for style in self.styles[1:] if views and stand_in.isSpatial() else ():
@@ -116,7 +118,7 @@ class Styled:
     def in_memory(self) -> QgsVectorLayer:
         layer = self._empty_layer()
         layer.dataProvider().addFeatures(self.layer.features)
-        self.look().dress(layer)
+        self.look.dress(layer)
         return layer
 
     def _empty_layer(self) -> QgsVectorLayer:

@@ -49,8 +49,8 @@ def infer_exactly(
     So b = G e with G = B inv(I - x B), and e = inv(I + sum of x G) y. Multiplying that through by
     the narrowest term's I - x B saves its inverse.
     """
-    rows = len(y)
-    between = _by_rows(lambda part: distances(space.xy[part], space.xy), (rows, rows))
+    rows, square = len(y), (len(y), len(y))
+    between = _by_rows(lambda p: distances(space.xy[p], space.xy), square)
     damping, narrowest = max(damping, LEAST_DAMPING), int(np.argmin(bandwidths))
     gains: dict[int, list[Floats]] = {}
     for bandwidth in progress.part(0, 0.6).each(np.unique(bandwidths)):
@@ -61,18 +61,19 @@ def infer_exactly(
                 local = _local_regression(weights, X[:, term], damping)
             else:
                 gains[term] = _gain(factors, X[:, term], damping)
-    to_overall = np.linalg.pinv(X)
-    x, others = X[:, [narrowest]], _contributions(X, gains)
-    # The narrowest term's fit to the others' sum, and to the residual of the global fit.
-    of_others, of_left = _product(local, others), local - (local @ X) @ to_overall
-    system, right = others - x * of_others, -X @ to_overall - x * of_left
+    del between, weights
+    to_overall, x, others = np.linalg.pinv(X), X[:, [narrowest]], _contributions(X, gains)
+    # The narrowest term's fit to the residual of the global fit.
+    of_left = _by_rows(lambda p: local[p] - (local[p] @ X) @ to_overall, square)
+    system = _by_rows(lambda p: others[p] - x[p] * (local[p] @ others), square)
+    right = _by_rows(lambda p: -X[p] @ to_overall - x[p] * of_left[p], square)
     for matrix in (system, right):
         matrix.flat[:: rows + 1] += 1
     to_residual = _solve(system, right)
-    del others, system, right
     for factors in progress.part(0.6, 1).each(gains.values()):
         factors[-1] = _product(factors[-1], to_residual)
-    gains[narrowest] = [of_left - _product(local, _contributions(X, gains))]
+    others = _contributions(X, gains)
+    gains[narrowest] = [_by_rows(lambda p: of_left[p] - local[p] @ others, square)]
 
     coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
     for term, factors in gains.items():
@@ -98,7 +99,7 @@ def _by_rows(work: Callable[[slice], Floats], shape: tuple[int, ...]) -> Floats:
     return whole
 
 
-def _product(left: Floats | sparse.csr_array, right: Floats) -> Floats:
+def _product(left: Floats, right: Floats) -> Floats:
     return _by_rows(lambda part: left[part] @ right, (left.shape[0], right.shape[1]))
 
 
@@ -122,10 +123,13 @@ def _contributions(X: Floats, gains: dict[int, list[Floats]]) -> Floats:
     """The sum over the terms of x times the product of its factors."""
     thin = {term: factors for term, factors in gains.items() if len(factors) == 2}
     tall = np.hstack([X[:, :0], *(X[:, [term]] * factors[0] for term, factors in thin.items())])
-    total = tall @ np.vstack([X.T[:0], *(factors[1] for factors in thin.values())])
-    for term in gains.keys() - thin.keys():
-        total += X[:, [term]] * gains[term][0]
-    return np.asarray(total)
+    flat = np.vstack([X.T[:0], *(factors[1] for factors in thin.values())])
+
+    def total(part: slice) -> Floats:
+        whole = (X[part, term, None] * gains[term][0][part] for term in gains.keys() - thin.keys())
+        return np.asarray(sum(whole, tall[part] @ flat))
+
+    return _by_rows(total, (len(X), len(X)))
 
 
 def _factorised(weights: Floats) -> list[Floats]:

@@ -180,6 +180,28 @@ def add_cell_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> N
 
 
 @compiled
+def add_vector_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> None:
+    """`add_cell_moments` for one column, whose sums can stay in registers."""
+    count = len(xy)
+    for cell in range(len(links) - 1, -1, -1):
+        total = eastward = northward = 0.0
+        easting, northing = discs[cell, 0], discs[cell, 1]
+        if links[cell, 2] == cell + 1:
+            for point in range(links[cell, 0], links[cell, 1]):
+                total += table[point]
+                eastward += (xy[point, 0] - easting) * table[point]
+                northward += (xy[point, 1] - northing) * table[point]
+        else:
+            for child in (cell + 1, links[cell + 1, 2]):
+                row = count + 3 * child
+                total += table[row]
+                eastward += table[row + 1] + (discs[child, 0] - easting) * table[row]
+                northward += table[row + 2] + (discs[child, 1] - northing) * table[row]
+        row = count + 3 * cell
+        table[row], table[row + 1], table[row + 2] = total, eastward, northward
+
+
+@compiled
 def sum_vector(
     rows: Ints, ends: Ints, columns: Ints, weights: Floats, values: Floats, sums: Floats
 ) -> None:

@@ -27,7 +27,6 @@ class OwnEngine:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._solved: dict[bytes, Estimates] = {}
-        self._dampings: dict[bytes, float] = {}
 
     @cached_property
     def _search(self) -> TermSearch:
@@ -82,34 +81,29 @@ class OwnEngine:
 
     def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        rough, damping = self._rough_smoothers(bandwidths)
+        rough, damping = self._smoothers(bandwidths, self._search.weights_of), self._problem.damping
+        if damping is None:
+            damping = DAMPING * needs_damping(rough, y - X @ np.linalg.lstsq(X, y)[0])
         if space.exact:
             inference = infer_exactly(space, X, y, bandwidths, damping, progress)
         else:
             self._search.forget_weights()
-            fine = [s.damped(damping) for s in self._smoothers(bandwidths, space.weights)]
+            fine = self._smoothers(bandwidths, space.weights)
+            fine, rough = ([s.damped(damping) for s in kind] for kind in (fine, rough))
             inference = infer_by_probes(space, X, y, fine, rough, self._problem.seed, progress)
         return replace(self._estimates(inference, bandwidths), damping=damping)
 
     def _merit(self, choices: Choices) -> tuple[bool, float]:
         """The lower the better. Its probes are fixed, so that bandwidths do not follow the seed."""
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        rough, _ = self._rough_smoothers(choices.bandwidths)
+        damping = DAMPING if self._problem.damping is None else self._problem.damping
+        smoothers = self._smoothers(choices.bandwidths, self._search.weights_of)
+        rough = [smoother.damped(damping) for smoother in smoothers]
         count = JUDGING_PROBES_IF_LARGE if len(y) > LARGE else JUDGING_PROBES
         inference = infer_by_probes(
             space, X, y, rough, rough, seed=0, count=count, tolerance=JUDGING_TOLERANCE
         )
         return not choices.converged, self._estimates(inference, choices.bandwidths).aicc
-
-    def _rough_smoothers(self, bandwidths: Floats) -> tuple[list[Smoother], float]:
-        """With the damping that they need, which the final fit takes over."""
-        X, y, key = self._problem.X, self._problem.y, bandwidths.tobytes()
-        smoothers = self._smoothers(bandwidths, self._search.weights_of)
-        damping = self._dampings.get(key, self._problem.damping)
-        if damping is None:
-            left = y - X @ np.linalg.lstsq(X, y)[0]
-            damping = self._dampings[key] = DAMPING * needs_damping(smoothers, left)
-        return [smoother.damped(damping) for smoother in smoothers], damping
 
     def _smoothers(self, bandwidths: Floats, weigh: Callable[[float], Weights]) -> list[Smoother]:
         weights = {width: weigh(width) for width in set(bandwidths)}

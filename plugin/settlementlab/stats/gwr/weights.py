@@ -1,5 +1,6 @@
 """Kernel-weighted sums around each place: the one operation that every local fit is made of."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
@@ -21,12 +22,15 @@ ROUGH_ANCHORS, FINE_ANCHORS = 40, 120
 # Past this many neighbours, a large layer's adaptive distances come from a thinned copy of it.
 LISTED_NEIGHBOURS = 256
 FIRST_LISTED = 2 * ROUGH_ANCHORS
-PLACES_IN_BLOCK = 576
+FEWEST_IN_BLOCK, PLACES_IN_BLOCK = 256, 576
 ROOM_IN_BLOCK = 1 << 19
 
 
 def row_blocks(count: int) -> list[slice]:
-    return [slice(start, start + PLACES_IN_BLOCK) for start in range(0, count, PLACES_IN_BLOCK)]
+    """Of equal size, and in pairs, so that no core waits for another."""
+    pairs = math.ceil(count / PLACES_IN_BLOCK / 2)
+    size = max(FEWEST_IN_BLOCK, math.ceil(count / max(2 * pairs, 1)))
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,9 @@ def _value_table(tree: Tree, values: Floats, grouped: bool, factors: Floats | No
     columns = np.ascontiguousarray(as_table(values))
     table = np.empty((len(values) + 3 * len(tree.links) * grouped, columns.shape[1]), values.dtype)
     loops.gather(tree.order, columns, _or_ones(factors, len(values), values), table)
-    if grouped:
+    if grouped and values.ndim == 1:
+        loops.add_vector_moments(tree.xy, tree.links, tree.discs, table.ravel())
+    elif grouped:
         loops.add_cell_moments(tree.xy, tree.links, tree.discs, table)
     return table
 
