@@ -41,13 +41,12 @@ class Smoother:
     def damped(self, damping: float) -> "Smoother":
         return Smoother(self.x, self.weights, self.squares * (1 + damping))
 
-    def refit(self, coefficient: Floats, residual: Floats) -> Floats:
-        """The term's new coefficient. `residual` is brought up to date in place."""
+    def refit(self, coefficient: Floats, residual: Floats, out: Floats) -> None:
+        """Puts the term's new coefficient in `out`, and brings `residual` up to date."""
         x, inverse = self.x.astype(residual.dtype), (1 / self.squares).astype(residual.dtype)
         loops.add_scaled(as_table(residual), as_table(coefficient), x)
-        fitted = self.weights.sums(residual, x, inverse)
-        loops.add_scaled(as_table(residual), as_table(fitted), -x)
-        return fitted
+        self.weights.sums(residual, x, inverse, out)
+        loops.add_scaled(as_table(residual), as_table(out), -x)
 
 
 def converge(
@@ -85,7 +84,7 @@ def sweep_once(smoothers: list[Smoother], y: Floats, current: Floats, result: Fl
     for smoother, coefficient in zip(smoothers, current, strict=True):
         loops.add_scaled(as_table(residual), as_table(coefficient), -smoother.x.astype(y.dtype))
     for term, smoother in enumerate(smoothers):
-        result[term] = smoother.refit(current[term], residual)
+        smoother.refit(current[term], residual, result[term])
 
 
 def _mixture(products: Floats) -> Floats:

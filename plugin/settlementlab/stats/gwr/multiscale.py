@@ -71,7 +71,7 @@ class TermSearch:
                 curves[term] = _explore(ladders[term], score, before[term], thorough)
                 bandwidths[term] = _choose(term, curves[term], before[term])
                 smoother = self._smoother(term, bandwidths[term])
-                departures[term] = smoother.refit(departures[term], residual)
+                smoother.refit(departures[term], residual, departures[term])
                 traces[term] = smoother.trace
                 progress.reach(1 - 0.88 ** (rounds - 1 + step / len(ladders)))
             still = bandwidths == before

@@ -77,11 +77,15 @@ class _View:
     space: "Space"
     anchors: Anchors | None = None
 
-    def everywhere(self, sums: Floats, factors: Floats | None = None) -> Floats:
+    def everywhere(
+        self, sums: Floats, factors: Floats | None = None, out: Floats | None = None
+    ) -> Floats:
+        """`out` takes the result, and needs `factors`."""
         if self.anchors is None:
-            return sums if factors is None else np.multiply(sums.T, factors, out=sums.T).T
+            out = sums if out is None else out
+            return sums if factors is None else np.multiply(sums.T, factors, out=out.T).T
         corners, shares = self.anchors.corners, self.anchors.shares
-        out = np.empty((len(corners), *sums.shape[1:]), sums.dtype)
+        out = np.empty((len(corners), *sums.shape[1:]), sums.dtype) if out is None else out
         factors = _or_ones(factors, len(out), sums)
         loops.interpolate(corners, shares, as_table(sums), factors, as_table(out))
         return out
@@ -100,7 +104,11 @@ class Weights:
         self.nbytes = own.nbytes + sum(b.weights.nbytes + b.columns.nbytes for b in blocks)
 
     def sums(
-        self, values: Floats, before: Floats | None = None, after: Floats | None = None
+        self,
+        values: Floats,
+        before: Floats | None = None,
+        after: Floats | None = None,
+        out: Floats | None = None,
     ) -> Floats:
         """Each value is multiplied by its point's `before`, and each sum by its place's `after`."""
         table = _value_table(self._tree, values, self._grouped, before)
@@ -113,7 +121,7 @@ class Weights:
         # A short loop is over before a thread would wake.
         hands = thread_count() if self._entries * table.shape[1] > 400_000 else 1
         in_threads(add, [self._blocks[hand::hands] for hand in range(hands)])
-        return self._view.everywhere(sums, after)
+        return self._view.everywhere(sums, after, out)
 
 
 class Space:
@@ -175,7 +183,8 @@ class Space:
         listed = self._neighbours.get(stride)
         xy = self.tree.xy[stride // 2 :: stride]
         if listed is None or listed.shape[1] < min(rank, len(xy)):
-            width = LISTED_NEIGHBOURS if rank > FIRST_LISTED else FIRST_LISTED
+            # With room for the next few bandwidths of a search.
+            width = min(LISTED_NEIGHBOURS, rank * 4 // 3) if rank > FIRST_LISTED else FIRST_LISTED
             listed = self._neighbours[stride] = self._list_neighbours(xy, width)
         return listed
 
