@@ -17,7 +17,7 @@ from .weights import Space
 PROBES = 384
 # The relative error that 95% of standard errors stay under, even for a global term.
 PROBE_ERROR = 1.96 / (2 * PROBES) ** 0.5
-PROBE_BYTES = 1.5e9
+PROBE_BYTES = 2e9
 PROBE_TOLERANCE = 2e-3
 # A smoother reproduces a constant coefficient, so I - S is singular with no damping at all.
 # At this size, its bias and the rounding that it magnifies are alike.
