@@ -6,14 +6,18 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import TypeVar
 
+import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
+from .arrays import Floats
 from .cluster import cluster_for
 from .progress import SILENT, Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_BLOCK = 144
 
 
 def thread_count() -> int:
@@ -47,6 +51,13 @@ def in_threads(work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
     """Like `fan_out`, but for loops of a millisecond, which joblib's polling would swamp."""
     threads = thread_count() if len(blocks) > 1 else 1
     return list(map(work, blocks) if threads == 1 else _pool(threads).map(work, blocks))
+
+
+def by_rows(work: Callable[[slice], Floats], shape: tuple[int, ...]) -> Floats:
+    """A matrix made in blocks, on all cores. The blocks do not depend on how many those are."""
+    whole, blocks = np.empty(shape), [slice(at, at + _BLOCK) for at in range(0, shape[0], _BLOCK)]
+    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks)
+    return whole
 
 
 def side_by_side(

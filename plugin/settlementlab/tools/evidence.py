@@ -180,7 +180,7 @@ class Verdicts:
 def judge_predictors(
     job: Job[EvidenceSettings],
     sample: Sample,
-    progress: Progress = SILENT,
+    progress: Progress,
     *,
     controls: Floats | None = None,
     linear_y: Floats | None = None,

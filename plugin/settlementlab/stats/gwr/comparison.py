@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..moran import GlobalMoran, global_moran, permutations_for
 from ..neighbours import Graph, k_nearest
 from ..ols import fit_ols
-from ..parallel import in_threads
+from ..parallel import in_threads, one_blas_thread
 from . import diagnostics, search
 from .fit import LocalFit
 from .problem import Problem
@@ -44,17 +44,18 @@ class Comparison:
 
 
 def compare(fit: LocalFit) -> Comparison:
-    problem = fit.problem
-    coefficients, fitted = _fit_globally(problem)
-    simple: dict[Rival, _Fitted] = {"global": (fitted, len(coefficients))}
-    simple |= _fit_local_intercepts(problem)
-    models = {key: (f, _aicc(problem, f, enp), enp) for key, (f, enp) in simple.items()}
-    models["gwr"] = fit.single.fitted, fit.single.aicc, fit.single.enp.sum()
-    if fit.surface.multiscale:
-        models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
-    graph = k_nearest(problem.space.xy, MORAN_NEIGHBOURS)
-    standings = in_threads(lambda model: standing(fit, graph, *model), list(models.values()))
-    error = None if problem.space.exact else fit.grouping_error()
+    with one_blas_thread():
+        problem = fit.problem
+        coefficients, fitted = _fit_globally(problem)
+        simple: dict[Rival, _Fitted] = {"global": (fitted, len(coefficients))}
+        simple |= _fit_local_intercepts(problem)
+        models = {key: (f, _aicc(problem, f, enp), enp) for key, (f, enp) in simple.items()}
+        models["gwr"] = fit.single.fitted, fit.single.aicc, fit.single.enp.sum()
+        if fit.surface.multiscale:
+            models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
+        graph = k_nearest(problem.space.xy, MORAN_NEIGHBOURS)
+        standings = in_threads(lambda model: standing(fit, graph, *model), list(models.values()))
+        error = None if problem.space.exact else fit.grouping_error()
     return Comparison(coefficients, dict(zip(models, standings, strict=True)), error)
 
 

@@ -1,6 +1,5 @@
 """MGWR at given bandwidths, with the traces and variances of its hat matrices."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.linalg import lu_factor, lu_solve
 
 from ..arrays import Floats
 from ..kernels import distances, kernel_weights
-from ..parallel import in_threads, thread_count
+from ..parallel import by_rows, in_threads, thread_count
 from ..progress import SILENT, Progress
 from .backfit import MEMORY_OF_SWEEPS, Smoother, converge, sweep_once
 from .weights import Space
@@ -23,7 +22,6 @@ PROBE_TOLERANCE = 2e-3
 # At this size, its bias and the rounding that it magnifies are alike.
 LEAST_DAMPING = 1e-8
 LOW_RANK = 16
-BLOCK = 144
 SPARSE = 0.12  # Of a matrix's entries, below which sparse products are the quicker.
 
 
@@ -50,7 +48,7 @@ def infer_exactly(
     the narrowest term's I - x B saves its inverse.
     """
     rows, square = len(y), (len(y), len(y))
-    between = _by_rows(lambda p: distances(space.xy[p], space.xy), square)
+    between = by_rows(lambda p: distances(space.xy[p], space.xy), square)
     damping, narrowest = max(damping, LEAST_DAMPING), int(np.argmin(bandwidths))
     gains: dict[int, list[Floats]] = {}
     for bandwidth in progress.part(0, 0.6).each(np.unique(bandwidths)):
@@ -64,16 +62,16 @@ def infer_exactly(
     del between, weights
     to_overall, x, others = np.linalg.pinv(X), X[:, [narrowest]], _contributions(X, gains)
     # The narrowest term's fit to the residual of the global fit.
-    of_left = _by_rows(lambda p: local[p] - (local[p] @ X) @ to_overall, square)
-    system = _by_rows(lambda p: others[p] - x[p] * (local[p] @ others), square)
-    right = _by_rows(lambda p: -X[p] @ to_overall - x[p] * of_left[p], square)
+    of_left = by_rows(lambda p: local[p] - (local[p] @ X) @ to_overall, square)
+    system = by_rows(lambda p: others[p] - x[p] * (local[p] @ others), square)
+    right = by_rows(lambda p: -X[p] @ to_overall - x[p] * of_left[p], square)
     for matrix in (system, right):
         matrix.flat[:: rows + 1] += 1
-    to_residual = _solve(system, right)
+    to_residual = _divide(right.T, system.T).T
     for factors in progress.part(0.6, 1).each(gains.values()):
         factors[-1] = _product(factors[-1], to_residual)
     others = _contributions(X, gains)
-    gains[narrowest] = [_by_rows(lambda p: of_left[p] - local[p] @ others, square)]
+    gains[narrowest] = [by_rows(lambda p: of_left[p] - local[p] @ others, square)]
 
     coefficients, variances, enp = np.empty(X.shape), np.empty(X.shape), np.empty(X.shape[1])
     for term, factors in gains.items():
@@ -92,24 +90,13 @@ def infer_exactly(
     return Inference(coefficients, variances, enp)
 
 
-def _by_rows(work: Callable[[slice], Floats], shape: tuple[int, ...]) -> Floats:
-    """A matrix made in blocks, on all cores. The blocks do not depend on how many those are."""
-    whole, blocks = np.empty(shape), [slice(at, at + BLOCK) for at in range(0, shape[0], BLOCK)]
-    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks)
-    return whole
-
-
 def _product(left: Floats, right: Floats) -> Floats:
-    return _by_rows(lambda part: left[part] @ right, (left.shape[0], right.shape[1]))
-
-
-def _solve(system: Floats, right: Floats) -> Floats:
-    return _divide(right.T, system.T).T
+    return by_rows(lambda part: left[part] @ right, (left.shape[0], right.shape[1]))
 
 
 def _kernel_matrix(space: Space, between: Floats, bandwidth: float) -> Floats:
     reach = space.reach(bandwidth)[:, None]
-    return _by_rows(lambda p: kernel_weights(between[p], reach[p], space.kernel), between.shape)
+    return by_rows(lambda p: kernel_weights(between[p], reach[p], space.kernel), between.shape)
 
 
 def _local_regression(weights: Floats, x: Floats, damping: float) -> Floats | sparse.csr_array:
@@ -129,7 +116,7 @@ def _contributions(X: Floats, gains: dict[int, list[Floats]]) -> Floats:
         whole = (X[part, term, None] * gains[term][0][part] for term in gains.keys() - thin.keys())
         return np.asarray(sum(whole, tall[part] @ flat))
 
-    return _by_rows(total, (len(X), len(X)))
+    return by_rows(total, (len(X), len(X)))
 
 
 def _factorised(weights: Floats) -> list[Floats]:
@@ -161,7 +148,7 @@ def _divide(matrix: Floats, by: Floats) -> Floats:
     """`matrix` times the inverse of `by`."""
     lu, pivots = lu_factor(by.T, check_finite=False)
     # SciPy shifts the pivots in place for the call, so each thread needs its own.
-    return _by_rows(
+    return by_rows(
         lambda part: lu_solve((lu, pivots.copy()), matrix[part].T, check_finite=False).T,
         matrix.shape,
     )

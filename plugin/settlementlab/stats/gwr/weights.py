@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
-from ..kernels import Kernel, just_beyond, kernel_weights, squared_distances
-from ..parallel import in_threads, thread_count
+from ..kernels import Kernel, distances, just_beyond, kernel_weights, squared_distances
+from ..parallel import by_rows, in_threads, thread_count
 from . import loops
 from .anchors import Anchors, choose_anchors
 from .tree import Tree, build_tree
@@ -258,15 +258,8 @@ class Space:
 
     def _list_neighbours(self, xy: Floats, width: int) -> Floats:
         if self.exact:
-            listed = np.empty((len(self.places), len(xy)))
-
-            def fill(rows: slice) -> None:
-                squares = squared_distances(self.places[rows], xy)
-                squares.sort(axis=1)
-                np.sqrt(squares, out=listed[rows])
-
-            in_threads(fill, [slice(at, at + 64) for at in range(0, len(listed), 64)])
-            return listed
+            shape = len(self.places), len(xy)
+            return by_rows(lambda rows: np.sort(distances(self.places[rows], xy)), shape)
         search, ranks = KDTree(xy), range(1, min(width, len(xy)) + 1)
         # Single precision rounds by less than the margin of `just_beyond`.
         listed = np.empty((len(self.places), len(ranks)), np.float32)

@@ -16,7 +16,7 @@ from ...report.document import Report
 from ...stats.gwr.comparison import compare
 from ...stats.gwr.fit import fit_local_model
 from ...stats.gwr.surface import Surface
-from ...stats.parallel import one_blas_thread, side_by_side
+from ...stats.parallel import side_by_side
 from ..result import Result
 from . import layer, tables
 from .findings import Findings, judge
@@ -58,9 +58,7 @@ def fit_and_describe(job: Job[LocalModelSettings], *, multiscale: bool) -> Resul
     def report() -> Report:
         from .report import local_regression_report
 
-        with one_blas_thread():
-            comparison = compare(fit)
-        return local_regression_report(fit, findings, comparison, sample, mapped, terms, runs)
+        return local_regression_report(fit, findings, compare(fit), sample, mapped, terms, runs)
 
     values = {"AICC": fit.estimates.aicc, "R2": fit.r2, "ENP": fit.estimates.enp.sum()}
     if not multiscale:
