@@ -8,10 +8,12 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose
 
 from settlementlab.protocol.errors import Refusal
-from settlementlab.stats.gwr import inference, search
+from settlementlab.stats.gwr import probes, search, weights
 from settlementlab.stats.gwr.audit import Trial, choose_trial
+from settlementlab.stats.gwr.exact import infer_exactly
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.holdout import predict_held_out
+from settlementlab.stats.gwr.loops import weighted_sums
 from settlementlab.stats.gwr.options import FitOptions, require_room
 from settlementlab.stats.gwr.weights import Space
 from settlementlab.stats.kernels import adaptive_bandwidths, distances, kernel_weights
@@ -42,7 +44,48 @@ def test_weighted_sums_equal_the_formula(kernel, exact, error):
         reach = adaptive_bandwidths(xy, xy, count)[:, None]
         expected = kernel_weights(distances(xy, xy), reach, kernel) @ values
         assert np.std(space.sums(values, count) - expected) < error * np.std(expected)
-        assert_allclose(space.weights(count).sums(values[:, 0]), space.sums(values, count)[:, 0])
+        kept = weighted_sums(space.weights(count), values[:, 0].copy(), np.ones(1300))
+        assert_allclose(kept, space.sums(values, count)[:, 0])
+
+
+@pytest.mark.parametrize("damping", [0, 0.01])
+@pytest.mark.parametrize(
+    "bandwidths",
+    [(15, 200, 200, 200), (15, 20, 90, 150), (200, 200, 200, 200), (170, 200, 60, 120)],
+)
+def test_exact_mgwr_solves_the_backfitting_equations_written_out(bandwidths, damping):
+    rng, rows = np.random.default_rng(0), 200
+    xy, y = rng.normal(0, 1000, (rows, 2)), rng.normal(size=rows)
+    # An amount, a yes or no, and a skewed size: the last two are often at or near zero.
+    fields = rng.normal(size=rows), rng.random(rows) < 0.5, rng.lognormal(0, 2, rows)
+    X = np.column_stack([np.ones(rows), *fields])
+    space = Space(xy, kernel="bisquare", adaptive=True, exact=True)
+    found = infer_exactly(space, X, y, np.array(bandwidths, float), damping)
+
+    local = []
+    for x, count in zip(X.T, bandwidths, strict=True):
+        reach = adaptive_bandwidths(xy, xy, count)[:, None]
+        near = kernel_weights(distances(xy, xy), reach, "bisquare")
+        local.append(near * x / ((1 + damping) * near @ x**2)[:, None])
+    system = np.block(
+        [[np.eye(rows) if j == k else local[j] * X[:, k] for k in range(4)] for j in range(4)]
+    )
+    overall = np.linalg.pinv(X)
+    maps = np.linalg.solve(system, np.vstack(local) @ (np.eye(rows) - X @ overall))
+    maps = maps.reshape(4, rows, rows) + overall[:, None]
+    errors = np.linalg.norm(maps, axis=2).T
+    assert_allclose(found.coefficients / errors, (maps @ y).T / errors, atol=1e-5)
+    assert_allclose(np.sqrt(found.variances), errors, rtol=1e-5)
+    assert_allclose(found.enp, np.einsum("nj,jnn->j", X, maps), rtol=1e-5)
+
+
+def test_two_searches_that_share_a_store_too_small_for_them_find_the_same(monkeypatch):
+    xy, X, y, _ = varying_coefficients(500)
+    alone = fit(xy, X, y, multiscale=True).estimates
+    monkeypatch.setattr(weights, "STORE_BYTES", 500_000)
+    with parallel_config(backend="threading", n_jobs=2):
+        together = fit(xy, X, y, multiscale=True).estimates
+    assert together.curves == alone.curves
 
 
 def test_the_search_finds_the_best_of_all_bandwidths_and_their_interval():
@@ -84,7 +127,7 @@ def test_the_order_of_predictors_and_the_count_of_threads_change_nothing():
 
 @BOTH_MODELS
 def test_approximate_results_are_close_to_exact_ones(multiscale):
-    data = varying_coefficients(2 * inference.PROBES + 100)[:3]
+    data = varying_coefficients(2 * probes.PROBES + 100)[:3]
     options = {"multiscale": multiscale, "given": [860, 300, 50] if multiscale else [300]}
     exact, rough = (fit(*data, precision=p, **options) for p in ("exact", "approximate"))
     assert np.percentile(np.abs(rough.estimates.errors / exact.estimates.errors - 1), 95) < 0.1

@@ -1,8 +1,8 @@
 """The one place where work is shared among cores. The worker sets joblib's backend and size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cache, partial
 from typing import TypeVar
 
@@ -25,9 +25,11 @@ def thread_count() -> int:
     return int(effective_n_jobs(None))
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Matrix products inside our threads would otherwise fight over one pool of their own."""
-    return threadpool_limits(1, "blas") if thread_count() > 1 else nullcontext()
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Matrix products would otherwise share one pool of their own, which also spins when idle."""
+    with threadpool_limits(1, "blas") if thread_count() > 1 else nullcontext():
+        yield
 
 
 def fan_out(work: Callable[[T], R], items: Sequence[T], progress: Progress = SILENT) -> list[R]:
@@ -53,10 +55,15 @@ def in_threads(work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
     return list(map(work, blocks) if threads == 1 else _pool(threads).map(work, blocks))
 
 
+def blocks_of(count: int) -> list[slice]:
+    """They do not depend on how many cores there are, and so neither does any rounding."""
+    return [slice(at, at + _BLOCK) for at in range(0, count, _BLOCK)]
+
+
 def by_rows(work: Callable[[slice], Floats], shape: tuple[int, ...]) -> Floats:
-    """A matrix made in blocks, on all cores. The blocks do not depend on how many those are."""
-    whole, blocks = np.empty(shape), [slice(at, at + _BLOCK) for at in range(0, shape[0], _BLOCK)]
-    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks)
+    """A matrix made in blocks, on all cores."""
+    whole = np.empty(shape)
+    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks_of(shape[0]))
     return whole
 
 

@@ -1,5 +1,6 @@
 """Scores of a numeric prediction."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,8 +34,11 @@ def score(observed: Floats, predicted: Floats) -> Scores:
 
 
 def gaussian_log_likelihood(residuals: Floats) -> float:
-    with np.errstate(divide="ignore"):
-        return float(-len(residuals) / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1))
+    return log_likelihood_of_squares(float(np.sum(residuals**2)), len(residuals))
+
+
+def log_likelihood_of_squares(squares: float, rows: int) -> float:
+    return math.inf if squares == 0 else -rows / 2 * (math.log(2 * math.pi * squares / rows) + 1)
 
 
 def corrected_aic(log_likelihood: float, parameters: float, rows: int) -> float:

@@ -41,7 +41,7 @@ def choose_anchors(xy: Floats, tree: Tree, stride: int, in_reach: int) -> Anchor
     corners[own], shares[own] = np.flatnonzero(own)[:, None], 1 / 3
 
     rows = tree.order[own[tree.order]]
-    column = np.empty(len(xy), dtype=np.int32)
+    column = np.empty(len(xy), dtype=np.uint32)
     column[rows] = np.arange(len(rows))
     distances = np.linalg.norm(xy[corners] - xy[:, None], axis=2).astype(np.float32)
     return Anchors(rows, column[corners], shares.astype(np.float32), distances)

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Floats
 from . import loops
+from .loops import Weights
 from .single import Unfittable
-from .weights import Weights, as_table
 
 MEMORY_OF_SWEEPS = 8
 WATCHED_ROWS = 6000
@@ -29,24 +29,16 @@ class Smoother:
     @classmethod
     def of(cls, term: int, X: Floats, weights: Weights) -> "Smoother":
         x = np.ascontiguousarray(X[:, term])
-        squares = weights.sums(x * x)
-        if not squares.min() > 0:
+        squares, trace = loops.squares_and_trace(weights, x)
+        if trace == np.inf:
             raise Unfittable(term)
         return cls(x, weights, squares)
-
-    @property
-    def trace(self) -> float:
-        return float(self.weights.own @ (self.x * self.x / self.squares))
 
     def damped(self, damping: float) -> "Smoother":
         return Smoother(self.x, self.weights, self.squares * (1 + damping))
 
-    def refit(self, coefficient: Floats, residual: Floats, out: Floats) -> None:
-        """Puts the term's new coefficient in `out`, and brings `residual` up to date."""
-        x, inverse = self.x.astype(residual.dtype), (1 / self.squares).astype(residual.dtype)
-        loops.add_scaled(as_table(residual), as_table(coefficient), x)
-        self.weights.sums(residual, x, inverse, out)
-        loops.add_scaled(as_table(residual), as_table(out), -x)
+    def refit(self, coefficient: Floats, residual: Floats, room: Floats, out: Floats) -> None:
+        loops.refit(self.weights, self.x, self.squares, coefficient, residual, room, out)
 
 
 def converge(
@@ -57,34 +49,46 @@ def converge(
     `y` is one outcome or a column for each of several; `start` has one such array for each term.
     Anderson acceleration mixes the last few sweeps, which cuts their number several times over.
     """
-    design = np.array([smoother.x for smoother in smoothers], dtype=y.dtype)
-    scale = np.sqrt(np.mean(design**2, axis=1)).reshape((-1,) + (1,) * y.ndim)
+    design, room = _design(smoothers), _room(smoothers, y)
     # A sample of a large layer's rows shows well enough how the sweeps are moving.
-    watched = np.s_[:, :: 1 + len(y) // WATCHED_ROWS]
-    results = np.empty((MEMORY_OF_SWEEPS, start.size), y.dtype)
-    changes = np.empty((MEMORY_OF_SWEEPS, start[watched].size), y.dtype)
-    products, current = np.empty((MEMORY_OF_SWEEPS, MEMORY_OF_SWEEPS)), start
+    stride, scale = 1 + len(y) // WATCHED_ROWS, np.sqrt(np.mean(design**2, axis=1))
+    results = np.empty((MEMORY_OF_SWEEPS, *start.shape), y.dtype)
+    changes = np.empty((MEMORY_OF_SWEEPS, start[:, ::stride].size), y.dtype)
+    products, current = np.empty((MEMORY_OF_SWEEPS, MEMORY_OF_SWEEPS)), start.copy()
     for sweep in range(most_sweeps):
         slot, kept = sweep % MEMORY_OF_SWEEPS, min(sweep + 1, MEMORY_OF_SWEEPS)
-        result = results[slot].reshape(start.shape)
-        sweep_once(smoothers, y, current, result)
-        changes[slot] = ((result[watched] - current[watched]) * scale).ravel()
+        _sweep(smoothers, design, y, current, room, results[slot])
+        size = loops.note_change(current, results[slot], scale, stride, changes[slot])
         products[slot, :kept] = products[:kept, slot] = changes[:kept] @ changes[slot]
-        sizes = result[watched] * scale
-        if products[slot, slot] <= tolerance**2 * np.vdot(sizes, sizes):
-            return result.copy(), True
+        if products[slot, slot] <= tolerance**2 * size:
+            np.copyto(current, results[slot])
+            return current, True
         mix = _mixture(products[:kept, :kept]).astype(y.dtype)
-        current = (mix @ results[:kept]).reshape(start.shape)
+        np.matmul(mix, results[:kept].reshape(kept, -1), out=current.reshape(-1))
     return current, False
 
 
-def sweep_once(smoothers: list[Smoother], y: Floats, current: Floats, result: Floats) -> None:
-    """Refit each term in turn, into `result`."""
-    residual = y.copy()
-    for smoother, coefficient in zip(smoothers, current, strict=True):
-        loops.add_scaled(as_table(residual), as_table(coefficient), -smoother.x.astype(y.dtype))
+def sweep_once(smoothers: list[Smoother], y: Floats, coefficients: Floats) -> None:
+    """Refit each term in turn, in place."""
+    _sweep(smoothers, _design(smoothers), y, coefficients, _room(smoothers, y), coefficients)
+
+
+def _sweep(
+    smoothers: list[Smoother], design: Floats, y: Floats, current: Floats, room: Floats, out: Floats
+) -> None:
+    residual, rest = room[: len(y)], room[len(y) :]
+    loops.put_residual(y, design, current, residual)
     for term, smoother in enumerate(smoothers):
-        smoother.refit(current[term], residual, result[term])
+        smoother.refit(current[term], residual, rest, out[term])
+
+
+def _design(smoothers: list[Smoother]) -> Floats:
+    return np.array([smoother.x for smoother in smoothers])
+
+
+def _room(smoothers: list[Smoother], y: Floats) -> Floats:
+    """For the residual and the sums. Fresh memory for each refit would cost more than the refit."""
+    return np.empty((len(y) + loops.room_for(smoothers[0].weights.tree), *y.shape[1:]), y.dtype)
 
 
 def _mixture(products: Floats) -> Floats:
@@ -99,7 +103,7 @@ def needs_damping(smoothers: list[Smoother], y: Floats) -> bool:
     That happens where two terms can stand in for each other, as when a field is all but constant
     within its bandwidth: their coefficients then drift far apart in opposite directions.
     """
-    design = np.array([smoother.x for smoother in smoothers])
+    design = _design(smoothers)
     damped = [smoother.damped(DAMPING) for smoother in smoothers]
     steady, _ = converge(damped, y, np.zeros(design.shape), 1e-4)
     free, settled = converge(smoothers, y, steady, 1e-6, most_sweeps=80)

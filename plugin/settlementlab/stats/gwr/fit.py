@@ -85,6 +85,7 @@ class LocalFit:
         return float(np.nanpercentile(moves, 95))
 
 
+@one_blas_thread()
 def fit_local_model(
     xy: Floats,
     X: Floats,
@@ -113,8 +114,7 @@ def fit_local_model(
     )
     _require_residual(problem)
     try:
-        with one_blas_thread():
-            single, estimates, audit = _estimate(problem, options, progress.part(0, 0.93))
+        single, estimates, audit = _estimate(problem, options, progress.part(0, 0.93))
     except Unfittable as failure:
         raise messages.unfittable(failure.term, names) from None
     if not np.isfinite(estimates.aicc):

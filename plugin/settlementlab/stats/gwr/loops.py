@@ -1,155 +1,168 @@
-"""The compiled loops. They release the GIL, and `in_threads` spreads them over blocks."""
+"""Weighted sums and the refit of one term, compiled.
 
-import math
+Values are one column, or a table with a column for each outcome. A refit is a single call, since
+two threads that took turns with the GIL between its steps would be no quicker than one.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..arrays import Floats, Ints
-
-BISQUARE, GAUSSIAN, EXPONENTIAL = range(3)
-# A term is unfittable where the earlier terms leave less than this share of its sum of squares.
-SINGULAR = 1e-10
-
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+from .jit import compiled
+from .listing import Rows
+from .tree import Tree
 
 
-@compiled
-def _weight(kernel: int, square: float, inverse: float) -> float:
-    """The weight at a squared distance. `inverse` is 1 / bandwidth squared."""
-    scaled = square * inverse
-    if kernel == BISQUARE:
-        return (1 - scaled) * (1 - scaled) if scaled < 1 else 0.0
-    return math.exp(-0.5 * scaled if kernel == GAUSSIAN else -math.sqrt(scaled))
+class Weights(NamedTuple):
+    """The grouped weights of one bandwidth, kept for repeated use."""
 
+    tree: Tree
+    rows: Rows
+    corners: Ints  # As in `Anchors`. Empty if each point has a row of its own.
+    shares: Floats
+    own: Floats  # The weight of each point in its own sum.
 
-@compiled
-def _decay(kernel: int, distance: float, inverse: float) -> float:
-    """How fast the logarithm of the weight falls with distance."""
-    if kernel == BISQUARE:
-        return 4 * distance * inverse / (1 - distance * distance * inverse)
-    return distance * inverse if kernel == GAUSSIAN else math.sqrt(inverse)
+    @property
+    def nbytes(self) -> int:
+        return self.own.nbytes + sum(part.nbytes for part in self.rows)
 
 
 @compiled
-def list_weights(
-    places: Floats,
-    reaches: Floats,
-    kernel: int,
-    coarseness: float,
-    xy: Floats,
-    links: Ints,
-    discs: Floats,
-    ends: Ints,
-    columns: Ints,
-    weights: Floats,
-) -> int:
-    """Fill sparse rows of weights while there is room, and return the count of places done.
-
-    The weight is the product of the kernel at a place's two `reaches`, the shorter first.
-    A cell that is small beside the bandwidth stands for its points, with a weight and a slope.
-    """
-    used, count = 0, len(xy)
-    for place in range(len(places)):
-        if used + count > len(weights):
-            return place
-        easting, northing, reach = places[place, 0], places[place, 1], reaches[place, 0]
-        first, second = 1 / (reach * reach), 1 / (reaches[place, 1] * reaches[place, 1])
-        limit = reach
-        if kernel != BISQUARE:
-            limit = math.inf if coarseness == 0 else reach * (6 if kernel == GAUSSIAN else 14)
-        cell = 0
-        while cell < len(links):
-            start, stop, after = links[cell, 0], links[cell, 1], links[cell, 2]
-            east, north, radius = (
-                easting - discs[cell, 0],
-                northing - discs[cell, 1],
-                discs[cell, 2],
-            )
-            square = east * east + north * north
-            if square > (limit + radius) * (limit + radius):
-                cell = after
-                continue
-            distance, scale = math.sqrt(square), reach
-            if kernel == GAUSSIAN:
-                scale = 2 * reach if reach > distance else 2 * distance
-            elif kernel == EXPONENTIAL:
-                scale = 0.7 * reach + 1.5 * distance
-            if radius < coarseness * scale and stop - start > 3:
-                weight = _weight(kernel, square, first) * _weight(kernel, square, second)
-                if weight > 0:
-                    decay = _decay(kernel, distance, first) + _decay(kernel, distance, second)
-                    if decay * radius > 1:  # No point of the cell may get a negative weight.
-                        decay = 1 / radius
-                    slope = weight * decay / distance if distance > 0 else 0.0
-                    for part in range(3):
-                        columns[used + part] = count + 3 * cell + part
-                    weights[used] = weight
-                    weights[used + 1] = slope * east
-                    weights[used + 2] = slope * north
-                    used += 3
-            elif after == cell + 1 or (coarseness == 0 and distance + radius < limit):
-                for point in range(start, stop):
-                    east, north = easting - xy[point, 0], northing - xy[point, 1]
-                    square = east * east + north * north
-                    weight = _weight(kernel, square, first)
-                    if second > 0:
-                        weight *= _weight(kernel, square, second)
-                    columns[used], weights[used] = point, weight
-                    used += weight > 0
-            else:
-                after = cell + 1
-            cell = after
-        ends[place] = used
-    return len(places)
+def room_for(tree: Tree) -> int:
+    """The rows of working space that `put_sums` needs: a table, and the anchors' sums."""
+    return 2 * len(tree.xy) + 3 * len(tree.links)
 
 
 @compiled
-def enclosing_discs(xy: Floats, links: Ints) -> Floats:
-    """For each cell, the mean of its points and the distance from there to the farthest."""
-    discs = np.zeros((len(links), 3))
-    for cell in range(len(links)):
-        points = range(links[cell, 0], links[cell, 1])
-        easting = northing = square = 0.0
-        for point in points:
-            easting += xy[point, 0]
-            northing += xy[point, 1]
-        easting, northing = easting / len(points), northing / len(points)
-        for point in points:
-            square = max(square, (xy[point, 0] - easting) ** 2 + (xy[point, 1] - northing) ** 2)
-        discs[cell, 0], discs[cell, 1], discs[cell, 2] = easting, northing, math.sqrt(square)
-    return discs
+def put_sums(weights: Weights, values: Floats, factors: Floats, room: Floats, out: Floats) -> None:
+    """The sums around each point, of each value times its factor."""
+    table, sums = room[: -len(out)], room[-len(out) :]
+    fill_table(weights.tree, values, factors, table)
+    if len(weights.corners):
+        sum_rows(weights.rows, table, sums)
+        interpolate(weights.corners, weights.shares, sums, out)
+    else:
+        sum_rows(weights.rows, table, out)
 
 
 @compiled
-def gather(order: Ints, values: Floats, factors: Floats, table: Floats) -> None:
-    """Put the rows of `values`, each times its factor, at the top of `table` in this order."""
-    for place, row in enumerate(order):
-        for at in range(values.shape[1]):
-            table[place, at] = values[row, at] * factors[row]
+def weighted_sums(weights: Weights, column: Floats, factors: Floats) -> Floats:
+    sums = np.empty_like(column)
+    put_sums(weights, column, factors, np.empty(room_for(weights.tree)), sums)
+    return sums
 
 
 @compiled
-def interpolate(corners: Ints, shares: Floats, sums: Floats, factors: Floats, out: Floats) -> None:
-    """Each row of `out` is a mixture of three rows of `sums`, times its factor."""
-    for row in range(len(out)):
-        a, b, c = corners[row, 0], corners[row, 1], corners[row, 2]
-        factor = factors[row]
-        p, q, r = shares[row, 0] * factor, shares[row, 1] * factor, shares[row, 2] * factor
-        for at in range(out.shape[1]):
-            out[row, at] = p * sums[a, at] + q * sums[b, at] + r * sums[c, at]
+def squares_and_trace(weights: Weights, x: Floats) -> tuple[Floats, float]:
+    """Of a local regression on `x`. The trace is infinite if `x` is zero all around some point."""
+    squares, trace = weighted_sums(weights, x, x).astype(np.float32), 0.0
+    for row in range(len(x)):
+        trace += weights.own[row] * x[row] ** 2 / squares[row] if squares[row] > 0 else np.inf
+    return squares, trace
 
 
 @compiled
-def add_scaled(total: Floats, values: Floats, factors: Floats) -> None:
+def misfit(weights: Weights, x: Floats, squares: Floats, target: Floats) -> float:
+    """The sum of squares that a local regression on `x` leaves."""
+    sums, total = weighted_sums(weights, target, x), 0.0
+    for row in range(len(x)):
+        total += (target[row] - x[row] * sums[row] / squares[row]) ** 2
+    return total
+
+
+@compiled
+def refit(
+    weights: Weights,
+    x: Floats,
+    squares: Floats,
+    coefficient: Floats,
+    residual: Floats,
+    room: Floats,
+    out: Floats,
+) -> None:
+    """Put the term's new coefficient in `out`, and bring `residual` up to date."""
+    _add_scaled(residual, coefficient, x, 1)
+    put_sums(weights, residual, x, room, out)
+    left, new = _table(residual), _table(out)
+    for row in range(len(x)):
+        factor, inverse = left.dtype.type(x[row]), left.dtype.type(1) / squares[row]
+        for at in range(left.shape[1]):
+            new[row, at] = value = new[row, at] * inverse
+            left[row, at] -= factor * value
+
+
+@compiled
+def put_residual(y: Floats, design: Floats, coefficients: Floats, out: Floats) -> None:
+    flat, source = out.reshape(-1), y.reshape(-1)
+    for at in range(len(flat)):
+        flat[at] = source[at]
+    for term in range(len(design)):
+        _add_scaled(out, coefficients[term], design[term], -1)
+
+
+@compiled
+def note_change(before: Floats, after: Floats, scale: Floats, stride: int, out: Floats) -> float:
+    """Put the scaled change of every `stride`-th row in `out`. Returns their new sum of squares."""
+    size, noted = 0.0, out.reshape((len(scale), -1, *after.shape[2:]))
+    for term in range(len(scale)):
+        old, new, change = _table(before[term]), _table(after[term]), _table(noted[term])
+        factor = out.dtype.type(scale[term])
+        for row in range(len(change)):
+            for at in range(change.shape[1]):
+                value = new[row * stride, at]
+                change[row, at] = (value - old[row * stride, at]) * factor
+                size += (value * factor) ** 2
+    return size
+
+
+@compiled
+def _table(values: Floats) -> Floats:
+    """A column as a table. The compiler then knows its width, and drops the loops across it."""
+    if values.ndim == 1:
+        return np.expand_dims(values, 1)
+    return values
+
+
+@compiled
+def _add_scaled(total: Floats, values: Floats, factors: Floats, sign: int) -> None:
     """Add the rows of `values`, each times its factor."""
-    for row in range(len(total)):
-        for at in range(total.shape[1]):
-            total[row, at] += values[row, at] * factors[row]
+    target, source = _table(total), _table(values)
+    for row in range(len(target)):
+        factor = target.dtype.type(sign * factors[row])
+        for at in range(target.shape[1]):
+            target[row, at] += source[row, at] * factor
 
 
 @compiled
-def add_cell_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> None:
+def fill_table(tree: Tree, values: Floats, factors: Floats, table: Floats) -> None:
+    """Each value times its factor, in the tree's order; then the cells' moments, if they fit."""
+    target, source = _table(table), _table(values)
+    for place, row in enumerate(tree.order):
+        factor = table.dtype.type(factors[row])
+        for at in range(target.shape[1]):
+            target[place, at] = source[row, at] * factor
+    if len(table) == len(values):
+        return
+    if table.ndim == 1:
+        _add_vector_moments(tree.xy, tree.links, tree.discs, table)
+    else:
+        _add_cell_moments(tree.xy, tree.links, tree.discs, table)
+
+
+@compiled
+def interpolate(corners: Ints, shares: Floats, sums: Floats, out: Floats) -> None:
+    """Each row of `out` is a mixture of three rows of `sums`."""
+    target, source = _table(out), _table(sums)
+    for row in range(len(corners)):
+        a, b, c = corners[row, 0], corners[row, 1], corners[row, 2]
+        p, q, r = shares[row, 0], shares[row, 1], shares[row, 2]
+        for at in range(target.shape[1]):
+            target[row, at] = p * source[a, at] + q * source[b, at] + r * source[c, at]
+
+
+@compiled
+def _add_cell_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> None:
     """Below the points' rows of `table`, put each cell's sum and its two first moments."""
     count, width = len(xy), table.shape[1]
     for cell in range(len(links) - 1, -1, -1):
@@ -180,8 +193,8 @@ def add_cell_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> N
 
 
 @compiled
-def add_vector_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> None:
-    """`add_cell_moments` for one column, whose sums can stay in registers."""
+def _add_vector_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) -> None:
+    """`_add_cell_moments` for one column, whose sums can stay in registers."""
     count = len(xy)
     for cell in range(len(links) - 1, -1, -1):
         total = eastward = northward = 0.0
@@ -202,7 +215,16 @@ def add_vector_moments(xy: Floats, links: Ints, discs: Floats, table: Floats) ->
 
 
 @compiled
-def sum_vector(
+def sum_rows(rows: Rows, table: Floats, sums: Floats) -> None:
+    """Put the weighted sums of a filled table at the places of `rows`."""
+    if table.ndim == 1:
+        _sum_vector(rows.places, rows.ends, rows.columns, rows.weights, table, sums)
+    else:
+        _sum_table(rows.places, rows.ends, rows.columns, rows.weights, table, sums)
+
+
+@compiled
+def _sum_vector(
     rows: Ints, ends: Ints, columns: Ints, weights: Floats, values: Floats, sums: Floats
 ) -> None:
     start = np.uint64(0)
@@ -215,12 +237,14 @@ def sum_vector(
 
 
 @compiled
-def sum_table(
+def _sum_table(
     rows: Ints, ends: Ints, columns: Ints, weights: Floats, table: Floats, sums: Floats
 ) -> None:
     entry, width = 0, table.shape[1]
     for place in range(len(rows)):
         row = rows[place]
+        for at in range(width):
+            sums[row, at] = 0
         # Four at a time, which saves three of every four writes.
         while entry + 4 <= ends[place]:
             a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
@@ -235,42 +259,3 @@ def sum_table(
             for at in range(width):
                 sums[row, at] += p * table[a, at]
             entry += 1
-
-
-@compiled
-def solve_places(moments: Floats, X: Floats, coefficients: Floats, leverage: Floats) -> None:
-    """Solve each place's normal equations by Cholesky's method.
-
-    A row of `moments` is the lower triangle of X'WX, then X'Wy. Where a term cannot be fitted,
-    the coefficients are left alone and the leverage is minus one, less that term's number.
-    """
-    terms = X.shape[1]
-    # Two more rows carry X'Wy and the place's own predictors through the forward substitution.
-    factor, inverse = np.empty((terms + 2, terms)), np.empty(terms)
-    for place in range(len(moments)):
-        failed = -1
-        for j in range(terms):
-            for i in range(j, terms + 2):
-                value = X[place, j] if i > terms else moments[place, i * (i + 1) // 2 + j]
-                whole = value
-                for earlier in range(j):
-                    value -= factor[i, earlier] * factor[j, earlier]
-                if i == j:
-                    if not value > SINGULAR * whole:
-                        failed = j
-                        break
-                    inverse[j] = 1 / math.sqrt(value)
-                factor[i, j] = value * inverse[j]
-            if failed >= 0:
-                break
-        if failed >= 0:
-            leverage[place] = -1 - failed
-            continue
-        own = 0.0
-        for j in range(terms - 1, -1, -1):
-            value = factor[terms, j]
-            for later in range(j + 1, terms):
-                value -= factor[later, j] * coefficients[place, later]
-            coefficients[place, j] = value * inverse[j]
-            own += factor[terms + 1, j] * factor[terms + 1, j]
-        leverage[place] = own

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +12,9 @@ from ..arrays import Floats
 from ..progress import SILENT, Progress
 from . import search
 from .backfit import Smoother, converge
-from .loops import SINGULAR
-from .single import Unfittable
-from .weights import Space, Weights
+from .loops import misfit, room_for, squares_and_trace
+from .single import SINGULAR, Unfittable
+from .weights import Space, WeightStore
 
 # Each new rung costs a set of weights, so a larger layer gets fewer: their ratio, by its most rows.
 RUNG_RATIOS = {5000: 1.02, 50_000: 1.05, math.inf: 1.1}
@@ -23,14 +22,12 @@ MOST_ROUNDS = 80
 # A bandwidth moves only for a gain in AICc above this, which stops two rungs from alternating.
 LEAST_GAIN = 0.001
 SEARCH_DAMPING = 0.001
-CACHE_BYTES = 600_000_000
 
 
 @dataclass(frozen=True)
 class Choices:
     bandwidths: Floats
     curves: list[search.Curve]
-    skipped: dict[int, float]
     converged: bool
 
 
@@ -46,8 +43,9 @@ class TermSearch:
         self._strongest_first = [0, *(1 + np.argsort(-strength)).tolist()]
         self._columns = np.ascontiguousarray(X.T)
         self._two_valued = [len(np.unique(x)) == 2 for x in self._columns]
-        self._weights: OrderedDict[float, Weights] = OrderedDict()
-        self._squares: dict[tuple[int, float], Floats | None] = {}
+        self._always_varies = self._columns.all(axis=1) & np.logical_not(self._two_valued)
+        self.store = WeightStore(space)
+        self._squares: dict[tuple[int, float], tuple[Floats, float] | None] = {}
 
     def run(
         self, start: Floats, bounds: Floats, strict_rounds: int, progress: Progress = SILENT
@@ -61,6 +59,7 @@ class TermSearch:
         departures, bandwidths = (start - self._overall).T.copy(), [math.nan] * len(ladders)
         curves: list[search.Curve] = [{} for _ in ladders]
         thorough, strict, traces = True, strict_rounds > 0, np.ones(len(ladders))
+        room = np.empty(room_for(self.space.tree))
         for rounds in range(1, MOST_ROUNDS + 1):
             before = list(bandwidths)
             residual = self._left - np.einsum("jn,jn->n", self._columns, departures)
@@ -71,8 +70,8 @@ class TermSearch:
                 curves[term] = _explore(ladders[term], score, before[term], thorough)
                 bandwidths[term] = _choose(term, curves[term], before[term])
                 smoother = self._smoother(term, bandwidths[term])
-                smoother.refit(departures[term], residual, departures[term])
-                traces[term] = smoother.trace
+                smoother.refit(departures[term], residual, room, departures[term])
+                traces[term] = self._fitted(term, bandwidths[term])[1]
                 progress.reach(1 - 0.88 ** (rounds - 1 + step / len(ladders)))
             still = bandwidths == before
             if converged := still and thorough and not strict:
@@ -80,7 +79,7 @@ class TermSearch:
             strict &= not still and rounds < strict_rounds
             thorough = still or rounds in (1, strict_rounds)
             departures = self._converge(bandwidths, departures)
-        return Choices(np.array(bandwidths), curves, self._skipped(bounds), converged)
+        return Choices(np.array(bandwidths), curves, converged)
 
     def narrowest(self, bounds: Floats) -> tuple[list[float], dict[int, float]]:
         """Each term's lowest bandwidth that can be fitted, and what that skips."""
@@ -91,7 +90,7 @@ class TermSearch:
             if at == len(rungs):
                 raise Unfittable(term)
             lowest.append(rungs[at])
-        return lowest, self._skipped(bounds)
+        return lowest, self.skipped(bounds)
 
     def _ladder(self, lower: float, upper: float) -> Floats:
         ratio = next(ratio for most, ratio in RUNG_RATIOS.items() if len(self._left) <= most)
@@ -100,7 +99,8 @@ class TermSearch:
     def _can_fit(self, term: int, bandwidth: float) -> bool:
         return self._squares_of(term, bandwidth) is not None
 
-    def _skipped(self, bounds: Floats) -> dict[int, float]:
+    def skipped(self, bounds: Floats) -> dict[int, float]:
+        """For each term, the widest bandwidth so far that could not be fitted."""
         failed = sorted(key for key, squares in self._squares.items() if squares is None)
         return {term: bandwidth for term, bandwidth in failed if bandwidth >= bounds[term, 0]}
 
@@ -113,22 +113,26 @@ class TermSearch:
 
     def _score(self, term: int, target: Floats, others: float, bandwidth: float) -> float:
         """The AICc with this term refitted. `others` is the other terms' count of parameters."""
-        if not self._can_fit(term, bandwidth):
+        if (found := self._squares_of(term, bandwidth)) is None:
             return math.inf
-        smoother = self._smoother(term, bandwidth)
-        residual = target - smoother.weights.sums(target, smoother.x, smoother.x / smoother.squares)
-        return search.aicc(residual, others + smoother.trace)
+        left = misfit(self.store.get(bandwidth), self._columns[term], found[0], target)
+        return search.aicc_of_squares(left, len(target), others + found[1])
 
     def _smoother(self, term: int, bandwidth: float) -> Smoother:
-        if (squares := self._squares_of(term, bandwidth)) is None:
-            raise Unfittable(term)
-        return Smoother(self._columns[term], self.weights_of(bandwidth), squares)
+        squares, _ = self._fitted(term, bandwidth)
+        return Smoother(self._columns[term], self.store.get(bandwidth), squares)
 
-    def _squares_of(self, term: int, bandwidth: float) -> Floats | None:
+    def _fitted(self, term: int, bandwidth: float) -> tuple[Floats, float]:
+        if (found := self._squares_of(term, bandwidth)) is None:
+            raise Unfittable(term)
+        return found
+
+    def _squares_of(self, term: int, bandwidth: float) -> tuple[Floats, float] | None:
+        """With the trace. None if the term cannot be fitted."""
         if (term, bandwidth) not in self._squares:
-            squares = self.weights_of(bandwidth).sums(self._columns[term] ** 2)
-            fits = squares.min() > 0 and self._varies(term, bandwidth)
-            self._squares[term, bandwidth] = squares.astype(np.float32) if fits else None
+            squares, trace = squares_and_trace(self.store.get(bandwidth), self._columns[term])
+            fits = trace < math.inf and self._varies(term, bandwidth)
+            self._squares[term, bandwidth] = (squares, trace) if fits else None
         return self._squares[term, bandwidth]
 
     def _varies(self, term: int, bandwidth: float) -> bool:
@@ -136,9 +140,9 @@ class TermSearch:
 
         Where a two-valued field has one value, its coefficient cannot be told from the intercept.
         """
-        x = self._columns[term]
-        if x.all() and not self._two_valued[term]:
+        if self._always_varies[term]:
             return True
+        x = self._columns[term]
         size, total, squares = self.space.sums(np.column_stack([x**0, x, x**2]), bandwidth).T
         spread = squares - total**2 / size if self._two_valued[term] else squares
         return bool((spread > SINGULAR * squares).all())
@@ -146,16 +150,8 @@ class TermSearch:
     def forget_weights(self) -> None:
         """Makes room for the final fit of a large layer."""
         if not self.space.exact:
-            self._weights.clear()
+            self.store = WeightStore(self.space)
             self._squares = {key: None for key, kept in self._squares.items() if kept is None}
-
-    def weights_of(self, bandwidth: float) -> Weights:
-        if bandwidth not in self._weights:
-            while sum(kept.nbytes for kept in self._weights.values()) > CACHE_BYTES:
-                self._weights.popitem(last=False)
-            self._weights[bandwidth] = self.space.weights(bandwidth, rough=True)
-        self._weights.move_to_end(bandwidth)
-        return self._weights[bandwidth]
 
 
 def _choose(term: int, curve: search.Curve, current: float) -> float:

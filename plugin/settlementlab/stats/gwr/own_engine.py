@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..arrays import Floats
+from ..parallel import in_threads, side_by_side
 from ..progress import Progress
 from . import search, single
 from .backfit import DAMPING, Smoother, needs_damping
-from .inference import Inference, infer_by_probes, infer_exactly
+from .exact import infer_exactly
+from .loops import Weights
 from .multiscale import Choices, TermSearch
-from .problem import Estimates, Problem
-from .weights import Weights
+from .probes import infer_by_probes
+from .problem import Estimates, Inference, Problem
 
 # MGWR's search can stall with a term that is local only because the start was. Strict first rounds
 # free such terms, but can widen others too far. So both ways are tried, and a few probes judge.
@@ -56,10 +58,14 @@ class OwnEngine:
         if not searched.any():
             return self._at(bounds[:, 0], progress)
         coefficients, _ = single.solve_everywhere(space.sums(single.products(X, y), start), X)
-        plain = self._search.run(coefficients, bounds, 0, progress.part(0, 0.25))
-        strict = self._search.run(coefficients, bounds, STRICT_ROUNDS, progress.part(0.25, 0.45))
-        same = np.array_equal(plain.bandwidths, strict.bandwidths)
-        choices = plain if same else min(plain, strict, key=self._merit)
+        run = partial(self._search.run, coefficients, bounds)
+        strict, plain = side_by_side(
+            lambda: run(STRICT_ROUNDS, progress.part(0, 0.45)), lambda own: run(0, own), progress
+        )
+        choices = plain
+        if not np.array_equal(plain.bandwidths, strict.bandwidths):
+            merits = in_threads(self._merit, [plain, strict])
+            choices = strict if merits[1] < merits[0] else plain
         estimates = self._at(choices.bandwidths, progress.part(0.5, 1))
         intervals = np.array([search.interval(curve, space.adaptive) for curve in choices.curves])
         intervals[:, 0] = np.minimum(intervals[:, 0], choices.bandwidths)
@@ -69,7 +75,7 @@ class OwnEngine:
             bounds=bounds,
             intervals=np.where(searched[:, None], intervals, np.nan),
             curves=choices.curves,
-            skipped=choices.skipped,
+            skipped=self._search.skipped(bounds),
             converged=choices.converged and estimates.converged,
         )
 
@@ -81,7 +87,7 @@ class OwnEngine:
 
     def _solve(self, bandwidths: Floats, progress: Progress) -> Estimates:
         space, X, y = self._problem.space, self._problem.X, self._problem.y
-        rough, damping = self._smoothers(bandwidths, self._search.weights_of), self._problem.damping
+        rough, damping = self._smoothers(bandwidths, self._search.store.get), self._problem.damping
         if damping is None:
             damping = DAMPING * needs_damping(rough, y - X @ np.linalg.lstsq(X, y)[0])
         if space.exact:
@@ -97,7 +103,7 @@ class OwnEngine:
         """The lower the better. Its probes are fixed, so that bandwidths do not follow the seed."""
         space, X, y = self._problem.space, self._problem.X, self._problem.y
         damping = DAMPING if self._problem.damping is None else self._problem.damping
-        smoothers = self._smoothers(choices.bandwidths, self._search.weights_of)
+        smoothers = self._smoothers(choices.bandwidths, self._search.store.get)
         rough = [smoother.damped(damping) for smoother in smoothers]
         count = JUDGING_PROBES_IF_LARGE if len(y) > LARGE else JUDGING_PROBES
         inference = infer_by_probes(

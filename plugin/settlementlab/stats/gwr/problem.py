@@ -29,6 +29,14 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Inference:
+    coefficients: Floats
+    variances: Floats  # For a unit error variance.
+    enp: Floats  # For each term.
+    converged: bool = True
+
+
+@dataclass(frozen=True)
 class Estimates:
     """A fitted model. Arrays have a row or a value for each term, even where all terms share it."""
 

@@ -1,6 +1,7 @@
 """The search of an AICc curve for its lowest point, and the interval around that point."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..kernels import nearest_neighbours
-from ..scores import corrected_aic, gaussian_log_likelihood
+from ..scores import corrected_aic, log_likelihood_of_squares
 
 # The AICc of each bandwidth tried. It is infinite where the bandwidth cannot be fitted.
 Curve = dict[float, float]
@@ -20,8 +21,12 @@ POLISH_STEP = 1.1
 
 
 def aicc(residual: Floats, enp: float) -> float:
+    return aicc_of_squares(float(residual @ residual), len(residual), enp)
+
+
+def aicc_of_squares(squares: float, rows: int, enp: float) -> float:
     """Infinite where it is undefined, so that no search chooses such a fit."""
-    value = corrected_aic(gaussian_log_likelihood(residual), enp, len(residual))
+    value = corrected_aic(log_likelihood_of_squares(squares, rows), enp, rows)
     return value if math.isfinite(value) else math.inf
 
 
@@ -59,25 +64,23 @@ def refine(
     A gap might, if its better end is within `slack` times the root of its log width of the lowest.
     `budget` limits the scores spent on such gaps.
     """
-    curve = dict(curve)
+    curve, steps = dict(curve), rungs.tolist()
     while math.isfinite(lowest := min(curve.values())):
-        tried = sorted(curve)
+        tried = [(rung, bisect_left(steps, rung)) for rung in sorted(curve)]
         gaps = [
             (
                 (min(curve[left], curve[right]) - lowest) / math.sqrt(math.log(right / left)),
                 left / right,
                 (first + last) // 2,
             )
-            for (left, right), (first, last) in zip(
-                pairwise(tried), pairwise(rungs.searchsorted(tried).tolist()), strict=True
-            )
+            for (left, first), (right, last) in pairwise(tried)
             if last - first > 1
         ]
         excess, _, middle = min(gaps, default=(math.inf, 0, 0))
         budget -= excess > 0
         if excess > slack or budget < 0:
             break
-        curve[float(rungs[middle])] = score(float(rungs[middle]))
+        curve[steps[middle]] = score(steps[middle])
     return curve
 
 

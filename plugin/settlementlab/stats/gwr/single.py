@@ -10,8 +10,12 @@ import numpy as np
 from ..arrays import Floats
 from ..parallel import in_threads
 from ..progress import SILENT, Progress
-from . import loops, search
+from . import search
+from .jit import compiled
 from .weights import Space, row_blocks
+
+# A term is unfittable where the earlier terms leave less than this share of its sum of squares.
+SINGULAR = 1e-10
 
 
 class Unfittable(Exception):
@@ -30,7 +34,7 @@ class Choice:
 
 
 def products(X: Floats, y: Floats) -> Floats:
-    """Each row's share of the normal equations, as `loops.solve_places` reads them."""
+    """Each row's share of the normal equations, as `_solve_places` reads them."""
     first, second = np.tril_indices(X.shape[1])
     return np.hstack([X[:, first] * X[:, second], X * y[:, None]])
 
@@ -40,10 +44,49 @@ def solve(moments: Floats, X: Floats) -> tuple[Floats, Floats]:
     X = np.ascontiguousarray(X)
     coefficients, leverage = np.full(X.shape, np.nan), np.empty(len(X))
     in_threads(
-        lambda rows: loops.solve_places(moments[rows], X[rows], coefficients[rows], leverage[rows]),
+        lambda rows: _solve_places(moments[rows], X[rows], coefficients[rows], leverage[rows]),
         row_blocks(len(X)),
     )
     return coefficients, leverage
+
+
+@compiled
+def _solve_places(moments: Floats, X: Floats, coefficients: Floats, leverage: Floats) -> None:
+    """Solve each place's normal equations by Cholesky's method.
+
+    A row of `moments` is the lower triangle of X'WX, then X'Wy. Where a term cannot be fitted,
+    the coefficients are left alone and the leverage is minus one, less that term's number.
+    """
+    terms = X.shape[1]
+    # Two more rows carry X'Wy and the place's own predictors through the forward substitution.
+    factor, inverse = np.empty((terms + 2, terms)), np.empty(terms)
+    for place in range(len(moments)):
+        failed = -1
+        for j in range(terms):
+            for i in range(j, terms + 2):
+                value = X[place, j] if i > terms else moments[place, i * (i + 1) // 2 + j]
+                whole = value
+                for earlier in range(j):
+                    value -= factor[i, earlier] * factor[j, earlier]
+                if i == j:
+                    if not value > SINGULAR * whole:
+                        failed = j
+                        break
+                    inverse[j] = 1 / math.sqrt(value)
+                factor[i, j] = value * inverse[j]
+            if failed >= 0:
+                break
+        if failed >= 0:
+            leverage[place] = -1 - failed
+            continue
+        own = 0.0
+        for j in range(terms - 1, -1, -1):
+            value = factor[terms, j]
+            for later in range(j + 1, terms):
+                value -= factor[later, j] * coefficients[place, later]
+            coefficients[place, j] = value * inverse[j]
+            own += factor[terms + 1, j] * factor[terms + 1, j]
+        leverage[place] = own
 
 
 def solve_everywhere(moments: Floats, X: Floats) -> tuple[Floats, Floats]:

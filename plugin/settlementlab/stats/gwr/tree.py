@@ -1,19 +1,18 @@
 """A k-d tree of the points, flattened for the compiled loops."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints
-from . import loops
+from .jit import compiled
 
 LEAF_SIZE = 8
 
 
-@dataclass(frozen=True)
-class Tree:
+class Tree(NamedTuple):
     """Cells come before their children. Each covers one run of the points in `order`."""
 
     order: Ints
@@ -38,4 +37,21 @@ def build_tree(xy: Floats) -> Tree:
 
     visit(source.tree)
     cells = np.array(links, dtype=np.int64)
-    return Tree(order, ordered, cells, loops.enclosing_discs(ordered, cells))
+    return Tree(order, ordered, cells, _enclosing_discs(ordered, cells))
+
+
+@compiled
+def _enclosing_discs(xy: Floats, links: Ints) -> Floats:
+    """For each cell, the mean of its points and the distance from there to the farthest."""
+    discs = np.zeros((len(links), 3))
+    for cell in range(len(links)):
+        points = range(links[cell, 0], links[cell, 1])
+        easting = northing = square = 0.0
+        for point in points:
+            easting += xy[point, 0]
+            northing += xy[point, 1]
+        easting, northing = easting / len(points), northing / len(points)
+        for point in points:
+            square = max(square, (xy[point, 0] - easting) ** 2 + (xy[point, 1] - northing) ** 2)
+        discs[cell, 0], discs[cell, 1], discs[cell, 2] = easting, northing, math.sqrt(square)
+    return discs

@@ -1,18 +1,21 @@
 """Kernel-weighted sums around each place: the one operation that every local fit is made of."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
+from threading import Lock
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
 from ..kernels import Kernel, distances, just_beyond, kernel_weights, squared_distances
-from ..parallel import by_rows, in_threads, thread_count
+from ..parallel import by_rows, in_threads
 from . import loops
 from .anchors import Anchors, choose_anchors
+from .listing import Rows, joined, list_rows
+from .loops import Weights
 from .tree import Tree, build_tree
 
 # With grouped weights, a cell whose radius is under this share of the bandwidth is not opened.
@@ -23,7 +26,9 @@ ROUGH_ANCHORS, FINE_ANCHORS = 40, 120
 LISTED_NEIGHBOURS = 256
 FIRST_LISTED = 2 * ROUGH_ANCHORS
 FEWEST_IN_BLOCK, PLACES_IN_BLOCK = 256, 576
-ROOM_IN_BLOCK = 1 << 19
+# Two searches run at once, and a third thread only slows a short listing for one of them.
+FEWEST_TO_SHARE = 2000
+STORE_BYTES = 600_000_000
 
 
 def row_blocks(count: int) -> list[slice]:
@@ -34,94 +39,24 @@ def row_blocks(count: int) -> list[slice]:
 
 
 @dataclass(frozen=True)
-class _Rows:
-    """Sparse rows of weights. Columns past the points are the moments of the tree's cells."""
-
-    places: Ints
-    ends: Ints
-    columns: Ints
-    weights: Floats
-
-    def add_to(self, sums: Floats, table: Floats) -> None:
-        if sums.ndim == 1:
-            loops.sum_vector(
-                self.places, self.ends, self.columns, self.weights, table.ravel(), sums
-            )
-        else:
-            loops.sum_table(self.places, self.ends, self.columns, self.weights, table, sums)
-
-
-def as_table(values: Floats) -> Floats:
-    return values.reshape(len(values), -1)
-
-
-def _value_table(tree: Tree, values: Floats, grouped: bool, factors: Floats | None) -> Floats:
-    columns = np.ascontiguousarray(as_table(values))
-    table = np.empty((len(values) + 3 * len(tree.links) * grouped, columns.shape[1]), values.dtype)
-    loops.gather(tree.order, columns, _or_ones(factors, len(values), values), table)
-    if grouped and values.ndim == 1:
-        loops.add_vector_moments(tree.xy, tree.links, tree.discs, table.ravel())
-    elif grouped:
-        loops.add_cell_moments(tree.xy, tree.links, tree.discs, table)
-    return table
-
-
-def _or_ones(factors: Floats | None, count: int, like: Floats) -> Floats:
-    return np.ones(count, like.dtype) if factors is None else factors
-
-
-@dataclass(frozen=True)
 class _View:
     """The places at which sums are made. They are the anchors, if there are any."""
 
     space: "Space"
     anchors: Anchors | None = None
 
-    def everywhere(
-        self, sums: Floats, factors: Floats | None = None, out: Floats | None = None
-    ) -> Floats:
-        """`out` takes the result, and needs `factors`."""
+    @property
+    def triangles(self) -> tuple[Ints, Floats]:
         if self.anchors is None:
-            out = sums if out is None else out
-            return sums if factors is None else np.multiply(sums.T, factors, out=out.T).T
-        corners, shares = self.anchors.corners, self.anchors.shares
-        out = np.empty((len(corners), *sums.shape[1:]), sums.dtype) if out is None else out
-        factors = _or_ones(factors, len(out), sums)
-        loops.interpolate(corners, shares, as_table(sums), factors, as_table(out))
+            return np.empty((0, 3), np.uint32), np.empty((0, 3), np.float32)
+        return self.anchors.corners, self.anchors.shares
+
+    def everywhere(self, sums: Floats) -> Floats:
+        if self.anchors is None:
+            return sums
+        out = np.empty((len(self.anchors.corners), *sums.shape[1:]))
+        loops.interpolate(*self.triangles, sums, out)
         return out
-
-
-class Weights:
-    """The weights of one bandwidth, kept for repeated use."""
-
-    def __init__(
-        self, tree: Tree, blocks: list[_Rows], grouped: bool, view: _View, own: Floats
-    ) -> None:
-        self._tree, self._blocks, self._grouped, self._view = tree, blocks, grouped, view
-        self.own = own
-        """The weight of each point in its own sum."""
-        self._entries = sum(len(block.weights) for block in blocks)
-        self.nbytes = own.nbytes + sum(b.weights.nbytes + b.columns.nbytes for b in blocks)
-
-    def sums(
-        self,
-        values: Floats,
-        before: Floats | None = None,
-        after: Floats | None = None,
-        out: Floats | None = None,
-    ) -> Floats:
-        """Each value is multiplied by its point's `before`, and each sum by its place's `after`."""
-        table = _value_table(self._tree, values, self._grouped, before)
-        sums = np.zeros((len(self._view.space.places), *values.shape[1:]), values.dtype)
-
-        def add(blocks: list[_Rows]) -> None:
-            for block in blocks:
-                block.add_to(sums, table)
-
-        # A short loop is over before a thread would wake.
-        hands = thread_count() if self._entries * table.shape[1] > 400_000 else 1
-        in_threads(add, [self._blocks[hand::hands] for hand in range(hands)])
-        return self._view.everywhere(sums, after, out)
 
 
 class Space:
@@ -144,7 +79,7 @@ class Space:
         self._listed = listed
         self.xy, self.kernel, self.adaptive, self.exact = xy, kernel, adaptive, exact
         self.tree = tree or build_tree(xy)
-        self.places = np.asarray(xy if places is None else places, dtype=float)
+        self.places = np.ascontiguousarray(xy if places is None else places, dtype=float)
         # Places that follow one another share neighbours, which then stay in the CPU's cache.
         self._visits = self.tree.order if places is None else np.arange(len(places))
         self._neighbours: dict[int, Floats] = {}
@@ -207,9 +142,10 @@ class Space:
         """`rough` weights, for searches, are coarsely grouped even in an exact space."""
         view, coarseness = self._view(bandwidth, rough), self._coarseness(rough)
         at, reaches = view.space, self._reaches(view, bandwidth, None)
-        parts = in_threads(lambda part: at._rows(part, reaches, coarseness), at._parts())
-        blocks = [block for part in parts for block in part]
-        return Weights(self.tree, blocks, coarseness > 0, view, self.own(bandwidth, rough=rough))
+        parts = at._parts() if len(at.places) > FEWEST_TO_SHARE else [at._visits]
+        listed = in_threads(lambda part: at._rows(part, reaches, coarseness), parts)
+        rows = joined([block for blocks in listed for block in blocks])
+        return Weights(self.tree, rows, *view.triangles, self.own(bandwidth, rough=rough))
 
     def own(self, bandwidth: float, *, rough: bool = False) -> Floats:
         """The weight of each point in its own sum: 1, or a little less between anchors."""
@@ -232,12 +168,14 @@ class Space:
             self._coarseness(rough),
         )
         at, reaches = view.space, self._reaches(view, bandwidth, times)
-        table = _value_table(self.tree, values, coarseness > 0, None)
-        sums = np.zeros((len(at.places), *values.shape[1:]))
+        moments = 3 * len(self.tree.links) if coarseness else 0
+        table = np.empty((len(values) + moments, *values.shape[1:]))
+        loops.fill_table(self.tree, np.ascontiguousarray(values), np.ones(len(values)), table)
+        sums = np.empty((len(at.places), *values.shape[1:]))
 
         def add(part: Ints) -> None:
             for block in at._rows(part, reaches, coarseness):
-                block.add_to(sums, table)
+                loops.sum_rows(block, table, sums)
 
         in_threads(add, at._parts())
         return view.everywhere(sums)
@@ -287,26 +225,32 @@ class Space:
     def _parts(self) -> list[Ints]:
         return [self._visits[rows] for rows in row_blocks(len(self._visits))]
 
-    def _rows(self, part: Ints, reaches: Floats, coarseness: float) -> list[_Rows]:
-        tree, blocks = self.tree, []
-        room = ROOM_IN_BLOCK + len(self.xy)
-        columns, weights = np.empty(room, np.uint32), np.empty(room)
-        while len(part):
-            ends = np.empty(len(part), np.int64)
-            done = loops.list_weights(
-                self.places[part],
-                reaches[part],
-                get_args(Kernel).index(self.kernel),
-                coarseness,
-                tree.xy,
-                tree.links,
-                tree.discs,
-                ends,
-                columns,
-                weights,
-            )
-            used = slice(ends[done - 1])
-            kept = weights[used].astype(np.float32 if coarseness else float)
-            blocks.append(_Rows(part[:done], ends[:done], columns[used].copy(), kept))
-            part = part[done:]
-        return blocks
+    def _rows(self, part: Ints, reaches: Floats, coarseness: float) -> list[Rows]:
+        return list_rows(self.tree, part, self.places, reaches, self.kernel, coarseness)
+
+
+class WeightStore:
+    """Rough weights by bandwidth, for any number of threads. The longest unused make room."""
+
+    def __init__(self, space: Space) -> None:
+        self._space, self._clock, self._keeping, self._bytes = space, itertools.count(), Lock(), 0
+        self._kept: dict[float, Weights] = {}
+        self._last_used: dict[float, int] = {}
+        self._making: dict[float, Lock] = {}
+
+    def get(self, bandwidth: float) -> Weights:
+        self._last_used[bandwidth] = next(self._clock)
+        if weights := self._kept.get(bandwidth):
+            return weights
+        with self._making.setdefault(bandwidth, Lock()):
+            return self._kept.get(bandwidth) or self._make(bandwidth)
+
+    def _make(self, bandwidth: float) -> Weights:
+        weights = self._space.weights(bandwidth, rough=True)
+        with self._keeping:
+            while self._bytes > STORE_BYTES:
+                oldest = min(self._kept, key=self._last_used.__getitem__)
+                self._bytes -= self._kept.pop(oldest).nbytes
+            self._kept[bandwidth] = weights
+            self._bytes += weights.nbytes
+        return weights
