@@ -106,8 +106,6 @@ class Styled:
         whole = _qml(stand_in, QgsMapLayer.StyleCategory.AllStyleCategories)
         saved = [SavedStyle(main["field"][:_NAME_LENGTH], main["title"], whole)]
         for style in self.styles[1:] if views and stand_in.isSpatial() else ():
-            if style == main:
-                continue
             name = style["field"][:_NAME_LENGTH]
             if name in {earlier.name for earlier in saved}:
                 name = f"{name[:24]} ({len(saved)})"

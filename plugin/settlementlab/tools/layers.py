@@ -70,6 +70,7 @@ def finish_features(job: Job[Settings], result: Result) -> Finished:
         for style in (result.style, *result.views)
         if style
     ]
+    styles[1:] = [view for view in styles[1:] if view != styles[0]]
     return Finished(pd.DataFrame(added), titles, names, styles, True, replaced)
 
 
