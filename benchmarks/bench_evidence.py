@@ -7,8 +7,8 @@ except that the density is that of 701 real villages in Zhejiang, and the Massif
 predictors of 1,108 communes against a made-up outcome.
 
 `gwr`, `mgwr`, `gwxgboost`, `forestshap` and `spatialregression` hand the test the same rows, so
-one figure, *by village*, stands for all five. *By township* is what `groupanalysis` hands it: the
-means of 30 random townships. `tests/engine/test_evidence_in_tools.py` checks both claims.
+one figure, *by village*, stands for all five. *By township* is `groupanalysis` on 30 random
+townships. `tests/engine/test_evidence_in_tools.py` checks that the five agree.
 *Classical* is the share of junk that GWR's own test calls significant somewhere.
 
 A *planted effect* adds a part with an SD of 0.5 to errors made of a smooth surface (SD 1) and
@@ -22,7 +22,6 @@ import numpy as np
 from harness import Figure
 
 import settlementlab
-from settlementlab.data.places import mean_by
 from settlementlab.stats.evidence.weigh import weigh_evidence
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.options import FitOptions
@@ -43,9 +42,11 @@ def share(found):
 
 
 def by_township(draw, rng):
-    township = cases.townships(draw.xy, rng, 30)
-    xy, X, y = (mean_by(township, values) for values in (draw.xy, draw.X, draw.y))
-    return weigh_evidence(xy, X, y).supported
+    frame = draw.frame().assign(town=cases.townships(draw.xy, rng, 30))
+    found = settlementlab.groupanalysis(
+        frame, target="y", group="town", fields=draw.names, report=False
+    )
+    return found.tables["EVIDENCE"]["code"].to_numpy() == "supported"
 
 
 def classical_gwr(draw):
@@ -84,6 +85,17 @@ def planted(effect, count):
         yield Figure(f"Planted {effect} slope called varying", by_kind(lambda e: e.varying))
 
 
+def counties(count):
+    junk, real = (
+        [cases.county_figures(rng, effect).weigh().supported for rng in generators(count, "county")]
+        for effect in (0, 1.5)
+    )
+    return Figure(
+        "Figures of 10 counties, repeated in their 100 townships",
+        f"junk supported {share(junk)}; an effect of 1.5 SD {share(np.array(real)[:, 0])}",
+    )
+
+
 def demo_counties(count):
     found = []
     for seed in range(100, 100 + count):
@@ -113,6 +125,7 @@ def measure(quick):
         yield junk(case, count)
     for effect in ("constant", "sign-changing", "threshold"):
         yield from planted(effect, count)
+    yield counties(count)
     yield demo_counties(1 if quick else 20)
     for rows in (1000,) if quick else (1000, 20_000, 200_000):
         yield speed(rows)

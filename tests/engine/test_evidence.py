@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
 
 from settlementlab.stats.evidence import smoothness, weigh
 from settlementlab.stats.evidence.lookalikes import Term
+from settlementlab.stats.evidence.patches import PatchFinder
 from settlementlab.stats.evidence.weigh import weigh_evidence
 from support import evidence_cases as cases
 
@@ -42,17 +44,48 @@ def test_smooth_junk_is_a_regional_pattern_and_noise_shows_no_sign():
     assert "regional" not in verdicts[:, 4]
 
 
+def test_patches_are_the_townships_that_a_figure_is_given_for():
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(0, 1e5, (600, 2))
+    finder, township = PatchFinder(xy), cases.townships(xy, rng, 40)
+    income = np.where(township == 0, np.nan, rng.normal(size=40)[township])
+    assert adjusted_rand_score(finder.patches(income), township) == 1
+    # Townships of one grade are apart unless they adjoin.
+    by_grade = finder.patches(rng.integers(1, 9, 40)[township].astype(float))
+    assert 24 <= len(set(by_grade)) <= 40
+    bands, counts = (3 * cases.smooth(xy, rng)).round(), rng.poisson(2, 600).astype(float)
+    often_zero = np.maximum(cases.smooth(xy, rng) + 0.3, 0)
+    for looking in (finder, PatchFinder(None)):
+        others = bands, counts, often_zero, rng.lognormal(size=600).round(1)
+        assert [looking.patches(values) for values in others] == [None] * 4
+
+
+@pytest.mark.parametrize("located", [True, False])
+def test_a_countys_figure_counts_once_however_many_townships_repeat_it(located):
+    junk, real = (
+        np.array(
+            [
+                weigh_evidence(draw.xy if located else None, draw.X, draw.y).supported
+                for draw in draws(cases.county_figures, 20, effect=effect)
+            ]
+        )
+        for effect in (0, 1.5)
+    )
+    assert junk.mean() <= 0.1
+    assert real[:, 0].mean() >= 0.7
+
+
 def test_look_alikes_have_the_predictors_values_gaps_and_smoothness():
     rng = np.random.default_rng(0)
     xy = rng.uniform(0, 1e5, (500, 2))
-    scales = smoothness.Scales(xy, 50, rng)
+    scales, nearest = smoothness.Scales(xy, 50, rng), np.argsort(cdist(xy, xy), axis=1)[:, 1]
     for values in (np.exp(cases.patterned(xy, rng, 0.7)), 1.0 * (cases.smooth(xy, rng) > 0.3)):
         values[:40] = np.nan
         term = Term.of(values, categorical=False)
         dealt = term.scores[term.dealt(scales.imitate(term.smoothness(scales)))]
         assert_array_equal(np.sort(dealt, axis=0), np.sort(dealt[:, [0] * 51], axis=0))
         assert np.isnan(dealt[:40]).all()
-        steps = np.nanmean((dealt - dealt[scales.nearest]) ** 2, axis=0) / np.nanvar(dealt) / 2
+        steps = np.nanmean((dealt - dealt[nearest]) ** 2, axis=0) / np.nanvar(dealt) / 2
         assert np.median(steps[1:]) == pytest.approx(steps[0], abs=0.06)
 
 

@@ -45,6 +45,35 @@ def test_groups_are_tested_as_places():
     assert_allclose(found.tables["EVIDENCE"]["p"], expected.p)
 
 
+def test_the_log_names_a_figure_that_is_tested_by_area():
+    draw = cases.county_figures(np.random.default_rng(0))
+    found = settlementlab.gwr(draw.frame(), target="y", predictors=["junk0"], bandwidth=100)
+    assert "“junk0” has one value throughout each of 10 areas" in " ".join(found.log)
+
+
+def test_a_table_with_no_map_says_what_it_cannot_rule_out():
+    frame = DRAW.frame().assign(town=cases.townships(DRAW.xy, np.random.default_rng(0), 150))
+    mapped, plain = (
+        finding(settlementlab.groupanalysis(layer, target="y", group="town", fields=DRAW.names))
+        for layer in (frame, pd.DataFrame(frame.drop(columns="geometry")))
+    )
+    assert "With no map" in plain
+    assert "With no map" not in mapped
+
+
+def test_groups_that_cut_across_counties_do_not_multiply_a_countys_figure():
+    supported = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        draw = cases.township_figures(rng)
+        frame = draw.frame().assign(town=cases.townships(draw.xy, rng, 80))
+        found = settlementlab.groupanalysis(
+            frame, target="y", group="town", fields=draw.names, report=False
+        )
+        supported.append(found.tables["EVIDENCE"]["code"] == "supported")
+    assert np.mean(supported) <= 0.1
+
+
 @pytest.mark.parametrize("algorithm", ["gwr", "mgwr"])
 def test_junk_keeps_its_numbers_but_is_faded_and_nowhere_significant(algorithm):
     fit = getattr(settlementlab, algorithm)

@@ -150,6 +150,15 @@ def township_figures(rng):
     return Draw(xy, junk, rng.normal(size=14)[township] + 0.5 * rng.normal(size=len(xy)))
 
 
+def county_figures(rng, effect=0):
+    """A hundred townships in ten counties. The first figure adds `effect` times its z-score."""
+    xy = _square(rng, 100)
+    county = townships(xy, rng, 10)
+    X = rng.normal(size=(10, 5))[county]
+    y = effect * unit(X[:, 0]) + rng.normal(size=10)[county] + 0.25 * rng.normal(size=len(xy))
+    return Draw(xy, X, y, real=int(effect != 0))
+
+
 def categories_and_gaps(rng):
     xy = _square(rng)
     kinds = np.argmax([patterned(xy, rng, 0.8) for _ in range(4)], axis=0)

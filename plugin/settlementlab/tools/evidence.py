@@ -114,6 +114,12 @@ class Verdicts:
                 outcome=self.outcome,
             )
         ]
+        if supported and not self.evidence.mapped:
+            text = tr(
+                "With no map, the test cannot rule out a regional pattern. Join this table to the "
+                "villages' layer, and run it again before you act on these links."
+            )
+            sentences.append(Caution(text))
         if regional:
             sentences.append(
                 tr(
@@ -203,6 +209,15 @@ def judge_predictors(
     if evidence.places == MOST_PLACES < known.sum():
         progress.log(
             tr("The evidence test used a random {count:,} of the places.", count=MOST_PLACES)
+        )
+    for column, count in sorted(evidence.patches.items()):
+        progress.log(
+            tr(
+                "Field “{field}” has one value throughout each of {count:,} areas, so the evidence "
+                "test counts each area once.",
+                field=sample.titles[column],
+                count=count,
+            )
         )
     classical = job.settings.inference == "classical"
     return Verdicts(evidence, sample.names, sample.titles, sample.target_title, classical)

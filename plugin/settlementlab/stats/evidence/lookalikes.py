@@ -12,7 +12,6 @@ from .smoothness import Scales
 CURVE_DEGREE = 4
 MOST_LEVELS = 8
 ADJUSTING_PIECES = 8
-FEWEST_PATCHES = 3
 HEAVY_TAILS = 5  # A kurtosis above which a few values would decide the variogram.
 
 
@@ -75,43 +74,17 @@ class Term:
         fits = [scales.shares(v, _latent_semivariance(np.sort(v[self.ranked]))) for v in readings]
         return min(fits, key=scales.roughness)
 
-    def patches(self, scales: Scales) -> Ints | None:
-        """One place of each patch, in order of value, if this is a figure given by township.
-
-        Most neighbours then share a value, and where they do not, it jumps. The contour bands of a
-        rounded smooth field only step to the next value.
-        """
-        levels, counts = np.unique(self.scores[self.ranked], return_counts=True)
-        if self.categorical or len(levels) < FEWEST_PATCHES or counts.max() > counts.sum() / 2:
-            return None
-        codes = np.where(np.isnan(self.scores), np.nan, np.searchsorted(levels, self.scores))
-        steps = np.abs(codes - codes[scales.nearest])
-        steps = steps[~np.isnan(steps)]
-        if np.sum(steps == 0) <= 0.6 * len(steps) or np.sum(steps == 1) > 3 * np.sum(steps > 1):
-            return None
-        members = np.split(self.ranked, np.cumsum(counts)[:-1])
-        return np.array([own[_most_central(scales.xy[own])] for own in members])
-
-    def dealt(self, fields: Floats, patches: Ints | None = None) -> Ints:
+    def dealt(self, fields: Floats) -> Ints:
         """For each place, the place whose value it holds: in truth, and then in each look-alike.
 
-        Values go out in the order of `fields`, to single places or else to whole patches.
+        Values go out in the order of `fields`.
         """
         rows = len(self.scores)
         known = np.sort(self.ranked)
         sources = np.tile(np.arange(rows), (len(fields) + 1, 1))
-        if patches is None:
-            ranked = known[np.argsort(fields[:, known] if len(known) < rows else fields, axis=1)]
-            np.put_along_axis(sources[1:], ranked, self.ranked, axis=1)
-        else:
-            ranks = np.argsort(np.argsort(fields[:, patches], axis=1), axis=1)
-            patch = np.searchsorted(self.scores[patches], self.scores[known])
-            sources[1:, known] = patches[ranks[:, patch]]
+        ranked = known[np.argsort(fields[:, known] if len(known) < rows else fields, axis=1)]
+        np.put_along_axis(sources[1:], ranked, self.ranked, axis=1)
         return np.ascontiguousarray(sources.T)
-
-
-def _most_central(xy: Floats) -> int:
-    return int(np.argmin(np.sum((xy - xy.mean(axis=0)) ** 2, axis=1)))
 
 
 def mid_quantiles(values: Floats) -> Floats:

@@ -32,6 +32,10 @@ class Evidence:
     """For a predictor that is not supported, a supported one that it largely repeats."""
     places: int
     """How many places the test used."""
+    patches: dict[int, int]
+    """For a predictor that is given by township or county, how many of those it was tested on."""
+    mapped: bool
+    """Whether they had coordinates. If not, the look-alikes were plain shuffles."""
 
     @property
     def supported(self) -> Bools:

@@ -1,6 +1,6 @@
 """The evidence test from start to finish. docs/methods/evidence.md explains it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +16,7 @@ from ..scaling import is_constant, standardize
 from ..scores import ALPHA
 from .adjustment import choose_blocks, span
 from .lookalikes import Term, mid_quantiles
+from .patches import PatchFinder
 from .smoothness import Scales, regions
 from .verdicts import Evidence, Form, Verdict
 
@@ -51,22 +52,17 @@ def weigh_evidence(
     count = X.shape[1]
     kinds = np.zeros(count, bool) if categorical is None else np.asarray(categorical, bool)
     others = [y if linear_y is None else linear_y, *([] if controls is None else [controls])]
-    rng = np.random.default_rng(0)
     xy, table = _one_row_a_place(xy, np.column_stack([y, X, *others]).astype(float))
-    xy, table = _shuffled(xy, table, rng)
-    y, X, linear_y = table[:, 0], table[:, 1 : count + 1], table[:, count + 1]
-    columns = sorted(range(count), key=lambda j: mid_quantiles(X[:, j]).tobytes())
-    testable = ~is_constant(X) & (np.sum(~np.isnan(X), axis=0) >= FEWEST_PLACES) & ~is_constant(y)
-    terms = {j: Term.of(X[:, j], bool(kinds[j])) for j in columns if testable[j]}
-    trials = [_Trial()] * count
-    if terms:
-        study = _Study(xy, y, linear_y, terms, table[:, count + 2 :], rng)
-        tried = fan_out(partial(_Study.trial, study), list(terms), progress)
-        for j, trial in zip(terms, tried, strict=True):
-            trials[j] = trial
-    figures = [(t.p, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
-    p, plain_p, varying_p, slope, smoothness = np.reshape(figures, (count, 5)).T
-    supported = _discoveries(p) & (p <= (ALPHA if len(y) >= FEW_PLACES else ALPHA / 2))
+    trials, terms = _try(xy, table, kinds, range(count), progress)
+    patches = {}
+    for columns, patch_xy, patch_table in _by_patch(xy, table, kinds):
+        among_patches, _ = _try(patch_xy, patch_table, kinds, columns, SILENT)
+        for j in columns:
+            own, patches[j] = trials[j], len(patch_table)
+            trials[j] = replace(among_patches[j], plain_p=own.plain_p, smoothness=own.smoothness)
+    figures = [(t.p, t.bar, t.plain_p, t.varying_p, t.slope, t.smoothness) for t in trials]
+    p, bar, plain_p, varying_p, slope, smoothness = np.reshape(figures, (count, 6)).T
+    supported = _discoveries(p) & (p <= bar)
     regional = (plain_p <= ALPHA) & (smoothness >= 0.2)
     verdicts: list[Verdict] = [
         "supported" if passed else "regional" if patterned else "no_sign"
@@ -81,18 +77,62 @@ def weigh_evidence(
         varying=supported & (varying_p <= VARYING_LEVEL),
         smoothness=smoothness,
         overlaps=tuple(_overlap(j, terms, supported) for j in range(count)),
-        places=len(y),
+        places=min(len(table), MOST_PLACES),
+        patches=patches,
+        mapped=xy is not None,
     )
 
 
 @dataclass(frozen=True)
 class _Trial:
     p: float = 1.0
+    bar: float = ALPHA
     plain_p: float = 1.0  # As if villages were independent.
     varying_p: float = np.nan
     slope: float = 0.0
     smoothness: float = 0.0
     form: Form = "none"
+
+
+def _try(
+    xy: Floats | None, table: Floats, kinds: Bools, tested: Collection[int], progress: Progress
+) -> tuple[list[_Trial], dict[int, Term]]:
+    """The columns of `table` are the outcome, the predictors, `linear_y` and the controls."""
+    count, rng = len(kinds), np.random.default_rng(0)
+    xy, table = _shuffled(xy, table, rng)
+    y, X, linear_y = table[:, 0], table[:, 1 : count + 1], table[:, count + 1]
+    columns = sorted(range(count), key=lambda j: mid_quantiles(X[:, j]).tobytes())
+    testable = ~is_constant(X) & (np.sum(~np.isnan(X), axis=0) >= FEWEST_PLACES) & ~is_constant(y)
+    terms = {j: Term.of(X[:, j], bool(kinds[j])) for j in columns if testable[j]}
+    trials = [_Trial()] * count
+    if wanted := [j for j in terms if j in tested]:
+        study = _Study(xy, y, linear_y, terms, table[:, count + 2 :], rng)
+        tried = fan_out(partial(_Study.trial, study), wanted, progress)
+        for j, trial in zip(wanted, tried, strict=True):
+            trials[j] = trial
+    return trials, terms
+
+
+def _by_patch(
+    xy: Floats | None, table: Floats, kinds: Bools
+) -> Iterator[tuple[list[int], Floats | None, Floats]]:
+    """Each set of predictors that are given by the same patches, with a row for each patch."""
+    finder, found = PatchFinder(xy), dict[bytes, tuple[Ints, list[int]]]()
+    for j in np.flatnonzero(~kinds).tolist():
+        if (patch := finder.patches(table[:, 1 + j])) is not None:
+            patch = np.where(patch < 0, -1, pd.factorize(patch)[0])
+            found.setdefault(patch.tobytes(), (patch, []))[1].append(j)
+    for patch, columns in found.values():
+        inside = patch >= 0
+        rows = pd.DataFrame(table[inside]).groupby(patch[inside])
+        merged, middle = rows.mean(), rows.quantile(0.5, interpolation="lower")
+        # A mean would blur codes, and could part a patch's figure from an equal one by rounding.
+        exact = 1 + np.r_[np.flatnonzero(kinds), columns]
+        merged[exact] = middle[exact]
+        centres = None
+        if xy is not None:
+            centres = pd.DataFrame(xy[inside]).groupby(patch[inside]).mean().to_numpy()
+        yield columns, *_one_row_a_place(centres, merged.to_numpy())
 
 
 @dataclass(frozen=True)
@@ -153,11 +193,10 @@ class _Study:
         left = self._remainder(self._y, allowed) if chosen else self._whole
         shares: Floats = np.ones(1)
         fields: Floats = self._shuffles
-        patches = None
         if self._scales:
             shares = term.smoothness(self._scales)
-            fields, patches = self._scales.imitate(shares), term.patches(self._scales)
-        sources = term.dealt(fields, patches)
+            fields = self._scales.imitate(shares)
+        sources = term.dealt(fields)
         shapes = left.of(np.take(term.shapes.astype(np.float32), sources, axis=0))
         slopes = np.ascontiguousarray(shapes[:, :, 0])
         slope = _scores(np.ones((len(slopes), 1), np.float32), slopes, left)[0]
@@ -175,6 +214,7 @@ class _Study:
         p = _rank(standing.max(axis=0))
         return _Trial(
             p=p,
+            bar=ALPHA if len(self._y) >= FEW_PLACES else ALPHA / 2,
             plain_p=self._plain_p(term, allowed),
             varying_p=self._varying_p(term, allowed, sources) if p <= ALPHA else np.nan,
             slope=sign,

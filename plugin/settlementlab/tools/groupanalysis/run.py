@@ -9,6 +9,7 @@ from ...data.fields import Field
 from ...data.ground import centres
 from ...data.job import Job
 from ...data.labels import Labels
+from ...data.places import commonest_by
 from ...data.predictors import Predictor
 from ...data.sample import Sample, log_gaps, take_sample
 from ...protocol.errors import Refusal
@@ -17,6 +18,7 @@ from ...report import styles
 from ...report.document import Report
 from ...report.sheet import Sheet
 from ...stats.arrays import Floats, Ints, Objects
+from ...stats.evidence.patches import PatchFinder
 from ...stats.outlines import zone_outlines
 from ...stats.scaling import is_constant
 from ...stats.screening import constant_within
@@ -44,7 +46,9 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
     groups = _checked_groups(job, sample)
     count = len(groups.levels)
     outcome = summarize(sample.y, groups.codes, count)
-    X = np.reshape([_group_values(job, every_row, groups, name) for name in names], (-1, count)).T
+    fields = [every_row.mean_by_place(job.input.numbers(name)[every_row.rows]) for name in names]
+    means = [_group_means(job, groups, *field) for field in zip(names, fields, strict=True)]
+    X = np.reshape(means, (-1, count)).T
     measures = {
         "count": Field("count", tr("Villages"), outcome.count),
         "mean": Field("mean", tr("Mean of {field}", field=sample.target_title), outcome.mean),
@@ -71,8 +75,9 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
     values = [
         Field(f"mean_{name}", title, x) for name, title, x in zip(names, titles, X.T, strict=True)
     ]
-    shapes = _outlines(job, sample, groups)
-    verdicts = _judge(job, sample, X, chosen, shapes)
+    villages = job.ground.shapes(job.input)[sample.rows] if job.input.is_located else None
+    shapes = None if villages is None else _outlines(job, villages, groups)
+    verdicts = _judge(job, sample, _with_wider_figures(X, fields, groups, villages), chosen, shapes)
     style = None if shapes is None else _style(chosen, label)
     sheets = {
         "OUTPUT": Sheet.of([label, *measures.values(), *values], shapes, style),
@@ -95,6 +100,21 @@ def run(job: Job[GroupAnalysisSettings]) -> Result:
         sheets=sheets,
         values={"GROUP_COUNT": count, "R2": fit.r2 if fit else None, **verdicts.values()},
     )
+
+
+def _with_wider_figures(
+    means: Floats, fields: Sequence[Floats], groups: Labels, villages: Objects | None
+) -> Floats:
+    """A group that straddles two counties takes one's figure: a mean would pass for its own."""
+    X, drawn, finder = means.copy(), np.full(len(groups.codes), True), PatchFinder(None)
+    if villages is not None:
+        drawn = ~shapely.is_missing(villages)
+        finder = PatchFinder(centres(villages[drawn]))
+    for column, values in enumerate(fields):
+        patch = finder.patches(values[drawn])
+        if patch is not None and len(np.unique(patch[patch >= 0])) < len(means):
+            X[:, column] = commonest_by(groups.codes, values)
+    return X
 
 
 def _judge(
@@ -134,11 +154,10 @@ def _checked_groups(job: Job[GroupAnalysisSettings], sample: Sample) -> Labels:
     return sample.groups
 
 
-def _group_values(
-    job: Job[GroupAnalysisSettings], sample: Sample, groups: Labels, name: str
+def _group_means(
+    job: Job[GroupAnalysisSettings], groups: Labels, name: str, values: Floats
 ) -> Floats:
     """A gap here costs no village its place in the group's count and outcome."""
-    values = sample.mean_by_place(job.input.numbers(name)[sample.rows])
     gaps = np.isnan(values)
     log_gaps(job, {name: gaps})
     means = summarize(values, groups.codes, len(groups.levels)).mean
@@ -151,11 +170,8 @@ def _group_values(
     return means
 
 
-def _outlines(job: Job[GroupAnalysisSettings], sample: Sample, groups: Labels) -> Objects | None:
+def _outlines(job: Job[GroupAnalysisSettings], shapes: Objects, groups: Labels) -> Objects | None:
     """Each group's polygons dissolved, or the centre of its points."""
-    if not job.input.is_located:
-        return None
-    shapes = job.ground.shapes(job.input)[sample.rows]
     xy = centres(shapes)
     drawn = ~np.isnan(xy[:, 0])
     if len(np.unique(groups.codes[drawn])) < len(groups.levels):
