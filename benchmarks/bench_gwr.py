@@ -145,7 +145,9 @@ def surfaces(rows, seeds):
 def measure(quick):
     multiscale = GEORGIA_MULTISCALE if quick else AGEING
     for precision in ("exact", "approximate"):
-        ours(*GEORGIA_MULTISCALE.arrays(), multiscale=True, precision=precision)
+        # Georgia alone is too small to use, and so to compile, the loop for sums at anchors.
+        for data in (GEORGIA_MULTISCALE.arrays(), varying_coefficients(300, 0)[:3]):
+            ours(*data, multiscale=True, precision=precision)
     whole_command(GEORGIA_MULTISCALE.parameters)
 
     theirs = yield from race("MGWR, Ageing", multiscale.arrays(), multiscale=True, goal=250)

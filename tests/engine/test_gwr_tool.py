@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import settlementlab
+from settlementlab.protocol import record
 from settlementlab.stats.gwr.comparison import compare
 from settlementlab.stats.gwr.fit import fit_local_model
 from settlementlab.stats.gwr.options import FitOptions
@@ -31,6 +32,12 @@ def test_true_surfaces_are_found_tabulated_and_applied_again():
     assert row["SD"] == pytest.approx(fit.layer[f"b_{row['Term']}"].std(ddof=0))
     applied = settlementlab.applymodel(layer, model=fit.model, report=False).layer
     assert_allclose(applied["predicted"], fit.layer["predicted"], atol=1e-3)
+
+
+def test_the_main_map_is_not_among_the_further_ones():
+    layer = settlementlab.gwr(villages(), target="y", predictors=["slope"], report=False).layer
+    (run,) = record.load_records(layer.attrs[record.KEY], list(layer))
+    assert [style["field"] for style in run.styles].count("b_slope") == 1
 
 
 def test_location_alone_is_the_best_local_mean():

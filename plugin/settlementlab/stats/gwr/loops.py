@@ -48,6 +48,7 @@ def put_sums(weights: Weights, values: Floats, factors: Floats, room: Floats, ou
 
 @compiled
 def weighted_sums(weights: Weights, column: Floats, factors: Floats) -> Floats:
+    """`put_sums` for one column, in room of its own."""
     sums = np.empty_like(column)
     put_sums(weights, column, factors, np.empty(room_for(weights.tree)), sums)
     return sums
@@ -94,6 +95,7 @@ def refit(
 
 @compiled
 def put_residual(y: Floats, design: Floats, coefficients: Floats, out: Floats) -> None:
+    """`design` and `coefficients` have an entry for each term."""
     flat, source = out.reshape(-1), y.reshape(-1)
     for at in range(len(flat)):
         flat[at] = source[at]
