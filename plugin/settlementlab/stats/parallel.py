@@ -62,8 +62,12 @@ def blocks_of(count: int) -> list[slice]:
 
 def by_rows(work: Callable[[slice], Floats], shape: tuple[int, ...]) -> Floats:
     """A matrix made in blocks, on all cores."""
-    whole = np.empty(shape)
-    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks_of(shape[0]))
+    return fill_rows(np.empty(shape), work)
+
+
+def fill_rows(whole: Floats, work: Callable[[slice], Floats]) -> Floats:
+    """The same in place. A block's work may read its own rows of `whole`."""
+    in_threads(lambda part: np.copyto(whole[part], work(part)), blocks_of(len(whole)))
     return whole
 
 

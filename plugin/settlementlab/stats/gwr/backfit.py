@@ -35,7 +35,7 @@ class Smoother:
         return cls(x, weights, squares)
 
     def damped(self, damping: float) -> "Smoother":
-        return Smoother(self.x, self.weights, self.squares * (1 + damping))
+        return Smoother(self.x, self.weights, self.squares * np.float32(1 + damping))
 
     def refit(self, coefficient: Floats, residual: Floats, room: Floats, out: Floats) -> None:
         loops.refit(self.weights, self.x, self.squares, coefficient, residual, room, out)

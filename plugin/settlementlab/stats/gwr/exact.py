@@ -6,7 +6,10 @@ need no inverse: the system is multiplied by the first one's M, and solved for u
 the second one's M. A term's gain G then gives b = G u.
 
 A matrix is kept as a list of factors: itself, or a tall and a flat one where its rank is low.
+Matrices are overwritten once they have served, since fresh memory is slow to come by.
 """
+
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +17,7 @@ from scipy.linalg import lu_factor, lu_solve
 
 from ..arrays import Floats
 from ..kernels import distances, kernel_weights
-from ..parallel import blocks_of, by_rows, in_threads
+from ..parallel import blocks_of, by_rows, fill_rows, in_threads
 from ..progress import SILENT, Progress
 from .problem import Inference
 from .weights import Space
@@ -45,17 +48,23 @@ def infer_exactly(
     for term in progress.part(0, 0.6).each(wider):
         gains[term] = _gain(gains[term], X[:, term], to_residual)
 
-    # The first term's fit to the residual of the global fit.
-    of_left = by_rows(lambda p: local[p] - (local[p] @ X) @ to_overall, square)
-    lean, others = _lean(local), _contributions(X, gains)
-    system = by_rows(lambda p: to_residual[p] + others[p] - x[p] * (lean[p] @ others), square)
-    right = by_rows(lambda p: -X[p] @ to_overall - x[p] * of_left[p], square)
+    lean, of_overall = _lean(local), local @ X
+
+    def of_left(p: slice) -> Floats:
+        """The first term's fit to the residual of the global fit."""
+        return np.asarray(local[p] - of_overall[p] @ to_overall)
+
+    others = _contributions(X, gains, np.empty(square))
+    system = fill_rows(
+        to_residual, lambda p: to_residual[p] + others[p] - x[p] * (lean[p] @ others)
+    )
+    right = fill_rows(others, lambda p: -X[p] @ to_overall - x[p] * of_left(p))
     right.flat[:: len(y) + 1] += 1
-    to_partial = _solve(system, right)
+    to_partial = _solve(system, right, out=right)
     for factors in progress.part(0.6, 1).each(gains.values()):
-        factors[-1] = _product(_lean(factors[-1]), to_partial)
-    others = _contributions(X, gains)
-    gains[first] = [by_rows(lambda p: of_left[p] - lean[p] @ others, square)]
+        _multiply(factors[-1], to_partial)
+    others = _contributions(X, gains, system)
+    gains[first] = [fill_rows(to_partial, lambda p: of_left(p) - lean[p] @ others)]
 
     summaries = in_threads(lambda j: _summary(gains[j], to_overall[j], y), range(X.shape[1]))
     coefficients, variances, own = np.transpose(summaries, (1, 2, 0))
@@ -120,16 +129,16 @@ def _gain(local: Factors, x: Floats, to_residual: Floats) -> Factors:
     if len(local) == 2:
         tall, flat = local
         return [tall, np.linalg.solve(np.eye(len(flat)) - flat * x @ tall, flat @ to_residual)]
-    partial = _solve(_identity_less(x, local[0]), to_residual)
+    partial = _solve(_identity_less(x, local[0]), to_residual, out=np.empty(to_residual.shape))
     # x B `partial` is that less `to_residual`, so only the rows with a small x need a product.
     small = np.abs(x) < SMALL_DIVISOR * np.sqrt(np.mean(x**2))
-    divisor = np.where(small, 1, x)[:, None]
-    gain = by_rows(lambda p: (partial[p] - to_residual[p]) / divisor[p], partial.shape)
-    gain[small] = _product(local[0][small], partial)
+    divisor, of_small = np.where(small, 1, x)[:, None], _multiply(local[0][small], partial)
+    gain = fill_rows(local[0], lambda p: (partial[p] - to_residual[p]) / divisor[p])
+    gain[small] = of_small
     return [gain]
 
 
-def _contributions(X: Floats, gains: dict[int, Factors]) -> Floats:
+def _contributions(X: Floats, gains: dict[int, Factors], out: Floats) -> Floats:
     """The sum over the terms of x times the product of its factors."""
     thin = {term: factors for term, factors in gains.items() if len(factors) == 2}
     tall = np.hstack([X[:, :0], *(X[:, [term]] * factors[0] for term, factors in thin.items())])
@@ -139,11 +148,11 @@ def _contributions(X: Floats, gains: dict[int, Factors]) -> Floats:
         whole = (X[part, term, None] * gains[term][0][part] for term in gains.keys() - thin.keys())
         return np.asarray(sum(whole, tall[part] @ flat))
 
-    return by_rows(total, (len(X), len(X)))
+    return fill_rows(out, total)
 
 
 def _whole(factors: Factors) -> Floats:
-    return factors[0] if len(factors) == 1 else _product(*factors)
+    return reduce(np.matmul, factors)
 
 
 def _identity_less(x: Floats, local: Floats) -> Floats:
@@ -154,22 +163,23 @@ def _identity_less(x: Floats, local: Floats) -> Floats:
 
 
 def _lean(matrix: Floats) -> Floats | sparse.csr_array:
-    return sparse.csr_array(matrix) if np.mean(matrix[::8] != 0) < SPARSE else matrix
+    sample = matrix[::8]
+    return sparse.csr_array(matrix) if np.count_nonzero(sample) < SPARSE * sample.size else matrix
 
 
-def _product(left: Floats | sparse.csr_array, right: Floats) -> Floats:
-    return by_rows(lambda part: left[part] @ right, (left.shape[0], right.shape[1]))
+def _multiply(left: Floats, square: Floats) -> Floats:
+    """In place."""
+    lean = _lean(left)
+    return fill_rows(left, lambda part: lean[part] @ square)
 
 
-def _solve(system: Floats, right: Floats) -> Floats:
+def _solve(system: Floats, right: Floats, out: Floats) -> Floats:
     """This spoils `system`."""
     lu, pivots = lu_factor(system.T, overwrite_a=True, check_finite=False)
-    solution = np.empty(right.shape)
 
     def solve(part: slice) -> None:
         # SciPy shifts the pivots in place for the call, so each thread needs its own.
-        own = lu, pivots.copy()
-        solution[:, part] = lu_solve(own, right[:, part], trans=1, check_finite=False)
+        out[:, part] = lu_solve((lu, pivots.copy()), right[:, part], trans=1, check_finite=False)
 
     in_threads(solve, blocks_of(right.shape[1]))
-    return solution
+    return out
