@@ -148,7 +148,7 @@ def measure(quick):
         # Georgia alone is too small to use, and so to compile, the loop for sums at anchors.
         for data in (GEORGIA_MULTISCALE.arrays(), varying_coefficients(300, 0)[:3]):
             ours(*data, multiscale=True, precision=precision)
-    whole_command(GEORGIA_MULTISCALE.parameters)
+    whole_command(multiscale.parameters)
 
     theirs = yield from race("MGWR, Ageing", multiscale.arrays(), multiscale=True, goal=250)
     yield speed_up("MGWR, Ageing, whole command", whole_command(multiscale.parameters), theirs, 20)
