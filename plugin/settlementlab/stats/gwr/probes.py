@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..parallel import in_threads, side_by_side, thread_count
+from ..parallel import in_threads, thread_count
 from ..progress import SILENT, Progress
 from .backfit import MEMORY_OF_SWEEPS, Smoother, converge, sweep_once
 from .problem import Inference
@@ -36,6 +36,9 @@ def infer_by_probes(
     rows, terms = X.shape
     to_overall = np.linalg.pinv(X)
     overall = to_overall @ y
+    departures, converged = converge(
+        smoothers, y - X @ overall, np.zeros((terms, rows)), tolerance**2 / 40
+    )
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], rows)
     probe_of = np.argsort(space.tree.order) % count
     width, hands = _batching(rows * terms, count)
@@ -50,23 +53,16 @@ def infer_by_probes(
         traces = np.einsum("jn,nj->j", np.einsum("jnp,np->jn", responses, probes), X)
         return np.einsum("jnp,jnp->jn", responses, responses), traces, settled
 
-    def probe_all() -> tuple[Floats, Floats, bool]:
-        firsts = range(0, min(count, rows), width)
-        # The global fit's share is known, so only what the local fits add to it is estimated.
-        variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
-        all_settled = True
-        for at in progress.each(range(0, len(firsts), hands)):
-            for squares, traces, settled in in_threads(probe, firsts[at : at + hands]):
-                variances += squares
-                enp += traces
-                all_settled &= settled
-        return variances.T, enp, all_settled
-
-    def fit(_: Progress) -> tuple[Floats, bool]:
-        return converge(smoothers, y - X @ overall, np.zeros((terms, rows)), tolerance**2 / 40)
-
-    (variances, enp, settled), (departures, converged) = side_by_side(probe_all, fit, progress)
-    return Inference(overall + departures.T, variances, enp, converged and settled)
+    firsts = range(0, min(count, rows), width)
+    rounds = [firsts[at : at + hands] for at in range(0, len(firsts), hands)]
+    batches = (batch for together in progress.each(rounds) for batch in in_threads(probe, together))
+    # The global fit's share is known, so only what the local fits add to it is estimated.
+    variances, enp = np.tile(np.sum(to_overall**2, axis=1), (rows, 1)).T, np.ones(terms)
+    for squares, traces, settled in batches:
+        variances += squares
+        enp += traces
+        converged &= settled
+    return Inference(overall + departures.T, variances.T, enp, converged)
 
 
 def _batching(coefficients: int, count: int) -> tuple[int, int]:

@@ -28,7 +28,7 @@ FIRST_LISTED = 2 * ROUGH_ANCHORS
 FEWEST_IN_BLOCK, PLACES_IN_BLOCK = 256, 576
 # Two searches run at once, and a third thread only slows a short listing for one of them.
 FEWEST_TO_SHARE = 2000
-STORE_BYTES = 600_000_000
+STORE_BYTES = 400_000_000
 
 
 def row_blocks(count: int) -> list[slice]:
