@@ -125,10 +125,10 @@ def _by_patch(
     for patch, columns in found.values():
         inside = patch >= 0
         rows = pd.DataFrame(table[inside]).groupby(patch[inside])
-        merged, middle = rows.mean(), rows.quantile(0.5, interpolation="lower")
+        merged = rows.mean()
         # A mean would blur codes, and could part a patch's figure from an equal one by rounding.
         exact = 1 + np.r_[np.flatnonzero(kinds), columns]
-        merged[exact] = middle[exact]
+        merged[exact] = rows[exact.tolist()].quantile(0.5, interpolation="lower")
         centres = None
         if xy is not None:
             centres = pd.DataFrame(xy[inside]).groupby(patch[inside]).mean().to_numpy()

@@ -43,19 +43,19 @@ class Comparison:
     """For an approximate fit."""
 
 
+@one_blas_thread()
 def compare(fit: LocalFit) -> Comparison:
-    with one_blas_thread():
-        problem = fit.problem
-        coefficients, fitted = _fit_globally(problem)
-        simple: dict[Rival, _Fitted] = {"global": (fitted, len(coefficients))}
-        simple |= _fit_local_intercepts(problem)
-        models = {key: (f, _aicc(problem, f, enp), enp) for key, (f, enp) in simple.items()}
-        models["gwr"] = fit.single.fitted, fit.single.aicc, fit.single.enp.sum()
-        if fit.surface.multiscale:
-            models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
-        graph = k_nearest(problem.space.xy, MORAN_NEIGHBOURS)
-        standings = in_threads(lambda model: standing(fit, graph, *model), list(models.values()))
-        error = None if problem.space.exact else fit.grouping_error()
+    problem = fit.problem
+    coefficients, fitted = _fit_globally(problem)
+    simple: dict[Rival, _Fitted] = {"global": (fitted, len(coefficients))}
+    simple |= _fit_local_intercepts(problem)
+    models = {key: (f, _aicc(problem, f, enp), enp) for key, (f, enp) in simple.items()}
+    models["gwr"] = fit.single.fitted, fit.single.aicc, fit.single.enp.sum()
+    if fit.surface.multiscale:
+        models["mgwr"] = fit.estimates.fitted, fit.estimates.aicc, fit.estimates.enp.sum()
+    graph = k_nearest(problem.space.xy, MORAN_NEIGHBOURS)
+    standings = in_threads(lambda model: standing(fit, graph, *model), list(models.values()))
+    error = None if problem.space.exact else fit.grouping_error()
     return Comparison(coefficients, dict(zip(models, standings, strict=True)), error)
 
 

@@ -71,7 +71,7 @@ class TermSearch:
                 bandwidths[term] = _choose(term, curves[term], before[term])
                 smoother = self._smoother(term, bandwidths[term])
                 smoother.refit(departures[term], residual, room, departures[term])
-                traces[term] = self._fitted(term, bandwidths[term])[1]
+                _, traces[term] = self._fitted(term, bandwidths[term])
                 progress.reach(1 - 0.88 ** (rounds - 1 + step / len(ladders)))
             still = bandwidths == before
             if converged := still and thorough and not strict:
@@ -115,8 +115,9 @@ class TermSearch:
         """The AICc with this term refitted. `others` is the other terms' count of parameters."""
         if (found := self._squares_of(term, bandwidth)) is None:
             return math.inf
-        left = misfit(self.store.get(bandwidth), self._columns[term], found[0], target)
-        return search.aicc_of_squares(left, len(target), others + found[1])
+        squares, trace = found
+        left = misfit(self.store.get(bandwidth), self._columns[term], squares, target)
+        return search.aicc_of_squares(left, len(target), others + trace)
 
     def _smoother(self, term: int, bandwidth: float) -> Smoother:
         squares, _ = self._fitted(term, bandwidth)
